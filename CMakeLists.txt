@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(proxbase VERSION ${version} LANGUAGES CXX)
+
+option(PROXBASE_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(PROXBASE_TESTS "Build the C++ tests" OFF)
+option(PROXBASE_BENCHMARKS "Build the C++ benchmarks" OFF)
+
+if(PROXBASE_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/build_prefixes.py
+    OUTPUT_VARIABLE python_prefixes OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  list(APPEND CMAKE_PREFIX_PATH ${python_prefixes})
+endif()
+
+# Without a version, since Eigen 3.4 and 5 each refuse a request for the other.
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(Threads REQUIRED)
+
+add_library(proxbase INTERFACE)
+add_library(proxbase::proxbase ALIAS proxbase)
+target_include_directories(proxbase INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(proxbase INTERFACE cxx_std_20)
+target_link_libraries(proxbase INTERFACE Eigen3::Eigen Threads::Threads)
+
+include(cmake/BuildOptions.cmake)
+
+if(PROXBASE_PYTHON)
+  add_subdirectory(cpp)
+endif()
+if(PROXBASE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()
+if(PROXBASE_BENCHMARKS)
+  add_subdirectory(bench/cpp)
+endif()

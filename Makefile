@@ -1,0 +1,74 @@
+PYTHON ?= python3
+VENV ?= .venv
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# The instruction set of `make dev` and of the C++ tests.
+ISA ?= baseline
+
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+PY := $(abspath $(VENV))/bin/python
+CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --log-level=WARNING
+CXX_SOURCES = $(shell find include cpp tests bench examples -name '*.[ch]pp')
+
+.PHONY: demo test install dev test-cpp test-python lint format stubs bench bench-cpp system-packages
+.NOTPARALLEL:
+
+demo: install $(VENV)/demo.group
+	$(PY) examples/lasso.py
+
+test: test-cpp test-python lint
+
+$(PY):
+	$(PYTHON) -m venv $(VENV)
+	$(PY) -m pip install --quiet "pip>=25.1"
+
+$(VENV)/%.group: pyproject.toml | $(PY)
+	$(PY) -m pip install --quiet --group $*
+	@touch $@
+
+# Keeps its build folder, so that it compiles only what changed.
+install: $(VENV)/build.group
+	@echo "Building proxbase; the first time takes a few minutes."
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(PY) -m pip install --quiet --no-build-isolation -C build-dir=build/wheel .
+
+# One module, built into the source tree; use it with PYTHONPATH=python.
+dev: $(VENV)/build.group
+	$(CMAKE) -B build/dev -DPROXBASE_PYTHON=ON -DPROXBASE_ISAS="$(ISA)" \
+	  -DCMAKE_LIBRARY_OUTPUT_DIRECTORY=$(CURDIR)/python/proxbase
+	cmake --build build/dev -j $(JOBS)
+
+system-packages:
+	tools/system_packages.sh
+
+test-cpp: system-packages $(VENV)/build.group
+	$(CMAKE) -B build/cpp -DPROXBASE_TESTS=ON -DPROXBASE_TEST_ISA=$(ISA)
+	cmake --build build/cpp -j $(JOBS)
+	ctest --test-dir build/cpp --output-on-failure -j $(JOBS) --timeout 300
+
+test-python: install $(VENV)/test.group
+	$(PY) -c "from proxbase._loader import available; print(*available(), sep='\n')" \
+	  | xargs -P $(JOBS) -I {} env PROXBASE_ISA={} $(PY) -m pytest -q -p no:cacheprovider
+
+lint: system-packages $(VENV)/build.group $(VENV)/lint.group $(VENV)/test.group
+	ruff check .
+	ruff format --check .
+	mypy
+	clang-format --dry-run --Werror $(CXX_SOURCES)
+	$(CMAKE) -B build/lint -DPROXBASE_PYTHON=ON -DPROXBASE_TESTS=ON -DPROXBASE_BENCHMARKS=ON \
+	  -DPROXBASE_ISAS=baseline -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	printf '%s\n' $(filter %.cpp,$(CXX_SOURCES)) | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/lint
+
+format: $(VENV)/lint.group
+	clang-format -i $(CXX_SOURCES)
+	ruff format .
+	ruff check --fix .
+
+stubs: dev $(VENV)/lint.group
+	PYTHONPATH=python $(PY) tools/stubs.py > python/proxbase/_catalogue.pyi
+
+bench: install $(VENV)/bench.group
+	$(PY) bench/run.py
+
+bench-cpp: system-packages $(VENV)/build.group
+	$(CMAKE) -B build/bench -DPROXBASE_BENCHMARKS=ON
+	cmake --build build/bench -j $(JOBS)
+	build/bench/bench/cpp/proxbase_bench

@@ -1,0 +1,25 @@
+# How the project compiles its own targets. None of this reaches users of the headers.
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+# Compiles `target` for an instruction set: baseline, v3 (AVX2), v4 (AVX-512) or native.
+function(proxbase_compile_for target isa)
+  target_link_libraries(${target} PRIVATE proxbase::proxbase)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /utf-8 /bigobj)
+    return()
+  endif()
+  # A formula must round alike wherever it is inlined, so only explicit multiply-adds are fused.
+  # The other two flags change no result; they let constants be computed outside of loops.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+  target_compile_options(${target} PRIVATE -Wall -Wextra)
+  if(isa STREQUAL "native")
+    target_compile_options(${target} PRIVATE -march=native)
+  elseif(NOT isa STREQUAL "baseline")
+    target_compile_options(${target} PRIVATE -march=x86-64-${isa})
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC 12 reports the deliberately undefined registers of its own AVX-512 header.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+  endif()
+endfunction()

@@ -1,0 +1,36 @@
+find_package(pybind11 3 CONFIG REQUIRED)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT MSVC AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  set(default_isas baseline v3 v4)
+else()
+  set(default_isas baseline)
+endif()
+set(PROXBASE_ISAS "${default_isas}" CACHE STRING "The instruction sets to build a module for")
+
+# The families come first because they take longest to compile.
+file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS *.cpp)
+list(FILTER bindings EXCLUDE REGEX "probe.cpp$")
+
+foreach(isa IN LISTS PROXBASE_ISAS)
+  set(module _core_${isa})
+  pybind11_add_module(${module} NO_EXTRAS ${families} ${bindings})
+  proxbase_compile_for(${module} ${isa})
+  target_compile_definitions(${module} PRIVATE
+    PROXBASE_MODULE=${module} PROXBASE_VERSION="${PROJECT_VERSION}")
+  target_precompile_headers(${module} PRIVATE <pybind11/numpy.h> <Eigen/Core>)
+  install(TARGETS ${module} DESTINATION proxbase)
+endforeach()
+
+Python_add_library(_probe MODULE WITH_SOABI probe.cpp)
+install(TARGETS _probe DESTINATION proxbase)
+
+# The comment on each C++ class is its docstring.
+if(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+set(descriptions ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/descriptions.json)
+add_custom_target(descriptions ALL
+  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/descriptions.py ${descriptions})
+install(FILES ${descriptions} DESTINATION proxbase)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION proxbase)

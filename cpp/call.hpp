@@ -1,0 +1,46 @@
+#pragma once
+
+#include "fast_method.hpp"
+#include "function_object.hpp"
+#include "proxbase/core/staging.hpp"
+
+namespace proxbase::python {
+
+/// One call of an oracle: the leased function, and the conversions that name it in their errors.
+class Call {
+ public:
+  explicit Call(py::handle self) : lease_(FunctionObject::of(self)) {}
+
+  const AnyFunction& operator*() const { return *lease_; }
+  const AnyFunction* operator->() const { return &*lease_; }
+
+  [[nodiscard]] Argument named(std::string_view name) const { return {lease_->name(), name}; }
+
+  template <class Value>
+  [[nodiscard]] Value get(py::handle given, std::string_view name) const {
+    return Convert<Value>::from(given, named(name));
+  }
+
+  [[nodiscard]] double scalar_step(py::handle gamma) const { return gamma ? get<double>(gamma, "gamma") : 1; }
+
+  /// Calls `use` with the step: a number, or a Strided of them.
+  template <class Use>
+  auto with_step(py::handle gamma, const Use& use) const {
+    if (!gamma || PyFloat_Check(gamma.ptr()) || PyLong_Check(gamma.ptr())) return use(scalar_step(gamma));
+    return InputArray(gamma, named("gamma")).visit(use);
+  }
+
+  /// Does `work` on an array of `size` entries, letting other threads run if it will take long.
+  template <class Work>
+  auto run(Index size, const Work& work) const {
+    constexpr double kLongCall = 30'000;
+    std::optional<py::gil_scoped_release> unlocked;
+    if (static_cast<double>(size) * lease_->traits().cost > kLongCall) unlocked.emplace();
+    return work();
+  }
+
+ private:
+  FunctionObject::Lease lease_;
+};
+
+}  // namespace proxbase::python

@@ -1,0 +1,50 @@
+#include "function_object.hpp"
+
+namespace proxbase::python {
+
+std::vector<ClassEntry>& registry() {
+  static std::vector<ClassEntry> entries;
+  return entries;
+}
+
+FunctionObject& FunctionObject::of(py::handle self) {
+  auto& object = self.cast<FunctionObject&>();
+  if (!object.function_) {
+    fail<TypeError>(py::type::handle_of(self).attr("__name__").cast<std::string>(), "this object was never initialized");
+  }
+  return object;
+}
+
+py::object FunctionObject::wrap(const AnyFunction& f) {
+  const auto entry = std::ranges::find(registry(), std::type_index(f.type()), &ClassEntry::type);
+  if (entry == registry().end()) fail<TypeError>(f.name(), "this function has no Python class");
+  const py::object type = py::module_::import("proxbase").attr(entry->name);
+  py::object self = type.attr("__new__")(type);
+  auto& object = self.cast<FunctionObject&>();
+  object.function_ = f;
+  object.entry_ = &*entry;
+  return self;
+}
+
+void FunctionObject::initialize(const ClassEntry& entry, const py::tuple& arguments) {
+  AnyFunction made = entry.construct(entry, arguments);
+  if (function_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
+  function_ = std::move(made);
+  entry_ = &entry;
+}
+
+FunctionObject::Lease::Lease(FunctionObject& owner) : owner_(owner) {
+  if (!std::exchange(owner.leased_, true)) return;
+  if (owner.spares_.empty()) {
+    spare_.push_back(*owner.function_);
+  } else {
+    spare_.splice(spare_.begin(), owner.spares_, owner.spares_.begin());
+  }
+}
+
+FunctionObject::Lease::~Lease() {
+  if (spare_.empty()) owner_.leased_ = false;
+  owner_.spares_.splice(owner_.spares_.begin(), spare_);
+}
+
+}  // namespace proxbase::python

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+
+#include "registry.hpp"
+
+namespace proxbase::python {
+
+/// What a Python function object holds. All its methods need the GIL.
+class FunctionObject {
+ public:
+  /// The object behind `self`, which must be an instance.
+  static FunctionObject& of(py::handle self);
+
+  /// A new Python object of the class that belongs to `f`.
+  static py::object wrap(const AnyFunction& f);
+
+  void initialize(const ClassEntry& entry, const py::tuple& arguments);
+
+  [[nodiscard]] const AnyFunction& function() const { return *function_; }
+  [[nodiscard]] py::object parameter(std::size_t i) const { return entry_->fields.at(i).read(*function_); }
+
+  /// The sole use of the function's workspace for one call. A caller who finds it taken, by another
+  /// thread or by one that a fork left behind, works on a spare copy, so nobody ever waits.
+  class Lease {
+   public:
+    explicit Lease(FunctionObject& owner);
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+    const AnyFunction& operator*() const { return spare_.empty() ? *owner_.function_ : spare_.front(); }
+    const AnyFunction* operator->() const { return &**this; }
+
+   private:
+    FunctionObject& owner_;
+    std::list<AnyFunction> spare_;
+  };
+
+ private:
+  std::optional<AnyFunction> function_;
+  const ClassEntry* entry_ = nullptr;
+  bool leased_ = false;
+  std::list<AnyFunction> spares_;
+};
+
+/// Adds `prox`, `gradient` and the other oracles to the class.
+void define_oracles(py::handle type);
+void define_coordinate_oracles(py::handle type);
+
+py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle gamma);
+
+}  // namespace proxbase::python

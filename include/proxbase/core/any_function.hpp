@@ -1,0 +1,133 @@
+#pragma once
+
+#include <memory>
+#include <typeinfo>
+
+#include "proxbase/core/function.hpp"
+
+namespace proxbase {
+
+class AnyFunction;
+
+namespace detail {
+
+template <class T>
+struct ErasedKernels {
+  virtual ~ErasedKernels() = default;
+  virtual double value(const View<const T>& x, double slack) const = 0;
+  virtual void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
+  virtual double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
+  virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
+  virtual double value_and_gradient(const View<const T>& x, const View<T>& out) const = 0;
+  virtual void slope(const View<const T>& x, Side side, const View<T>& out) const = 0;
+  virtual void kkt_violation(const View<const T>& g, T* out) const = 0;
+  virtual void lla_weights(const View<const T>& x, T* out) const = 0;
+};
+
+struct Erased : ErasedKernels<float>, ErasedKernels<double> {
+  [[nodiscard]] virtual std::unique_ptr<Erased> clone() const = 0;
+  [[nodiscard]] virtual const std::type_info& type() const = 0;
+  [[nodiscard]] virtual const Description& held() const = 0;
+  virtual void check(const Layout& x) const = 0;
+  [[nodiscard]] virtual double lipschitz() const = 0;
+  [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
+};
+
+template <class F>
+struct Holder : Erased {
+  explicit Holder(const F& f) : f(f) {}
+  F f;
+};
+
+template <class T, class Base>
+struct Forwarding : Base {
+  using Base::Base;
+  using Base::f;
+
+  double value(const View<const T>& x, double slack) const final { return f.do_value(x, slack); }
+  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final { f.do_prox(x, gamma, out); }
+  double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
+    return f.do_value_and_prox(x, gamma, out);
+  }
+  void gradient(const View<const T>& x, const View<T>& out) const final { f.do_gradient(x, out); }
+  double value_and_gradient(const View<const T>& x, const View<T>& out) const final {
+    return f.do_value_and_gradient(x, out);
+  }
+  void slope(const View<const T>& x, Side side, const View<T>& out) const final { f.do_slope(x, side, out); }
+  void kkt_violation(const View<const T>& g, T* out) const final { f.do_kkt_violation(g, out); }
+  void lla_weights(const View<const T>& x, T* out) const final { f.do_lla_weights(x, out); }
+};
+
+template <class F>
+struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
+  using Forwarding<float, Forwarding<double, Holder<F>>>::Forwarding;
+
+  [[nodiscard]] std::unique_ptr<Erased> clone() const override { return std::unique_ptr<Erased>(new Model(this->f)); }
+  [[nodiscard]] const std::type_info& type() const override { return typeid(F); }
+  [[nodiscard]] const Description& held() const override { return this->f; }
+  void check(const Layout& x) const override { this->f.check(x); }
+  [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
+  [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
+};
+
+}  // namespace detail
+
+/// Any function, by value, chosen at run time. It costs one virtual call per array or block.
+class AnyFunction : public Function<AnyFunction> {
+ public:
+  template <class F>
+    requires(!std::same_as<F, AnyFunction> && std::derived_from<F, Description>)
+  // NOLINTNEXTLINE(google-explicit-constructor): every function is one
+  AnyFunction(const F& f) : AnyFunction(std::unique_ptr<detail::Erased>(new detail::Model<F>(f))) {}
+
+  PROXBASE_NOINLINE AnyFunction(const AnyFunction& other) : AnyFunction(other.erased_->clone()) {}
+  AnyFunction(AnyFunction&&) noexcept = default;
+  AnyFunction& operator=(const AnyFunction& other) { return *this = AnyFunction(other); }
+  AnyFunction& operator=(AnyFunction&&) noexcept = default;
+  PROXBASE_NOINLINE ~AnyFunction() = default;
+
+  [[nodiscard]] const std::type_info& type() const { return erased_->type(); }
+
+  /// The function inside, if it is an F.
+  template <class F>
+  [[nodiscard]] const F* as() const {
+    return type() == typeid(F) ? static_cast<const F*>(&erased_->held()) : nullptr;
+  }
+
+  void check(const Layout& x) const { erased_->check(x); }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const { return kernels<T>().value(x, slack); }
+  template <class T>
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const { kernels<T>().prox(x, gamma, out); }
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const { return kernels<T>().value_and_prox(x, gamma, out); }
+  template <class T>
+  void do_gradient(View<const T> x, View<T> out) const { kernels<T>().gradient(x, out); }
+  template <class T>
+  double do_value_and_gradient(View<const T> x, View<T> out) const { return kernels<T>().value_and_gradient(x, out); }
+  template <class T>
+  void do_slope(View<const T> x, Side side, View<T> out) const { kernels<T>().slope(x, side, out); }
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const { kernels<T>().kkt_violation(g, out); }
+  template <class T>
+  void do_lla_weights(View<const T> x, T* out) const { kernels<T>().lla_weights(x, out); }
+  [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
+  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const { return erased_->restrict(kept); }
+
+ private:
+  PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
+      : Function(erased->held()), erased_(std::move(erased)) {}
+
+  template <class T>
+  [[nodiscard]] const detail::ErasedKernels<T>& kernels() const { return *erased_; }
+
+  std::unique_ptr<detail::Erased> erased_;
+};
+
+template <class F>
+AnyFunction detail::Model<F>::restrict(const Entries& kept) const {
+  return this->f.do_restrict(kept);
+}
+
+}  // namespace proxbase

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <numeric>
+
+#include "proxbase/core/thread_pool.hpp"
+#include "proxbase/core/workspace.hpp"
+
+namespace proxbase {
+
+/// Work, in entries copied, below which waking a thread costs more than it saves.
+inline constexpr double kParallelWork = 400'000;
+
+/// How many threads a job deserves.
+inline int threads_for(double work) {
+  if (work < kParallelWork) return 1;
+  return static_cast<int>(std::min<double>(get_num_threads(), 2 * work / kParallelWork));
+}
+
+/// Cuts n entries into chunks of whole blocks. The cuts depend on n alone, so a result combined
+/// chunk by chunk does not depend on the number of threads.
+struct Chunks {
+  static constexpr Index kMost = 256;
+
+  explicit Chunks(Index n) : n(n), length(kBlock * (1 + n / (kBlock * kMost))) {}
+
+  [[nodiscard]] Index count() const { return (n + length - 1) / length; }
+  [[nodiscard]] Index first(Index chunk) const { return std::min(n, chunk * length); }
+
+  Index n;
+  Index length;
+};
+
+/// Combines `visit(first, count)` over the blocks of n entries, each of which costs as much as
+/// copying `cost` entries.
+template <class Result, class Combine>
+PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost, FunctionRef<Result(Index, Index)> visit,
+                                       Combine combine) {
+  if (n <= kBlock) return visit(0, n);
+  const Chunks chunks(n);
+  const auto reduce_chunk = [&](Index chunk) {
+    const Index end = chunks.first(chunk + 1);
+    Index first = chunks.first(chunk);
+    Result result = visit(first, std::min(kBlock, end - first));
+    while ((first += kBlock) < end) {
+      result = combine(result, visit(first, std::min(kBlock, end - first)));
+    }
+    return result;
+  };
+  std::array<Result, Chunks::kMost> results;
+  const Index count = chunks.count();
+  if (const int threads = threads_for(static_cast<double>(n) * cost); threads > 1) {
+    // Threads take neighbouring chunks in batches, which keeps the prefetcher on their stream.
+    const Index batch = 1 + count / (8 * Index{threads});
+    ThreadPool::run((count + batch - 1) / batch, threads, [&](Index task, int /*seat*/) {
+      for (Index chunk = task * batch; chunk < std::min(count, (task + 1) * batch); ++chunk) {
+        results[chunk] = reduce_chunk(chunk);
+      }
+    });
+  } else {
+    for (Index chunk = 0; chunk < count; ++chunk) results[chunk] = reduce_chunk(chunk);
+  }
+  return std::accumulate(results.begin() + 1, results.begin() + count, results[0], combine);
+}
+
+/// The sum of `visit(first, count)` over the blocks of n entries.
+inline double sum_blocks(Index n, double cost, FunctionRef<double(Index, Index)> visit) {
+  return n <= kBlock ? visit(0, n) : reduce_blocks<double>(n, cost, visit, std::plus<>());
+}
+
+}  // namespace proxbase

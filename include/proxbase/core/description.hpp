@@ -1,0 +1,154 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proxbase/core/groups.hpp"
+#include "proxbase/core/parameter.hpp"
+#include "proxbase/core/traits.hpp"
+
+namespace proxbase {
+
+/// The length of the vector that stands for any array, where no parameter fixes a shape.
+inline constexpr Index kAnyLength = std::numeric_limits<Index>::max();
+
+/// A condition on a number, and how an error states it.
+struct Requirement {
+  std::string_view text;
+  bool (*holds)(double);
+
+  double check(std::string_view who, std::string_view argument, double value) const {
+    if (!holds(value)) fail(who, argument, " must be ", text, ", got ", value);
+    return value;
+  }
+
+  const Parameter& check(std::string_view who, std::string_view argument, const Parameter& values) const {
+    for (const double value : values.values()) check(who, argument, value);
+    return values;
+  }
+};
+
+inline constexpr Requirement kFinite{"finite", [](double v) { return std::isfinite(v); }};
+inline constexpr Requirement kNonnegative{"finite and nonnegative",
+                                          [](double v) { return v >= 0 && v < kInfinity; }};
+inline constexpr Requirement kPositive{"finite and positive",
+                                       [](double v) { return v > 0 && v < kInfinity; }};
+inline constexpr Requirement kFraction{"strictly between 0 and 1",
+                                       [](double v) { return v > 0 && v < 1; }};
+
+/// All that a function tells without being evaluated: its name, its traits and the arrays that it
+/// takes. A constructor fills it in while it checks its arguments.
+class Description {
+ public:
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+
+  [[nodiscard]] bool is_smooth() const { return traits_.smooth; }
+  [[nodiscard]] bool is_proximable() const { return traits_.proximable; }
+  [[nodiscard]] bool is_separable() const { return traits_.separable; }
+  [[nodiscard]] bool is_convex() const { return traits_.convex; }
+  [[nodiscard]] bool is_indicator() const { return traits_.indicator; }
+  [[nodiscard]] bool preserves_zeros() const { return traits_.preserves_zeros; }
+  [[nodiscard]] bool is_permutation_invariant() const { return traits_.permutation_invariant; }
+  [[nodiscard]] bool is_sign_invariant() const { return traits_.sign_invariant; }
+  [[nodiscard]] bool is_homogeneous() const { return traits_.homogeneous; }
+
+  /// The shape that x must have, if there is only one.
+  [[nodiscard]] const std::optional<Shape>& shape() const { return shape_; }
+  /// The shape that the parameters broadcast to.
+  [[nodiscard]] const Shape& parameter_shape() const { return parameter_shape_; }
+  /// For a group penalty, the groups that are its coordinates.
+  [[nodiscard]] const std::optional<Groups>& coordinate_groups() const { return coordinate_groups_; }
+
+  /// Refuses an array that the shape, the parameters or the groups do not fit.
+  void check_shape(const Shape& x) const {
+    if (shape_ && *shape_ != x) fail(name_, "x must have shape ", *shape_, ", got ", x);
+    if (!parameter_shape_.broadcasts_to(x)) {
+      fail(name_, parameter_names_, " of shape ", parameter_shape_, " must broadcast to x, of shape ", x);
+    }
+    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
+  }
+
+  /// The shape that a flat index refers to in a call that sees no array.
+  [[nodiscard]] const Shape& assumed_shape() const {
+    if (ambiguous_) {
+      fail(name_, parameter_names_, " of shape ", parameter_shape_,
+           " may broadcast to many shapes; pass the shape of x");
+    }
+    return assumed_shape_;
+  }
+
+  /// Refuses a call of `oracle` unless it is `offered`.
+  void require_oracle(bool offered, std::string_view oracle, std::string_view needs) const {
+    if (!offered) fail<NotImplementedError>(name_, oracle, " needs ", needs, ", which this is not");
+  }
+
+ protected:
+  Description(std::string name, const Traits& traits) : name_(std::move(name)), traits_(traits) {}
+
+  Traits& declared_traits() { return traits_; }
+
+  double require(std::string_view argument, double value, const Requirement& requirement) {
+    return requirement.check(name_, argument, value);
+  }
+
+  /// Checks a parameter, and notes that it must broadcast to x.
+  const Parameter& require(std::string_view argument, const Parameter& values, const Requirement& requirement) {
+    declare_parameter(argument, values.shape());
+    return requirement.check(name_, argument, values);
+  }
+
+  void declare_parameter(std::string_view argument, const Shape& shape) {
+    if (shape.rank() == 0) return;
+    const auto both = broadcast(parameter_shape_, shape);
+    if (!both) {
+      fail(name_, argument, " of shape ", shape, " must broadcast with ", parameter_names_,
+           " of shape ", parameter_shape_);
+    }
+    parameter_names_ += (parameter_names_.empty() ? "" : " and ") + std::string(argument);
+    parameter_shape_ = *both;
+    if (shape_) {
+      Description::check_shape(*shape_);
+    } else {
+      assumed_shape_ = *both;
+      ambiguous_ = both->rank() > 1 && std::ranges::find(*both, 1) != both->end();
+    }
+  }
+
+  void declare_shape(const Shape& shape) {
+    Description::check_shape(shape);
+    shape_ = assumed_shape_ = shape;
+    ambiguous_ = false;
+  }
+
+  void declare_groups(const Groups& groups) {
+    groups.validate(name_);
+    coordinate_groups_ = groups;
+  }
+
+  /// For `restrict`: the array parameters have become vectors of `size` entries.
+  void declare_restricted(Index size) {
+    ambiguous_ = false;
+    if (shape_) shape_ = Shape{size};
+    if (parameter_shape_.rank() > 0) parameter_shape_ = Shape{size};
+    if (shape_ || parameter_shape_.rank() > 0) assumed_shape_ = Shape{size};
+  }
+
+  /// For a wrapper: x must suit `inner` too.
+  void declare_arguments_of(const Description& inner) {
+    declare_parameter(inner.parameter_names_, inner.parameter_shape_);
+    if (inner.shape_) declare_shape(*inner.shape_);
+  }
+
+ private:
+  std::string name_;
+  Traits traits_;
+  std::optional<Shape> shape_;
+  Shape parameter_shape_;
+  std::string parameter_names_;
+  Shape assumed_shape_{kAnyLength};
+  bool ambiguous_ = false;
+  std::optional<Groups> coordinate_groups_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,291 @@
+#pragma once
+
+#include <utility>
+
+#include "proxbase/core/kernels.hpp"
+#include "proxbase/core/staging.hpp"
+#include "proxbase/core/steps.hpp"
+
+namespace proxbase {
+
+/// The oracles of every function. They check their arguments, bring them into the form that the
+/// kernels of `Derived` take (see Kernels), and write nothing when they throw.
+///
+/// An array is an Eigen vector, matrix, map, block or expression, a contiguous range or a Strided,
+/// of float or double. `out` may be `x` or overlap it. `gamma` is a number, or where the function
+/// allows it an array with a step per entry or per group. A function owns its workspace, so each
+/// thread needs its own copy.
+template <class Derived>
+class Function : public Kernels<Derived> {
+ public:
+  /// f(x); infinite outside the domain.
+  template <Array X>
+  double operator()(const X& x) const {
+    return value_of<ScalarIn<X>>(strided(stored(x)));
+  }
+
+  /// Writes argmin f(z) + ‖z − x‖² / (2 gamma).
+  template <Array X, class Gamma, class Out>
+  void prox(const X& x, const Gamma& gamma, Out&& out) const {
+    prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), false);
+  }
+
+  template <Array X, class Gamma = double>
+  [[nodiscard]] auto prox(const X& x, const Gamma& gamma = 1.0) const {
+    auto out = array_like(x);
+    prox(x, gamma, out);
+    return out;
+  }
+
+  /// Writes the proximal point and returns the value there.
+  template <Array X, class Gamma, class Out>
+  double value_and_prox(const X& x, const Gamma& gamma, Out&& out) const {
+    return prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), true);
+  }
+
+  template <Array X, class Out>
+  void gradient(const X& x, Out&& out) const {
+    gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), false);
+  }
+
+  template <Array X>
+  [[nodiscard]] auto gradient(const X& x) const {
+    auto out = array_like(x);
+    gradient(x, out);
+    return out;
+  }
+
+  /// Writes the gradient and returns f(x).
+  template <Array X, class Out>
+  double value_and_gradient(const X& x, Out&& out) const {
+    return gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), true);
+  }
+
+  /// An upper bound on the Lipschitz constant of the gradient; infinite if there is none.
+  [[nodiscard]] double lipschitz() const {
+    this->require_oracle(this->is_smooth(), "lipschitz", "a smooth function");
+    return self().do_lipschitz();
+  }
+
+  /// The term of entry i at v. `shape`, that of x, is needed where parameters broadcast to it.
+  [[nodiscard]] double value_entry(double v, Index i, const std::optional<Shape>& shape = {}) const {
+    this->require_oracle(this->is_separable(), "value_entry", "a separable function");
+    return self().do_value_entry(v, i, shape_holding(i, shape));
+  }
+
+  [[nodiscard]] double prox_entry(double v, Index i, double gamma = 1, const std::optional<Shape>& shape = {}) const {
+    this->require_oracle(this->is_separable(), "prox_entry", "a separable function");
+    return self().do_prox_entry(v, i, shape_holding(i, shape), checked_step(*this, gamma));
+  }
+
+  /// Replaces coordinate k of x, an entry or a group, by its proximal point. Returns the new
+  /// values, which last until the next call.
+  template <class X>
+    requires Array<std::remove_cvref_t<X>>
+  auto prox_coordinate(X&& x, Index k, double gamma = 1) const {
+    using T = ScalarIn<std::remove_cvref_t<X>>;
+    const Strided<T> array = strided(x);
+    const Layout layout{array.shape};
+    const Step<T> step{checked_step(*this, gamma)};
+    const View<T> coordinate = coordinate_of<T>(array, layout, k, "prox_coordinate");
+    self().template do_prox<T>(coordinate, step, coordinate);
+    scatter<T>(coordinate, array);
+    return std::span<const T>(coordinate.data, coordinate.size);
+  }
+
+  /// The steepest rate of descent as coordinate k leaves zero, given the whole gradient g of the
+  /// smooth part: positive when it should leave.
+  template <Array G, std::integral K>
+  [[nodiscard]] double kkt_violation(const G& g, K k) const {
+    using T = ScalarIn<G>;
+    const auto& source = stored(g);
+    const Strided<const T> array = strided(source);
+    const Layout layout{array.shape};
+    T violation = 0;
+    self().template do_kkt_violation<T>(coordinate_of<T>(array, layout, k, "kkt_violation"), &violation);
+    return violation;
+  }
+
+  /// The same for every coordinate; `out` has `coordinates_shape(g)`.
+  template <Array G, class Out>
+    requires Array<std::remove_cvref_t<Out>>
+  void kkt_violation(const G& g, Out&& out) const {
+    using T = ScalarIn<G>;
+    require_coordinates("kkt_violation");
+    per_coordinate<T>(strided(stored(g)), strided(out), [&](View<const T> in, T* to) { self().do_kkt_violation(in, to); });
+  }
+
+  /// The slope of the term of entry i at |v|, or of group i at the norm v, from the right.
+  [[nodiscard]] double lla_weight(double v, Index i, const std::optional<Shape>& shape = {}) const {
+    require_folded_concave("lla_weight");
+    const auto& groups = this->coordinate_groups();
+    const Layout layout{groups ? checked_shape(shape) : shape_holding(i, shape)};
+    if (groups) check_index("i", i, groups->count(layout.shape.size()), "groups");
+    const Entries entry = Entries::listed(layout, {&i, 1}, groups ? i : Entries::kNoGroup);
+    double weight = 0;
+    self().template do_lla_weights<double>({&v, entry}, &weight);
+    return weight;
+  }
+
+  /// The weights of the local linear approximation at x; `out` has `coordinates_shape(x)`.
+  template <Array X, class Out>
+  void lla_weights(const X& x, Out&& out) const {
+    using T = ScalarIn<X>;
+    require_folded_concave("lla_weights");
+    per_coordinate<T>(strided(stored(x)), strided(out), [&](View<const T> in, T* to) { self().do_lla_weights(in, to); });
+  }
+
+  /// The function z ↦ f(x), where x is z at the flat indices `kept` and zero elsewhere.
+  [[nodiscard]] auto restrict(std::span<const Index> kept, const std::optional<Shape>& shape = {}) const {
+    const Layout layout{checked_shape(shape)};
+    for (const Index i : kept) check_index("S", i, layout.shape.size(), "entries");
+    std::vector<Index> sorted(kept.begin(), kept.end());
+    std::ranges::sort(sorted);
+    if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+      fail(this->name(), "S must hold distinct indices, but ", *twice, " occurs twice");
+    }
+    return self().do_restrict(Entries::listed(layout, kept));
+  }
+
+  /// The shape of an array with a number for each coordinate of x.
+  [[nodiscard]] Shape coordinates_shape(const Shape& x) const {
+    const auto& groups = this->coordinate_groups();
+    return groups ? Shape{groups->count(x.size())} : x;
+  }
+
+  /// Adds up `visit(offset, count)` over a separable function's blocks, so that wrappers work in
+  /// the cache and threads share the array. Any other function gets all `n` entries at once.
+  double over_blocks(Index n, FunctionRef<double(Index, Index)> visit) const {
+    const Traits& traits = this->traits();
+    return traits.separable && !traits.calls_back ? sum_blocks(n, traits.cost, visit) : visit(0, n);
+  }
+
+ protected:
+  using Kernels<Derived>::Kernels;
+  using Kernels<Derived>::self;
+
+ private:
+  template <Precision T>
+  double value_of(const Strided<const T>& x) const {
+    const Layout layout = layout_of(x);
+    self().check(layout);
+    const View<const T> in = staged_input(x, layout, staging_.input);
+    return over_blocks(in.size, [&](Index offset, Index count) { return self().do_value(in.part(offset, count), 0); });
+  }
+
+  template <Precision T, class Gamma>
+  double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out, bool with_value) const {
+    this->require_oracle(this->is_proximable(), "prox", "a proximable function");
+    const Layout layout = checked_layout(x, out);
+    const Step<T> step = staged_step(*this, gamma, layout, out, staging_.steps);
+    return map(x, out, layout, [&](View<const T> in, View<T> to) {
+      if (with_value) return self().do_value_and_prox(in, step.part(in.first), to);
+      self().do_prox(in, step.part(in.first), to);
+      return 0.0;
+    });
+  }
+
+  template <Precision T>
+  double gradient_of(const Strided<const T>& x, const Strided<T>& out, bool with_value) const {
+    this->require_oracle(this->is_smooth(), "gradient", "a smooth function");
+    return map(x, out, checked_layout(x, out), [&](View<const T> in, View<T> to) {
+      if (with_value) return self().do_value_and_gradient(in, to);
+      self().do_gradient(in, to);
+      return 0.0;
+    });
+  }
+
+  template <Precision T, class Kernel>
+  void per_coordinate(const Strided<const T>& x, const Strided<T>& out, Kernel kernel) const {
+    if (!this->coordinate_groups()) {
+      map(x, out, checked_layout(x, out), [&](View<const T> in, View<T> to) {
+        kernel(in, to.data);
+        return 0.0;
+      });
+      return;
+    }
+    const Layout layout = layout_of(x);
+    self().check(layout);
+    const Layout per_group{coordinates_shape(x.shape)};
+    check_output(out.shape, per_group.shape);
+    const StagedOutput<T> output(out, per_group, staging_.output, may_overlap(x, out));
+    kernel(staged_input(x, layout, staging_.input), output.view().data);
+    output.commit();
+  }
+
+  /// Runs a kernel from x to an output of the same shape, and adds up what it returns.
+  template <class T, class Kernel>
+  double map(const Strided<const T>& x, const Strided<T>& out, const Layout& layout, Kernel kernel) const {
+    const bool never_fails = this->is_separable() && !this->traits().calls_back;
+    const StagedOutput<T> output(out, layout, staging_.output, this->traits().calls_back);
+    const View<const T> in = output.input(x, staging_.input, never_fails);
+    const double total = over_blocks(in.size, [&](Index offset, Index count) {
+      return kernel(in.part(offset, count), output.view().part(offset, count));
+    });
+    output.commit();
+    return total;
+  }
+
+  template <class T>
+  Layout checked_layout(const Strided<const T>& x, const Strided<T>& out) const {
+    Layout layout = layout_of(x, out);
+    self().check(layout);
+    check_output(out.shape, x.shape);
+    return layout;
+  }
+
+  void check_output(const Shape& out, const Shape& needed) const {
+    if (out != needed) fail(this->name(), "out must have shape ", needed, ", got ", out);
+  }
+
+  /// A copy of coordinate k of x.
+  template <class T>
+  View<T> coordinate_of(const Strided<const T>& x, const Layout& layout, Index k, std::string_view oracle) const {
+    require_coordinates(oracle);
+    self().check(layout);
+    const auto& groups = this->coordinate_groups();
+    check_index("k", k, coordinates_shape(x.shape).size(), groups ? "groups" : "entries");
+    const Groups single(1);
+    const Groups& coordinates = groups ? *groups : single;
+    const auto indices = coordinates.indices(k, staging_.indices.take<Index>(coordinates.size(k)));
+    const Entries entries = Entries::listed(layout, indices, groups ? k : Entries::kNoGroup);
+    const View<T> copy(staging_.input.take<T>(entries.size), entries);
+    gather(x, copy);
+    return copy;
+  }
+
+  const Shape& checked_shape(const std::optional<Shape>& shape) const {
+    if (!shape) return this->assumed_shape();
+    self().check(Layout{*shape});
+    return *shape;
+  }
+
+  const Shape& shape_holding(Index i, const std::optional<Shape>& given) const {
+    const Shape& shape = checked_shape(given);
+    check_index("i", i, shape.size(), "entries");
+    return shape;
+  }
+
+  void check_index(std::string_view argument, Index i, Index count, std::string_view things) const {
+    if (i < 0) fail<IndexError>(this->name(), argument, " must not be negative, got ", i);
+    if (i >= count) fail<IndexError>(this->name(), argument, " must be below ", count, ", the number of ", things, ", got ", i);
+  }
+
+  void require_coordinates(std::string_view oracle) const {
+    this->require_oracle(this->is_separable() || this->coordinate_groups(), oracle, "a separable function or a group penalty");
+  }
+
+  void require_folded_concave(std::string_view oracle) const {
+    this->require_oracle(this->traits().folded_concave, oracle, "a concave penalty with a finite slope at zero");
+  }
+
+  Staging staging_;
+};
+
+/// A type that has the oracles and kernels of Function.
+template <class F>
+concept FunctionType = std::derived_from<F, Description> && requires(const F& f, View<const double> x) {
+  { f.do_value(x, 0.0) } -> std::same_as<double>;
+};
+
+}  // namespace proxbase

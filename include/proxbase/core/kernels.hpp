@@ -1,0 +1,143 @@
+#pragma once
+
+#include "proxbase/core/description.hpp"
+#include "proxbase/core/sweep.hpp"
+
+namespace proxbase {
+
+enum class Side : std::uint8_t { Left, Right };
+
+/// How fast g·t + f(t) falls as t leaves a point where f has these one-sided slopes.
+template <Real V>
+V steepest_descent(V g, V left, V right) {
+  return max(-(g + right), g + left);
+}
+
+/// 0, or NaN where x is: the term of an indicator inside its set.
+template <Real V>
+V zero_or_nan(V x) {
+  return min(abs(x), 0);
+}
+
+template <class T>
+double indicator_at_projection(const Input<T>& z) {
+  return sum_of(z, [](auto v) { return zero_or_nan(v); });
+}
+
+template <class T>
+void write_magnitudes(const Input<T>& x, const View<T>& out) {
+  transform(out, [](auto v) { return abs(v); }, x);
+}
+
+namespace detail {
+
+template <class T>
+void kkt_from_slopes(const Input<T>& g, T* out, FunctionRef<void(View<T>, Side)> to_slopes) {
+  sum_blocks(g.size, 1, [&](Index offset, Index count) {
+    const View<const T> block = g.part(offset, count);
+    const auto at_zero = [&](Side side, BlockBuffer<T>&& buffer) {
+      std::fill_n(buffer.data(), count, 0);
+      to_slopes({buffer.data(), block}, side);
+      return buffer.data();
+    };
+    transform(View<T>(out + offset, block), [](auto... v) { return steepest_descent(v...); }, block,
+              at_zero(Side::Left, {}), at_zero(Side::Right, {}));
+    return 0.0;
+  });
+}
+
+}  // namespace detail
+
+/// The contract between a function and the oracles of Function. `Derived` writes `do_value` and
+/// whichever other kernels its traits promise; the rest keep these defaults.
+///
+/// A kernel trusts its arguments: `check` has accepted their layout, all views stand for the same
+/// entries, and `out` is either the memory of the input or apart from it. A separable function may
+/// be given any part of an array, on several threads at once, and a group penalty one group. A
+/// kernel that throws does so before it writes.
+///
+///     template <class T> double do_value(View<const T> x, double slack) const;
+///
+/// `slack` is the absolute error that wrappers' rounding may have put in each entry of x. A point
+/// that close to the domain counts as inside.
+template <class Derived>
+class Kernels : public Description {
+ public:
+  /// Refuses a layout that the function cannot take.
+  void check(const Layout& x) const { check_shape(x.shape); }
+
+  template <class T>
+  void do_prox(View<const T> /*x*/, Step<T> /*gamma*/, View<T> /*out*/) const {
+    lacks("prox");
+  }
+
+  /// Returns the value at the proximal point.
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    self().do_prox(x, gamma, out);
+    if (!is_indicator()) return self().template do_value<T>(out, 0);
+    return indicator_at_projection<T>(out);
+  }
+
+  template <class T>
+  void do_gradient(View<const T> /*x*/, View<T> /*out*/) const {
+    lacks("gradient");
+  }
+
+  template <class T>
+  double do_value_and_gradient(View<const T> x, View<T> out) const {
+    const double value = self().do_value(x, 0);
+    self().do_gradient(x, out);
+    return value;
+  }
+
+  [[nodiscard]] double do_lipschitz() const { return kInfinity; }
+
+  /// Separable functions: the one-sided derivative of each term; −∞ left of the domain and +∞
+  /// right of it.
+  template <class T>
+  void do_slope(View<const T> /*x*/, Side /*side*/, View<T> /*out*/) const {
+    lacks("slopes");
+  }
+
+  /// Writes one number per entry of g, or per group.
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    detail::kkt_from_slopes<T>(g, out, [&](View<T> x, Side side) { self().template do_slope<T>(x, side, x); });
+  }
+
+  /// Writes one number per entry of x, or per group.
+  template <class T>
+  void do_lla_weights(View<const T> x, T* out) const {
+    const View<T> weights(out, x);
+    write_magnitudes<T>(x, weights);
+    self().template do_slope<T>(weights, Side::Right, weights);
+  }
+
+  [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
+    const Layout layout{shape};
+    return self().template do_value<double>({&v, Entries::listed(layout, {&i, 1})}, 0);
+  }
+
+  [[nodiscard]] double do_prox_entry(double v, Index i, const Shape& shape, double gamma) const {
+    const Layout layout{shape};
+    const View<double> entry(&v, Entries::listed(layout, {&i, 1}));
+    self().template do_prox<double>(entry, {gamma}, entry);
+    return v;
+  }
+
+  /// The function of the listed entries, a vector, with the others at zero. It may be of any type.
+  [[nodiscard]] Derived do_restrict(const Entries& /*kept*/) const { lacks("restrict"); }
+
+ protected:
+  using Description::Description;
+  explicit Kernels(const Description& description) : Description(description) {}
+
+  [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
+
+  [[noreturn]] void lacks(std::string_view oracle) const {
+    fail<NotImplementedError>(name(), "this function has no ", oracle);
+  }
+};
+
+}  // namespace proxbase

@@ -1,0 +1,76 @@
+#pragma once
+
+// Kernels take contiguous arrays of one layout, with the output either the input itself or apart
+// from it. Arrays that already are so go straight through; the others pass through a workspace.
+
+#include "proxbase/core/strided.hpp"
+#include "proxbase/core/workspace.hpp"
+
+namespace proxbase {
+
+template <class T>
+Layout layout_of(const Strided<T>& array) {
+  return {array.shape, array.order().value_or(Order::C)};
+}
+
+/// The layout to compute in: that of `out` if it is contiguous, or else that of `x`.
+template <class T>
+Layout layout_of(const Strided<const T>& x, const Strided<T>& out) {
+  const auto order = out.order();
+  return order ? Layout{x.shape, *order} : layout_of(x);
+}
+
+template <class From, class T>
+View<const T> copied(const Strided<From>& from, const View<T>& to) {
+  gather(from, to);
+  return to;
+}
+
+template <class T>
+View<const T> staged_input(const Strided<const T>& x, const Layout& layout, const Workspace& workspace) {
+  if (x.is_contiguous(layout.order)) return {x.data, layout};
+  return copied(x, View<T>(workspace.take<T>(x.shape.size()), layout));
+}
+
+/// An output that a kernel writes as `view()`, and that `commit()` delivers.
+template <class T>
+class StagedOutput {
+ public:
+  /// `apart` asks for memory other than that of `out`, which some input shares.
+  StagedOutput(const Strided<T>& out, const Layout& layout, const Workspace& workspace, bool apart = false)
+      : out_(out),
+        view_(!apart && out.is_contiguous(layout.order) ? out.data : workspace.take<T>(out.shape.size()), layout) {}
+
+  [[nodiscard]] const View<T>& view() const { return view_; }
+  [[nodiscard]] bool is_direct() const { return view_.data == out_.data; }
+
+  void commit() const {
+    if (!is_direct()) scatter<T>(view_, out_);
+  }
+
+  /// An input of the same shape, for a kernel that may work in place. `writable` lets the output
+  /// hold the copy, if one is needed: no error can follow.
+  [[nodiscard]] View<const T> input(const Strided<const T>& x, const Workspace& workspace, bool writable) const {
+    const Layout& layout = *view_.layout;
+    const bool contiguous = x.is_contiguous(layout.order);
+    if (contiguous && x.data == view_.data) return view_;
+    const bool clashes = is_direct() && may_overlap(x, out_);
+    if (contiguous && !clashes) return {x.data, layout};
+    if (!is_direct() || (writable && !clashes)) return copied(x, view_);
+    return copied(x, View<T>(workspace.take<T>(view_.size), layout));
+  }
+
+ private:
+  const Strided<T>& out_;
+  View<T> view_;
+};
+
+/// The workspaces of the oracles.
+struct Staging {
+  Workspace input;
+  Workspace output;
+  Workspace steps;
+  Workspace indices;
+};
+
+}  // namespace proxbase

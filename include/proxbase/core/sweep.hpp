@@ -1,0 +1,126 @@
+#pragma once
+
+// The one entrywise loop. A formula over packs is applied to any mix of views, parameters, steps
+// and numbers, a block at a time, on several threads when the array is large.
+
+#include "proxbase/core/blocks.hpp"
+#include "proxbase/core/parameter.hpp"
+#include "proxbase/simd/lanes.hpp"
+
+namespace proxbase {
+
+/// Values that depend on which entry they meet, such as a Parameter.
+template <class F>
+concept Field = requires(const F& field, const Entries& entries, float* buffer) {
+  { field.is_uniform() } -> std::same_as<bool>;
+  { field.scalar() } -> std::same_as<double>;
+  { field.read(entries, buffer) } -> std::same_as<const float*>;
+};
+
+/// A point, and the value of a function there.
+template <class V>
+struct Evaluated {
+  V value;
+  V point;
+};
+
+namespace detail {
+
+template <class T>
+struct ConstantReader {
+  T value;
+  Pack<T> operator()(auto /*lanes*/) const { return value; }
+};
+
+template <class T>
+struct ArrayReader {
+  const T* data;
+  Pack<T> operator()(auto lanes) const { return lanes.load(data); }
+};
+
+/// An array, or with `moves` zero one pack read again and again: one loop serves both.
+template <class T>
+struct EitherReader {
+  const T* data;
+  Index moves;
+
+  Pack<T> operator()(auto lanes) const {
+    lanes.at &= moves;
+    return lanes.load(data);
+  }
+  static EitherReader array(const T* data) { return {data, ~Index{0}}; }
+  static EitherReader constant(double value, T* buffer) {
+    Pack<T>(value).store(buffer);
+    return {buffer, 0};
+  }
+};
+
+/// The reader of one input on `block`, which starts `offset` entries into the sweep.
+template <class T, class Source>
+auto reader(const Source& source, const Entries& block, Index offset, BlockBuffer<T>&& buffer) {
+  if constexpr (std::is_arithmetic_v<Source>) {
+    return ConstantReader<T>{static_cast<T>(source)};
+  } else if constexpr (std::is_pointer_v<Source>) {
+    return ArrayReader<T>{source + offset};
+  } else if constexpr (Field<Source>) {
+    return source.is_uniform() ? EitherReader<T>::constant(source.scalar(), buffer.data())
+                               : EitherReader<T>::array(source.read(block, buffer.data()));
+  } else if constexpr (std::same_as<Source, Step<T>>) {
+    return source.is_scalar() ? EitherReader<T>::constant(source.rounded(), buffer.data())
+                              : EitherReader<T>::array(source.entries + offset);
+  } else {
+    return ArrayReader<T>{source.data + offset};
+  }
+}
+
+enum class Yield : std::uint8_t { Points, Values, Both };
+
+// Everything comes by value, so the compiler knows that no store to `out` changes it.
+template <Yield What, class T, class Op, class... Readers>
+PROXBASE_KERNEL double sweep_block(Index n, T* out, const Op op, const Readers... readers) {
+  PackSum<T> sum;
+  for_each_pack<T>(n, [&](auto lanes) {
+    const auto result = op(readers(lanes)...);
+    if constexpr (What == Yield::Points) {
+      lanes.store(out, result);
+    } else if constexpr (What == Yield::Values) {
+      sum.add(lanes.keep(result));
+    } else {
+      lanes.store(out, result.point);
+      sum.add(lanes.keep(result.value));
+    }
+  });
+  return What == Yield::Points ? 0 : sum.total();
+}
+
+template <Yield What, class T, class Op, class... Sources>
+double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
+  return sum_blocks(entries.size, 1, [&](Index offset, Index count) {
+    const Entries block = entries.part(offset, count);
+    return sweep_block<What>(count, out ? out + offset : out, op,
+                             reader<T>(sources, block, offset, BlockBuffer<T>())...);
+  });
+}
+
+}  // namespace detail
+
+/// out[i] = op(sources[i]...). A source may be `out` itself. `op` should capture by value.
+template <class T, class Op, class... Sources>
+void transform(const View<T>& out, const Op& op, const Sources&... sources) {
+  detail::sweep<detail::Yield::Points>(out, out.data, op, sources...);
+}
+
+/// The sum of op(x[i], sources[i]...). Blocks are added in double precision.
+template <class T, class Op, class... Sources>
+double sum_of(const View<T>& x, const Op& op, const Sources&... sources) {
+  using Scalar = std::remove_const_t<T>;
+  return detail::sweep<detail::Yield::Values, Scalar>(x, nullptr, op, x, sources...);
+}
+
+/// Both in one pass, for an `op` that returns an Evaluated.
+template <class T, class Op, class... Sources>
+double transform_and_sum(const View<T>& out, const Op& op, const Sources&... sources) {
+  return detail::sweep<detail::Yield::Both>(out, out.data, op, sources...);
+}
+
+}  // namespace proxbase

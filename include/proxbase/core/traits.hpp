@@ -1,0 +1,36 @@
+#pragma once
+
+namespace proxbase {
+
+/// What is known of a function. They are values, not types, because parameters decide some.
+struct Traits {
+  bool smooth = false;
+  bool proximable = false;
+  /// A sum of terms of one entry each, each with a prox.
+  bool separable = false;
+  bool convex = false;
+  /// 0 on a set and infinite off it.
+  bool indicator = false;
+  /// Separable, with each term and its prox 0 at 0.
+  bool preserves_zeros = false;
+  bool permutation_invariant = false;
+  /// Depends on the magnitudes of the entries alone.
+  bool sign_invariant = false;
+  /// f(t x) = t f(x) for t > 0: a norm, or the indicator of a cone.
+  bool homogeneous = false;
+
+  /// Concave in each magnitude, with a finite slope at zero: it has `lla_weights`.
+  bool folded_concave = false;
+  /// The prox takes a step per entry, or per group if the function has groups.
+  bool many_steps = false;
+  /// Takes a tuple of arrays: see Layout::parts.
+  bool takes_tuples = false;
+  /// Calls code that must stay on the calling thread and see whole arrays, such as Python's.
+  bool calls_back = false;
+  /// Starts each prox from the last, so each sequence of inputs deserves its own copy.
+  bool warm_started = false;
+  /// The time that an entry takes, roughly, in copies of an entry.
+  double cost = 1;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "proxbase/core/any_function.hpp"
+#include "proxbase/core/gradient_mapping.hpp"
+#include "proxbase/separable.hpp"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "proxbase/separable/separable.hpp"
+
+namespace proxbase {
+
+struct BerhuRule {
+  double lam;
+  double knee;
+
+  template <Real V>
+  V value(V x, V weight) const {
+    const V beyond = max(abs(x) - knee, 0);
+    return weigh(lam * weight, multiply_add(beyond, beyond * (0.5 / knee), abs(x)));
+  }
+
+  template <Real V>
+  V prox(V x, V gamma, V weight) const {
+    const V threshold = gamma * (lam * weight);
+    const V scaled = abs(x) * (knee / (knee + threshold));
+    return clamp(shrink(x, threshold), -scaled, scaled);
+  }
+
+  template <Real V>
+  Interval<V> slopes(V x, V weight) const { return even_slopes(x, weigh(lam * weight, max(abs(x) * (1 / knee), 1))); }
+};
+
+/// The reverse Huber penalty, lam Σ wᵢ b(xᵢ), with b(t) = |t| up to M and (t² + M²) / (2M) beyond.
+///
+/// Its prox thresholds small entries like the lasso and scales large ones like ridge regression.
+/// lam ≥ 0, M > 0.
+class Berhu : public Penalty<Berhu, BerhuRule> {
+ public:
+  Berhu(double lam, double M, const Parameter& weights = {}) : Penalty("Berhu", {.convex = true}, {lam, M}, weights) {
+    require("M", M, kPositive);
+  }
+
+  [[nodiscard]] double M() const { return rule().knee; }
+};
+
+}  // namespace proxbase

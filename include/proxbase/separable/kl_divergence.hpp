@@ -1,0 +1,44 @@
+#pragma once
+
+#include "proxbase/separable/neg_entropy.hpp"
+#include "proxbase/separable/separable.hpp"
+
+namespace proxbase {
+
+struct KLDivergenceRule {
+  double lam;
+
+  template <Real V>
+  Interval<V> domain(V /*x*/, V /*q*/) const { return {0, kInfinity}; }
+
+  template <Real V>
+  V value(V x, V q) const {
+    const V divergence = max(times_log(x, x / q) - (x - q), 0);
+    return lam * select(x == kInfinity, x, divergence);
+  }
+
+  template <Real V>
+  V prox(V x, V gamma, V q) const { return scaled_wright_omega(x, gamma * lam, q); }
+
+  template <Real V>
+  Interval<V> slopes(V x, V q) const {
+    const V slope = lam * log(x / q);
+    return {slope, slope};
+  }
+};
+
+/// The Kullback–Leibler divergence, lam Σ (xᵢ log(xᵢ / qᵢ) − xᵢ + qᵢ) on x ≥ 0 and infinite elsewhere.
+///
+/// Its prox comes from Wright's omega function and is accurate for any step. q > 0, lam > 0.
+class KLDivergence : public Separable<KLDivergence, KLDivergenceRule, Parameter> {
+ public:
+  explicit KLDivergence(const Parameter& q, double lam = 1) : Separable("KLDivergence", {.convex = true, .cost = 20}, {lam}, q) {
+    require("q", q, kPositive);
+    require("lam", lam, kPositive);
+  }
+
+  [[nodiscard]] const Parameter& q() const { return field<0>(); }
+  [[nodiscard]] double lam() const { return rule().lam; }
+};
+
+}  // namespace proxbase

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "proxbase/separable/separable.hpp"
+
+namespace proxbase {
+
+struct LinearRule {
+  template <Real V>
+  V value(V x, V c) const { return select(c == 0, zero_or_nan(x), c * x); }
+
+  template <Real V>
+  V prox(V x, V gamma, V c) const { return x - gamma * c; }
+
+  template <Real V>
+  Interval<V> slopes(V /*x*/, V c) const { return {c, c}; }
+};
+
+/// The affine function ⟨c, x⟩ + d.
+///
+/// Its prox is x − γc. The constant d belongs to the term of the first entry.
+class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
+ public:
+  explicit LinearFunction(const Parameter& c, double d = 0)
+      : Separable("LinearFunction", {.smooth = true, .convex = true, .homogeneous = d == 0}, {}, c), d_(require("d", d, kFinite)) {
+    require("c", c, kFinite);
+    declared_traits().sign_invariant = c.all([](double v) { return v == 0; });
+    declared_traits().preserves_zeros = is_sign_invariant() && d == 0;
+  }
+
+  [[nodiscard]] const Parameter& c() const { return field<0>(); }
+  [[nodiscard]] double d() const { return d_; }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return Separable::do_value(x, slack) + constant_in(x);
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    return Separable::do_value_and_prox(x, gamma, out) + constant_in(x);
+  }
+
+  [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
+    return Separable::do_value_entry(v, i, shape) + (i == 0 ? d_ : 0);
+  }
+
+  [[nodiscard]] static double do_lipschitz() { return 0; }
+
+ private:
+  [[nodiscard]] double constant_in(const Entries& x) const { return d_ != 0 && x.holds_first_entry() ? d_ : 0; }
+
+  double d_;
+};
+
+}  // namespace proxbase

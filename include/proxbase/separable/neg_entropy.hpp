@@ -1,0 +1,45 @@
+#pragma once
+
+#include "proxbase/algorithms/wright_omega.hpp"
+#include "proxbase/separable/separable.hpp"
+
+namespace proxbase {
+
+/// x log(ratio), which is 0 at x = 0.
+template <Real V>
+V times_log(V x, V ratio) {
+  return select(ratio == 0, 0, x * log(ratio));
+}
+
+struct NegEntropyRule {
+  double lam;
+
+  template <Real V>
+  Interval<V> domain(V /*x*/) const { return {0, kInfinity}; }
+
+  template <Real V>
+  V value(V x) const { return lam * times_log(x, x); }
+
+  template <Real V>
+  V prox(V x, V gamma) const { return scaled_wright_omega(x, gamma * lam, 1 / std::numbers::e); }
+
+  template <Real V>
+  Interval<V> slopes(V x) const {
+    const V slope = lam * (log(x) + 1);
+    return {slope, slope};
+  }
+};
+
+/// The negative entropy, lam Σ xᵢ log xᵢ on x ≥ 0 and infinite elsewhere.
+///
+/// Its prox comes from Wright's omega function and is accurate for any step. lam > 0.
+class NegEntropy : public Separable<NegEntropy, NegEntropyRule> {
+ public:
+  explicit NegEntropy(double lam = 1) : Separable("NegEntropy", {.convex = true, .cost = 20}, {lam}) {
+    require("lam", lam, kPositive);
+  }
+
+  [[nodiscard]] double lam() const { return rule().lam; }
+};
+
+}  // namespace proxbase

@@ -1,0 +1,118 @@
+#pragma once
+
+#include "proxbase/core/kernels.hpp"
+#include "proxbase/simd/math.hpp"
+
+namespace proxbase {
+
+template <Real V>
+struct Interval {
+  V lower;
+  V upper;
+};
+
+/// One term of a separable function: a small struct of numbers whose methods are templates over a
+/// Real, written with `select` in place of branches, so that one formula serves a number and a pack
+/// of either precision. After the arguments shown, each method gets the entry's value of each
+/// array parameter. A NaN in x must come out as NaN.
+///
+///     V value(V x)                                 on the domain
+///     V prox(V x, V gamma)                         or `Evaluated<V> value_and_prox(V x, V gamma)`
+///     Interval<V> slopes(V x)                      optional: the derivatives from left and right
+///     Interval<V> domain(V x)                      optional; x is there for its type
+template <class Rule, class... Values>
+concept ScalarRule = std::copyable<Rule> && requires(const Rule& rule, double x, Values... values) {
+  { rule.value(x, values...) } -> std::same_as<double>;
+};
+
+/// What follows from a rule's methods, whichever of them it has.
+namespace term {
+
+template <class Rule, class V, class... Values>
+concept Bounded = requires(const Rule& rule, V x, Values... values) { rule.domain(x, values...); };
+
+template <class Rule, class V, class... Values>
+concept Sloped = requires(const Rule& rule, V x, Values... values) { rule.slopes(x, values...); };
+
+template <class Rule, Real V, class... Values>
+Evaluated<V> value_and_prox(const Rule& rule, V x, V gamma, Values... values) {
+  if constexpr (requires { rule.value_and_prox(x, gamma, values...); }) {
+    return rule.value_and_prox(x, gamma, values...);
+  } else {
+    const V z = rule.prox(x, gamma, values...);
+    return {rule.value(z, values...), z};
+  }
+}
+
+template <class Rule, Real V, class... Values>
+V prox(const Rule& rule, V x, V gamma, Values... values) {
+  if constexpr (requires { rule.prox(x, gamma, values...); }) {
+    return rule.prox(x, gamma, values...);
+  } else {
+    return rule.value_and_prox(x, gamma, values...).point;
+  }
+}
+
+/// Infinite off the domain, whose ends are met to `slack` plus a relative √ε.
+template <class Rule, Real V, class... Values>
+V value(const Rule& rule, double slack, V x, Values... values) {
+  if constexpr (Bounded<Rule, V, Values...>) {
+    const auto [lower, upper] = rule.domain(x, values...);
+    const double relative = std::sqrt(kEpsilon<V>);
+    const auto outside = x < lower - (abs(lower) * relative + slack) || x > upper + (abs(upper) * relative + slack);
+    return select(outside, kInfinity, rule.value(clamp(x, lower, upper), values...));
+  } else {
+    return rule.value(x, values...);
+  }
+}
+
+/// The one-sided derivatives, infinite where a move would leave the domain or has yet to reach it.
+template <class Rule, Real V, class... Values>
+Interval<V> slopes(const Rule& rule, V x, Values... values) {
+  auto [left, right] = rule.slopes(x, values...);
+  if constexpr (Bounded<Rule, V, Values...>) {
+    const auto [lower, upper] = rule.domain(x, values...);
+    left = select(x <= lower, -kInfinity, select(x > upper, kInfinity, left));
+    right = select(x >= upper, kInfinity, select(x < lower, -kInfinity, right));
+  }
+  return {select(is_nan(x), x, left), select(is_nan(x), x, right)};
+}
+
+}  // namespace term
+
+/// Soft thresholding: x moved towards zero by `threshold`, and exactly zero if it was nearer.
+template <Real V>
+V shrink(V x, Like<V> threshold) {
+  return x - clamp(x, -threshold, threshold);
+}
+
+/// Zero where `dropped`, and elsewhere `magnitude` with the sign of x.
+template <Real V, class Condition>
+V thresholded(V x, Condition dropped, Like<V> magnitude) {
+  return select(dropped, 0, with_sign_of(x, magnitude));
+}
+
+/// level · amount, where a zero level frees even an infinite amount.
+template <Real V>
+V weigh(V level, Like<V> amount) {
+  return level * min(amount, select(level == 0, 0, V(kInfinity)));
+}
+
+/// The slopes of a function with one kink, or with none if the two sides agree.
+template <Real V>
+Interval<V> slopes_around(V x, Like<V> kink, Like<V> before, Like<V> after) {
+  return {select(x <= kink, before, after), select(x < kink, before, after)};
+}
+
+/// The slopes of p(|x|), given those of p at |x| towards zero and away from it.
+template <Real V>
+Interval<V> even_slopes(V x, Like<V> inward, Like<V> outward) {
+  return {select(x > 0, inward, -outward), select(x < 0, -inward, outward)};
+}
+
+template <Real V>
+Interval<V> even_slopes(V x, Like<V> slope) {
+  return even_slopes(x, slope, slope);
+}
+
+}  // namespace proxbase

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "proxbase/simd/mask.hpp"
+
+namespace proxbase {
+
+/// A whole pack of an array, from position `at`.
+template <Precision T>
+struct FullLanes {
+  Index at;
+
+  Pack<T> load(const T* array) const { return Pack<T>::load(array + at); }
+  void store(T* array, Pack<T> values) const { values.store(array + at); }
+  [[nodiscard]] Pack<T> keep(Pack<T> values, Pack<T> /*filler*/ = 0) const { return values; }
+  [[nodiscard]] Mask<T> keep(Mask<T> condition) const { return condition; }
+};
+
+/// The `size` entries that end an array and do not fill a pack. The other lanes load as zero, and
+/// `keep` blanks them.
+template <Precision T>
+struct PartialLanes {
+  Index at;
+  Index size;
+
+  Pack<T> load(const T* array) const {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    if constexpr (std::same_as<T, float>) {
+      return Pack<T>::of(_mm512_maskz_loadu_ps(mask().raw, array + at));
+    } else {
+      return Pack<T>::of(_mm512_maskz_loadu_pd(mask().raw, array + at));
+    }
+#elif defined(EIGEN_VECTORIZE_AVX)
+    if constexpr (std::same_as<T, float>) {
+      return Pack<T>::of(_mm256_maskload_ps(array + at, _mm256_castps_si256(mask().raw)));
+    } else {
+      return Pack<T>::of(_mm256_maskload_pd(array + at, _mm256_castpd_si256(mask().raw)));
+    }
+#else
+    std::array<T, Pack<T>::width> padded{};
+    for (Index i = 0; i + 1 < Pack<T>::width; ++i) padded[i] = i < size ? array[at + i] : 0;
+    return Pack<T>::load(padded.data());
+#endif
+  }
+
+  void store(T* array, Pack<T> values) const {
+#ifdef EIGEN_VECTORIZE_AVX512
+    if constexpr (std::same_as<T, float>) {
+      _mm512_mask_storeu_ps(array + at, mask().raw, values.raw);
+    } else {
+      _mm512_mask_storeu_pd(array + at, mask().raw, values.raw);
+    }
+#else
+    // AVX's masked store is slower than this on AMD processors.
+    std::array<T, Pack<T>::width> padded;
+    values.store(padded.data());
+    for (Index i = 0; i + 1 < Pack<T>::width; ++i) {
+      if (i < size) array[at + i] = padded[i];
+    }
+#endif
+  }
+
+  [[nodiscard]] Pack<T> keep(Pack<T> values, Pack<T> filler = 0) const {
+    return select(mask(), values, filler);
+  }
+  [[nodiscard]] Mask<T> keep(Mask<T> condition) const { return condition && mask(); }
+
+ private:
+  [[nodiscard]] Mask<T> mask() const { return Mask<T>::first_lanes(size); }
+};
+
+/// Calls `body(lanes)` on each pack of an array of `n` entries, so that the end of the array goes
+/// through the same formula as the rest.
+template <Precision T, class Body>
+void for_each_pack(Index n, Body&& body) {
+  Index at = 0;
+  for (; at + Pack<T>::width <= n; at += Pack<T>::width) body(FullLanes<T>{at});
+  if (at < n) body(PartialLanes<T>{at, n - at});
+}
+
+/// A running sum of packs. Its partial sums take turns, so that no addition waits for the last.
+template <Precision T>
+class PackSum {
+ public:
+  void add(Pack<T> terms) {
+    const Pack<T> updated = next_ + terms;
+    next_ = resting_;
+    resting_ = updated;
+  }
+  [[nodiscard]] double total() const { return (next_ + resting_).sum(); }
+
+ private:
+  Pack<T> next_ = 0;
+  Pack<T> resting_ = 0;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,64 @@
+"""Turn what users hold into arrays that C++ can address. Clean arrays never come this way."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _is_masked(given: object) -> bool:
+    if isinstance(given, list | tuple):
+        return any(_is_masked(item) for item in given if not isinstance(item, float | int))
+    return isinstance(given, np.ndarray) and hasattr(given, "mask") and np.ma.is_masked(given)
+
+
+def _as_array(given: object, who: str, name: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise ValueError(f"{who}: {name} must be a rectangular array: {error}") from None
+    if _is_masked(given):
+        raise ValueError(f"{who}: {name} must have no masked entries; fill or drop them first")
+    return array
+
+
+def as_real(given: object, who: str, name: str) -> NDArray[Any]:
+    """An aligned, native array: of float32 if `given` is, and of float64 otherwise."""
+    array = _as_array(given, who, name)
+    if array.dtype.kind == "O":
+        for item in array.flat:
+            if not isinstance(item, Real | Decimal | np.bool_):
+                raise TypeError(f"{who}: {name} must hold real numbers, got {type(item).__name__}")
+    elif array.dtype.kind not in "biuf":
+        raise TypeError(f"{who}: {name} must hold real numbers, got dtype {array.dtype}")
+    dtype = np.dtype(np.float32 if array.dtype.char == "f" else np.float64)
+    offsets = (array.__array_interface__["data"][0], *array.strides)
+    return array.astype(dtype, copy=any(offset % dtype.itemsize for offset in offsets))
+
+
+def as_indices(given: object, who: str, name: str) -> NDArray[np.intp]:
+    """A vector of flat indices, from a sequence, an array, a range or a slice with a stop."""
+    if isinstance(given, slice):
+        if given.stop is None or given.stop < 0 or (given.start or 0) < 0:
+            raise ValueError(f"{who}: a slice in {name} needs nonnegative ends, got {given}")
+        given = np.arange(given.start or 0, given.stop, given.step or 1)
+    array = _as_array(given, who, name)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{who}: {name} must hold integer indices, got dtype {array.dtype}")
+    if array.ndim != 1:
+        raise ValueError(f"{who}: {name} needs a vector of indices, got shape {array.shape}")
+    return array.astype(np.intp)
+
+
+def as_selection(given: object, who: str, name: str) -> tuple[NDArray[np.intp], tuple[int, ...] | None]:
+    """The flat indices that `given` selects, and its shape if it is a mask."""
+    if not isinstance(given, slice) and (array := _as_array(given, who, name)).dtype == bool:
+        return np.flatnonzero(array), array.shape
+    return as_indices(given, who, name), None
+
+
+def as_groups(given: Iterable[object], who: str, name: str) -> list[NDArray[np.intp]]:
+    return [as_indices(group, who, name) for group in given]

@@ -54,7 +54,7 @@ lint: system-packages $(VENV)/build.group $(VENV)/lint.group $(VENV)/test.group
 	mypy
 	clang-format --dry-run --Werror $(CXX_SOURCES)
 	$(CMAKE) -B build/lint -DPROXBASE_PYTHON=ON -DPROXBASE_TESTS=ON -DPROXBASE_BENCHMARKS=ON \
-	  -DPROXBASE_ISAS=baseline -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	  -DPROXBASE_ISAS=baseline -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DPROXBASE_UNITY=OFF
 	printf '%s\n' $(filter %.cpp,$(CXX_SOURCES)) | xargs -P $(JOBS) -n 1 clang-tidy --quiet -p build/lint
 
 format: $(VENV)/lint.group
@@ -63,7 +63,8 @@ format: $(VENV)/lint.group
 	ruff check --fix .
 
 stubs: dev $(VENV)/lint.group
-	PYTHONPATH=python $(PY) tools/stubs.py > python/proxbase/_catalogue.pyi
+	PYTHONPATH=python $(PY) tools/stubs.py > build/catalogue.pyi
+	mv build/catalogue.pyi python/proxbase/_catalogue.pyi
 
 bench: install $(VENV)/bench.group
 	$(PY) bench/run.py

@@ -43,7 +43,10 @@ def main():
         shown = ", ".join(text + ("" if met else " MISS") for _, met, text in verdicts)
         others = [f"{name} {microseconds(t)}" for name, t in times.items() if name != OURS]
         others += [f"{name} missing" for name in missing]
-        print(f"{row.name:46}{microseconds(times[OURS]):>9}  {shown} | {', '.join(others)}", flush=True)
+        print(
+            f"{row.name:46}{microseconds(times[OURS]):>9}  {shown} | {', '.join(others)}",
+            flush=True,
+        )
     print(f"\n{len(rows)} rows, {misses} targets missed")
 
 

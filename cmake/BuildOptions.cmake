@@ -12,7 +12,8 @@ function(proxbase_compile_for target isa)
   # A formula must round alike wherever it is inlined, so only explicit multiply-adds are fused.
   # The other two flags change no result; they let constants be computed outside of loops.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
-  target_compile_options(${target} PRIVATE -Wall -Wextra)
+  # The hot loops are vectorized by hand, so -O3 would only lengthen the build.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize> -Wall -Wextra)
   if(isa STREQUAL "native")
     target_compile_options(${target} PRIVATE -march=native)
   elseif(NOT isa STREQUAL "baseline")

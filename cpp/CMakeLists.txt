@@ -7,10 +7,11 @@ else()
 endif()
 set(PROXBASE_ISAS "${default_isas}" CACHE STRING "The instruction sets to build a module for")
 
-# The families come first because they take longest to compile.
 file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
-file(GLOB bindings CONFIGURE_DEPENDS *.cpp)
-list(FILTER bindings EXCLUDE REGEX "probe.cpp$")
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+# The files that include pybind11 are compiled as one, so that it is parsed once.
+set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
+option(PROXBASE_UNITY "Compile the bindings as one file" ON)
 
 foreach(isa IN LISTS PROXBASE_ISAS)
   set(module _core_${isa})
@@ -18,7 +19,7 @@ foreach(isa IN LISTS PROXBASE_ISAS)
   proxbase_compile_for(${module} ${isa})
   target_compile_definitions(${module} PRIVATE
     PROXBASE_MODULE=${module} PROXBASE_VERSION="${PROJECT_VERSION}")
-  target_precompile_headers(${module} PRIVATE <pybind11/numpy.h> <Eigen/Core>)
+  set_target_properties(${module} PROPERTIES UNITY_BUILD ${PROXBASE_UNITY} UNITY_BUILD_MODE GROUP)
   install(TARGETS ${module} DESTINATION proxbase)
 endforeach()
 

@@ -1,14 +1,25 @@
 #pragma once
 
 // One entry per constructor. The package makes a class of each, with its signature, properties,
-// repr and pickle.
+// repr and pickle. The families include this and not pybind11, which takes seconds to parse.
 
-#include <functional>
 #include <typeindex>
 
-#include "convert.hpp"
+#include "proxbase/core/any_function.hpp"
+
+struct _object;  // NOLINT(bugprone-reserved-identifier): Python's PyObject
 
 namespace proxbase::python {
+
+/// Convert<T> on bare pointers. A file in `bindings/` instantiates it for each type of argument.
+template <class T>
+struct Bridge {
+  static T from(_object* given, const char* who, const char* name);
+  /// A new reference.
+  static _object* to(const T& value);
+  static const char* accepts();
+  static const char* returns();
+};
 
 /// An argument of a constructor, which is also a read-only property.
 struct FieldEntry {
@@ -20,72 +31,75 @@ struct FieldEntry {
   /// The default, as Python source; null if the argument is required.
   const char* fallback;
   Kind kind;
-  std::function<py::object(const AnyFunction&)> read;
+  _object* (*read)(const AnyFunction& f);
 };
 
 struct ClassEntry {
   const char* name;
-  /// The arguments of a call that help() shows, and the point that it is tried on.
   const char* example;
   std::type_index type;
   std::vector<FieldEntry> fields;
-  AnyFunction (*construct)(const ClassEntry& entry, const py::tuple& arguments);
+  AnyFunction (*construct)(const ClassEntry& entry, _object* const* arguments);
 };
 
-std::vector<ClassEntry>& registry();
+const std::vector<ClassEntry>& registry();
 
-/// Names an argument after the method that returns it, whose type picks the Convert.
-template <class Value, class Owner>
+/// Names an argument after the method that returns it, whose type picks the conversion.
+template <auto Getter>
 struct FieldOf {
-  using Type = std::remove_cvref_t<Value>;
-
   const char* name;
-  Value (Owner::*getter)() const;
   const char* fallback;
   FieldEntry::Kind kind;
 };
 
-template <class Value, class Owner>
-FieldOf<Value, Owner> arg(const char* name, Value (Owner::*getter)() const, const char* fallback = nullptr) {
-  return {name, getter, fallback, FieldEntry::Kind::Positional};
+template <auto Getter>
+FieldOf<Getter> arg(const char* name, const char* fallback = nullptr) {
+  return {name, fallback, FieldEntry::Kind::Positional};
 }
 
-template <class Value, class Owner>
-FieldOf<Value, Owner> keyword(const char* name, Value (Owner::*getter)() const, const char* fallback) {
-  return {name, getter, fallback, FieldEntry::Kind::Keyword};
+template <auto Getter>
+FieldOf<Getter> keyword(const char* name, const char* fallback) {
+  return {name, fallback, FieldEntry::Kind::Keyword};
 }
 
-template <class Value, class Owner>
-FieldOf<Value, Owner> variadic(const char* name, Value (Owner::*getter)() const) {
-  return {name, getter, nullptr, FieldEntry::Kind::Variadic};
+template <auto Getter>
+FieldOf<Getter> variadic(const char* name) {
+  return {name, nullptr, FieldEntry::Kind::Variadic};
 }
 
-template <class F, class... Values>
-AnyFunction construct(const ClassEntry& entry, const py::tuple& arguments) {
-  [[maybe_unused]] std::size_t next = 0;
-  [[maybe_unused]] const auto convert = [&]<class Value>(std::type_identity<Value>) {
-    const std::size_t i = next++;
-    return Convert<Value>::from(arguments[i], {entry.name, entry.fields[i].name});
-  };
-  return F{convert(std::type_identity<Values>())...};  // braces evaluate from left to right
+template <class F, auto Getter>
+using BridgeOf = Bridge<std::remove_cvref_t<decltype((std::declval<const F&>().*Getter)())>>;
+
+template <class F, class... Bridges>
+AnyFunction construct(const ClassEntry& entry, _object* const* arguments) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return F{Bridges::from(arguments[I], entry.name, entry.fields[I].name)...};
+  }(std::index_sequence_for<Bridges...>());
 }
 
-template <class F, class Field>
-FieldEntry entry_of(const Field& field) {
-  using Converter = Convert<typename Field::Type>;
-  return {field.name, Converter::accepts, Converter::returns, field.fallback, field.kind,
-          [getter = field.getter](const AnyFunction& f) { return Converter::to((f.as<F>()->*getter)()); }};
+template <class F, auto Getter>
+_object* read(const AnyFunction& f) {
+  return BridgeOf<F, Getter>::to((f.as<F>()->*Getter)());
 }
+
+void add_class(const char* name, const char* example, const std::type_info& type,
+               std::initializer_list<FieldEntry> fields, decltype(ClassEntry::construct) construct);
 
 /// Makes F a class of the package, with one field for each argument of its constructor. Its
-/// description is the comment on the C++ class of the same name. `example` is "arguments | x".
-template <class F, class... Fields>
-void bind(const char* name, const char* example, const Fields&... fields) {
-  registry().push_back({name, example, typeid(F), {entry_of<F>(fields)...}, &construct<F, typename Fields::Type...>});
+/// description is the comment on the C++ class of the same name. `example` is the arguments that
+/// help() shows, and after " | " a point for the prox or a whole call of f, if [3, −0.5, 2] will
+/// not do.
+template <class F, auto... Getters>
+void bind(const char* name, const char* example, FieldOf<Getters>... fields) {
+  add_class(name, example, typeid(F),
+            {{fields.name, BridgeOf<F, Getters>::accepts(), BridgeOf<F, Getters>::returns(),
+              fields.fallback, fields.kind, &read<F, Getters>}...},
+            &construct<F, BridgeOf<F, Getters>...>);
 }
 
 // The families, each in a file of its own.
 void bind_separable();
-void bind_nonconvex();
+void bind_smooth();
+void bind_spectral();
 
 }  // namespace proxbase::python

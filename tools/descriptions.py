@@ -1,4 +1,4 @@
-"""Write the comment on each C++ class to a JSON file, from which the package takes its docstrings."""
+"""Write the comment on each C++ class to a JSON file, for the package to take as docstrings."""
 
 import json
 import re
@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 HEADERS = Path(__file__).resolve().parents[1] / "include"
-DOCUMENTED_CLASS = re.compile(r"((?:^///.*\n)+)(?:template <.*\n)?(?:class|struct) (\w+)", re.MULTILINE)
+DOCUMENTED_CLASS = re.compile(
+    r"((?:^///.*\n)+)(?:template <.*\n)?(?:class|struct) (\w+)", re.MULTILINE
+)
 
 descriptions = {
     name: re.sub(r"^/// ?", "", comment, flags=re.MULTILINE).strip()

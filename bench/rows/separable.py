@@ -47,22 +47,43 @@ SMOOTH_RULES = {
 def with_value(function):
     alone = Call("f.prox(x, 1.0, out=out)", f"f = pb.{function}", compare=None)
     both = Call("f.value_and_prox(x, 1.0, out=out)[1]", f"f = pb.{function}")
-    return Row(f"{function} value_and_prox", normal(N), both, {"prox": alone}, (AtMost(1.3, "prox"),))
+    return Row(
+        f"{function} value_and_prox", normal(N), both, {"prox": alone}, (AtMost(1.3, "prox"),)
+    )
 
 
 def on_two_threads(function, factor):
     single = Call("f.prox(x, 1.0, out=out)", f"f = pb.{function}", threads=1)
     return Row(
-        f"{function} n=1e7, two threads", normal(10**7), prox(function), {"one thread": single},
-        (Faster(factor, "one thread"),), threads=2, quick=False,
+        f"{function} n=1e7, two threads",
+        normal(10**7),
+        prox(function),
+        {"one thread": single},
+        (Faster(factor, "one thread"),),
+        threads=2,
+        quick=False,
     )
 
 
 ROWS = [
     Row("NormL1(0.5)", normal(N), prox("NormL1(0.5)"), SOFT, (AtMost(1.2),)),
-    Row("NormL1(0.5) float32", normal(N, np.float32), prox("NormL1(0.5)"), SOFT, (AtMost(1.2),), tolerance=1e-6),
+    Row(
+        "NormL1(0.5) float32",
+        normal(N, np.float32),
+        prox("NormL1(0.5)"),
+        SOFT,
+        (AtMost(1.2),),
+        tolerance=1e-6,
+    ),
     Row("NormL1(0.5, w)", normal(N), prox("NormL1(0.5, w)"), {}, (AtMost(1.8),), WEIGHTS),
-    Row("NormL1(0.5, w) float32", normal(N, np.float32), prox("NormL1(0.5, w)"), {}, (AtMost(1.8),), WEIGHTS),
+    Row(
+        "NormL1(0.5, w) float32",
+        normal(N, np.float32),
+        prox("NormL1(0.5, w)"),
+        {},
+        (AtMost(1.8),),
+        WEIGHTS,
+    ),
     Row("NormL1(0.5) step per entry", normal(N), prox("NormL1(0.5)", "w"), setup=WEIGHTS),
     Row("NormL1(0.5) n=8", normal(8), prox("NormL1(0.5)"), SOFT, (AtMost(2),)),
     Row("SCAD(0.5) n=8", normal(8), prox("SCAD(0.5)"), {}, (AtMost(2),)),

@@ -13,8 +13,8 @@ from proxbase._toplevel import (
     get_num_threads,
     gradient_mapping,
     set_num_threads,
-    shrink,
     show_config,
+    shrink,
 )
 
 __all__ = [

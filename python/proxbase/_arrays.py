@@ -53,7 +53,9 @@ def as_indices(given: object, who: str, name: str) -> NDArray[np.intp]:
     return array.astype(np.intp)
 
 
-def as_selection(given: object, who: str, name: str) -> tuple[NDArray[np.intp], tuple[int, ...] | None]:
+def as_selection(
+    given: object, who: str, name: str
+) -> tuple[NDArray[np.intp], tuple[int, ...] | None]:
     """The flat indices that `given` selects, and its shape if it is a mask."""
     if not isinstance(given, slice) and (array := _as_array(given, who, name)).dtype == bool:
         return np.flatnonzero(array), array.shape

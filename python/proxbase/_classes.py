@@ -51,7 +51,7 @@ class BuiltIn(Function):
         return {field.name: self._parameter(i) for i, field in enumerate(self._fields)}
 
     def __repr__(self) -> str:
-        shown = []
+        shown: list[str] = []
         for name, value in self._arguments().items():
             parameter = self._signature.parameters[name]
             if parameter.kind is Parameter.VAR_POSITIONAL:
@@ -68,7 +68,9 @@ class BuiltIn(Function):
         if version != PICKLE_FORMAT:
             raise ValueError(f"{type(self).__name__}: this pickle needs a newer proxbase")
         # An argument that is younger than the pickle takes its default.
-        defaults = {name: parameter.default for name, parameter in self._signature.parameters.items()}
+        defaults = {
+            name: parameter.default for name, parameter in self._signature.parameters.items()
+        }
         self._initialize(self._entry, tuple((defaults | arguments).values()))
         vars(self).update(attributes)
 

@@ -30,7 +30,7 @@ def shrink(v: ArrayLike, t: ArrayLike) -> Any:
 
 
 def gradient_mapping(f: Function, g: Function, x: ArrayLike, gamma: ArrayLike) -> NDArray[Any]:
-    """(x − g.prox(x − gamma ∇f(x), gamma)) / gamma, which is zero where x is stationary for f + g."""
+    """(x − g.prox(x − gamma ∇f(x), gamma)) / gamma: zero where x is stationary for f + g."""
     return core.gradient_mapping(f, g, x, gamma)  # type: ignore[no-any-return]
 
 

@@ -47,7 +47,9 @@ def test_no_second_call_allocates(tmp_path):
     source = Path(__file__).with_name("count_allocations.cpp")
     subprocess.run(["c++", "-O1", "-shared", "-fPIC", source, "-o", counter], check=True)
     environment = os.environ | {"LD_PRELOAD": str(counter), "OPENBLAS_NUM_THREADS": "1"}
-    result = subprocess.run([sys.executable, __file__], env=environment, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, __file__], env=environment, capture_output=True, text=True
+    )
     assert result.stdout.splitlines() == ["counting"], result.stderr
     assert result.returncode == 0, result.stderr
 

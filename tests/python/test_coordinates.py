@@ -9,7 +9,13 @@ from table import every, with_trait
 
 
 def separable_with(oracle):
-    return every(lambda case: case.terms and case.make().is_separable and offers(lambda: oracle(case.make(), case.point())))
+    return every(
+        lambda case: (
+            case.terms
+            and case.make().is_separable
+            and offers(lambda: oracle(case.make(), case.point()))
+        )
+    )
 
 
 def terms(case, x):
@@ -71,7 +77,9 @@ def test_lla_weights_are_the_slopes_from_the_right(case):
     weights = f.lla_weights(x)
     slopes = (terms(case, abs(x) + 1e-8) - terms(case, abs(x))) / 1e-8
     np.testing.assert_allclose(weights, slopes, atol=1e-5)
-    case.assert_close(weights.ravel(), [f.lla_weight(v, i, shape=x.shape) for i, v in enumerate(x.flat)])
+    case.assert_close(
+        weights.ravel(), [f.lla_weight(v, i, shape=x.shape) for i, v in enumerate(x.flat)]
+    )
 
 
 @with_trait("is_separable")

@@ -1,4 +1,6 @@
-"""The mathematics that every function obeys, checked against oracles that share no formula with it."""
+"""The mathematics that every function obeys, against oracles that share no formula with it."""
+
+import itertools
 
 import cvxpy as cp
 import numpy as np
@@ -37,7 +39,9 @@ def test_every_prox_has_an_oracle(case):
 def test_value_is_the_definition(case):
     f = case.make()
     for x in case.points(3) + feasible_points(case, 3):
-        assert f(x) == pytest.approx(case.defined_value(x), rel=max(1e-12, case.tolerance), abs=1e-12)
+        assert f(x) == pytest.approx(
+            case.defined_value(x), rel=max(1e-12, case.tolerance), abs=1e-12
+        )
 
 
 @every(lambda case: case.terms and case.make().is_proximable)
@@ -121,7 +125,7 @@ def test_gradient_matches_finite_differences(case):
 def test_lipschitz_bounds_the_change_of_the_gradient(case):
     f = case.make()
     points = case.points(5)
-    for x, y in zip(points, points[1:], strict=False):
+    for x, y in itertools.pairwise(points):
         change = np.linalg.norm(f.gradient(x) - f.gradient(y))
         assert change <= f.lipschitz() * np.linalg.norm(x - y) * (1 + 1e-12)
 

@@ -31,7 +31,9 @@ def test_every_layout_gives_the_result_of_a_clean_array(case, dtype):
     if offers(lambda: f(x)):
         z = f.prox(x) if f.is_proximable else x
         for hold in layouts.READABLE:
-            assert f(hold(z)) == pytest.approx(f(z), rel=256 * float(np.finfo(dtype).eps), abs=case.tolerance)
+            assert f(hold(z)) == pytest.approx(
+                f(z), rel=256 * float(np.finfo(dtype).eps), abs=case.tolerance
+            )
 
 
 @every()
@@ -182,7 +184,11 @@ def test_prox_scales_with_the_data(case, dtype, exponent):
 def test_copies_and_repr_give_the_same_function(case):
     f, x = case.make(), case.point()
     with np.printoptions(floatmode="unique", threshold=10**6):
-        names = vars(np) | {name: getattr(pb, name) for name in pb.__all__} | {"losses": getattr(pb, "losses", None)}
+        names = (
+            vars(np)
+            | {name: getattr(pb, name) for name in pb.__all__}
+            | {"losses": getattr(pb, "losses", None)}
+        )
         twins = [eval(repr(f), names)] if "<" not in repr(f) else []
     twins += [copy.copy(f), copy.deepcopy(f), pickle.loads(pickle.dumps(f))]
     for twin in twins:

@@ -4,9 +4,9 @@
 
 namespace proxbase {
 
-/// The root z of z + mu log(z / q) = v, for positive mu and q. It is mu ω(u) at u = v/mu + log(q/mu),
-/// with Wright's ω, but is computed from v, mu and q themselves: u may overflow, and its rounding
-/// would cost as many ulps as log(q/mu) is large.
+/// The root z of z + mu log(z / q) = v, for positive mu and q. It is mu ω(u) at u = v/mu +
+/// log(q/mu), with Wright's ω, but is computed from v, mu and q themselves: u may overflow, and its
+/// rounding would cost as many ulps as log(q/mu) is large.
 template <Real V>
 V scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   const V inverse_mu = 1 / mu;
@@ -27,8 +27,9 @@ V scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   const V inverse_slope = 1 / (mu + guess);
   const V p = mu * inverse_slope;
   const V r = (v - guess - mu * log(guess * (1 / q))) * inverse_slope;
-  const V series = polynomial(r, 0.5, polynomial(p, -1. / 3, 0.5), polynomial(p, 0.25, -5. / 6, 5. / 8),
-                              polynomial(p, -0.2, 13. / 12, -1.75, 7. / 8));
+  const V series =
+      polynomial(r, 0.5, polynomial(p, -1. / 3, 0.5), polynomial(p, 0.25, -5. / 6, 5. / 8),
+                 polynomial(p, -0.2, 13. / 12, -1.75, 7. / 8));
   const V delta = multiply_add(p * r * r, series, r);
 
   // Only a guess that underflowed or is infinite has a large residual, and it needs no correction.

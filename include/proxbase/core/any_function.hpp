@@ -16,7 +16,8 @@ struct ErasedKernels {
   virtual ~ErasedKernels() = default;
   virtual double value(const View<const T>& x, double slack) const = 0;
   virtual void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
-  virtual double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
+  virtual double value_and_prox(const View<const T>& x, Step<T> gamma,
+                                const View<T>& out) const = 0;
   virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
   virtual double value_and_gradient(const View<const T>& x, const View<T>& out) const = 0;
   virtual void slope(const View<const T>& x, Side side, const View<T>& out) const = 0;
@@ -45,7 +46,9 @@ struct Forwarding : Base {
   using Base::f;
 
   double value(const View<const T>& x, double slack) const final { return f.do_value(x, slack); }
-  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final { f.do_prox(x, gamma, out); }
+  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
+    f.do_prox(x, gamma, out);
+  }
   double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
     return f.do_value_and_prox(x, gamma, out);
   }
@@ -53,7 +56,9 @@ struct Forwarding : Base {
   double value_and_gradient(const View<const T>& x, const View<T>& out) const final {
     return f.do_value_and_gradient(x, out);
   }
-  void slope(const View<const T>& x, Side side, const View<T>& out) const final { f.do_slope(x, side, out); }
+  void slope(const View<const T>& x, Side side, const View<T>& out) const final {
+    f.do_slope(x, side, out);
+  }
   void kkt_violation(const View<const T>& g, T* out) const final { f.do_kkt_violation(g, out); }
   void lla_weights(const View<const T>& x, T* out) const final { f.do_lla_weights(x, out); }
 };
@@ -62,7 +67,9 @@ template <class F>
 struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
   using Forwarding<float, Forwarding<double, Holder<F>>>::Forwarding;
 
-  [[nodiscard]] std::unique_ptr<Erased> clone() const override { return std::unique_ptr<Erased>(new Model(this->f)); }
+  [[nodiscard]] std::unique_ptr<Erased> clone() const override {
+    return std::unique_ptr<Erased>(new Model(this->f));
+  }
   [[nodiscard]] const std::type_info& type() const override { return typeid(F); }
   [[nodiscard]] const Description& held() const override { return this->f; }
   void check(const Layout& x) const override { this->f.check(x); }
@@ -97,30 +104,50 @@ class AnyFunction : public Function<AnyFunction> {
   void check(const Layout& x) const { erased_->check(x); }
 
   template <class T>
-  double do_value(View<const T> x, double slack) const { return kernels<T>().value(x, slack); }
+  double do_value(View<const T> x, double slack) const {
+    return kernels<T>().value(x, slack);
+  }
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const { kernels<T>().prox(x, gamma, out); }
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    kernels<T>().prox(x, gamma, out);
+  }
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const { return kernels<T>().value_and_prox(x, gamma, out); }
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    return kernels<T>().value_and_prox(x, gamma, out);
+  }
   template <class T>
-  void do_gradient(View<const T> x, View<T> out) const { kernels<T>().gradient(x, out); }
+  void do_gradient(View<const T> x, View<T> out) const {
+    kernels<T>().gradient(x, out);
+  }
   template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const { return kernels<T>().value_and_gradient(x, out); }
+  double do_value_and_gradient(View<const T> x, View<T> out) const {
+    return kernels<T>().value_and_gradient(x, out);
+  }
   template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const { kernels<T>().slope(x, side, out); }
+  void do_slope(View<const T> x, Side side, View<T> out) const {
+    kernels<T>().slope(x, side, out);
+  }
   template <class T>
-  void do_kkt_violation(View<const T> g, T* out) const { kernels<T>().kkt_violation(g, out); }
+  void do_kkt_violation(View<const T> g, T* out) const {
+    kernels<T>().kkt_violation(g, out);
+  }
   template <class T>
-  void do_lla_weights(View<const T> x, T* out) const { kernels<T>().lla_weights(x, out); }
+  void do_lla_weights(View<const T> x, T* out) const {
+    kernels<T>().lla_weights(x, out);
+  }
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
-  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const { return erased_->restrict(kept); }
+  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
+    return erased_->restrict(kept);
+  }
 
  private:
   PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
       : Function(erased->held()), erased_(std::move(erased)) {}
 
   template <class T>
-  [[nodiscard]] const detail::ErasedKernels<T>& kernels() const { return *erased_; }
+  [[nodiscard]] const detail::ErasedKernels<T>& kernels() const {
+    return *erased_;
+  }
 
   std::unique_ptr<detail::Erased> erased_;
 };

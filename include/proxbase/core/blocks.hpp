@@ -34,8 +34,8 @@ struct Chunks {
 /// Combines `visit(first, count)` over the blocks of n entries, each of which costs as much as
 /// copying `cost` entries.
 template <class Result, class Combine>
-PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost, FunctionRef<Result(Index, Index)> visit,
-                                       Combine combine) {
+PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
+                                       FunctionRef<Result(Index, Index)> visit, Combine combine) {
   if (n <= kBlock) return visit(0, n);
   const Chunks chunks(n);
   const auto reduce_chunk = [&](Index chunk) {

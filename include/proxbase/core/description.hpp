@@ -17,12 +17,14 @@ struct Requirement {
   std::string_view text;
   bool (*holds)(double);
 
-  double check(std::string_view who, std::string_view argument, double value) const {
+  PROXBASE_NOINLINE double check(std::string_view who, std::string_view argument,
+                                 double value) const {
     if (!holds(value)) fail(who, argument, " must be ", text, ", got ", value);
     return value;
   }
 
-  const Parameter& check(std::string_view who, std::string_view argument, const Parameter& values) const {
+  const Parameter& check(std::string_view who, std::string_view argument,
+                         const Parameter& values) const {
     for (const double value : values.values()) check(who, argument, value);
     return values;
   }
@@ -58,15 +60,13 @@ class Description {
   /// The shape that the parameters broadcast to.
   [[nodiscard]] const Shape& parameter_shape() const { return parameter_shape_; }
   /// For a group penalty, the groups that are its coordinates.
-  [[nodiscard]] const std::optional<Groups>& coordinate_groups() const { return coordinate_groups_; }
+  [[nodiscard]] const std::optional<Groups>& coordinate_groups() const {
+    return coordinate_groups_;
+  }
 
   /// Refuses an array that the shape, the parameters or the groups do not fit.
   void check_shape(const Shape& x) const {
-    if (shape_ && *shape_ != x) fail(name_, "x must have shape ", *shape_, ", got ", x);
-    if (!parameter_shape_.broadcasts_to(x)) {
-      fail(name_, parameter_names_, " of shape ", parameter_shape_, " must broadcast to x, of shape ", x);
-    }
-    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
+    if (shape_ || parameter_shape_.rank() > 0 || coordinate_groups_) check_fit(x);
   }
 
   /// The shape that a flat index refers to in a call that sees no array.
@@ -84,7 +84,14 @@ class Description {
   }
 
  protected:
-  Description(std::string name, const Traits& traits) : name_(std::move(name)), traits_(traits) {}
+  // Out of line, or every function would compile its own copy of these.
+  PROXBASE_NOINLINE Description(std::string_view name, const Traits& traits)
+      : name_(name), traits_(traits) {}
+  PROXBASE_NOINLINE Description(const Description&) = default;
+  PROXBASE_NOINLINE Description(Description&&) noexcept = default;
+  Description& operator=(const Description&) = default;
+  Description& operator=(Description&&) noexcept = default;
+  PROXBASE_NOINLINE ~Description() = default;
 
   Traits& declared_traits() { return traits_; }
 
@@ -93,7 +100,8 @@ class Description {
   }
 
   /// Checks a parameter, and notes that it must broadcast to x.
-  const Parameter& require(std::string_view argument, const Parameter& values, const Requirement& requirement) {
+  PROXBASE_NOINLINE const Parameter& require(std::string_view argument, const Parameter& values,
+                                             const Requirement& requirement) {
     declare_parameter(argument, values.shape());
     return requirement.check(name_, argument, values);
   }
@@ -141,6 +149,15 @@ class Description {
   }
 
  private:
+  PROXBASE_NOINLINE void check_fit(const Shape& x) const {
+    if (shape_ && *shape_ != x) fail(name_, "x must have shape ", *shape_, ", got ", x);
+    if (!parameter_shape_.broadcasts_to(x)) {
+      fail(name_, parameter_names_, " of shape ", parameter_shape_,
+           " must broadcast to x, of shape ", x);
+    }
+    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
+  }
+
   std::string name_;
   Traits traits_;
   std::optional<Shape> shape_;

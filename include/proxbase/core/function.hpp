@@ -68,12 +68,14 @@ class Function : public Kernels<Derived> {
   }
 
   /// The term of entry i at v. `shape`, that of x, is needed where parameters broadcast to it.
-  [[nodiscard]] double value_entry(double v, Index i, const std::optional<Shape>& shape = {}) const {
+  [[nodiscard]] double value_entry(double v, Index i,
+                                   const std::optional<Shape>& shape = {}) const {
     this->require_oracle(this->is_separable(), "value_entry", "a separable function");
     return self().do_value_entry(v, i, shape_holding(i, shape));
   }
 
-  [[nodiscard]] double prox_entry(double v, Index i, double gamma = 1, const std::optional<Shape>& shape = {}) const {
+  [[nodiscard]] double prox_entry(double v, Index i, double gamma = 1,
+                                  const std::optional<Shape>& shape = {}) const {
     this->require_oracle(this->is_separable(), "prox_entry", "a separable function");
     return self().do_prox_entry(v, i, shape_holding(i, shape), checked_step(*this, gamma));
   }
@@ -102,7 +104,8 @@ class Function : public Kernels<Derived> {
     const Strided<const T> array = strided(source);
     const Layout layout{array.shape};
     T violation = 0;
-    self().template do_kkt_violation<T>(coordinate_of<T>(array, layout, k, "kkt_violation"), &violation);
+    self().template do_kkt_violation<T>(coordinate_of<T>(array, layout, k, "kkt_violation"),
+                                        &violation);
     return violation;
   }
 
@@ -112,7 +115,8 @@ class Function : public Kernels<Derived> {
   void kkt_violation(const G& g, Out&& out) const {
     using T = ScalarIn<G>;
     require_coordinates("kkt_violation");
-    per_coordinate<T>(strided(stored(g)), strided(out), [&](View<const T> in, T* to) { self().do_kkt_violation(in, to); });
+    per_coordinate<T>(strided(stored(g)), strided(out),
+                      [&](View<const T> in, T* to) { self().do_kkt_violation(in, to); });
   }
 
   /// The slope of the term of entry i at |v|, or of group i at the norm v, from the right.
@@ -132,11 +136,13 @@ class Function : public Kernels<Derived> {
   void lla_weights(const X& x, Out&& out) const {
     using T = ScalarIn<X>;
     require_folded_concave("lla_weights");
-    per_coordinate<T>(strided(stored(x)), strided(out), [&](View<const T> in, T* to) { self().do_lla_weights(in, to); });
+    per_coordinate<T>(strided(stored(x)), strided(out),
+                      [&](View<const T> in, T* to) { self().do_lla_weights(in, to); });
   }
 
   /// The function z ↦ f(x), where x is z at the flat indices `kept` and zero elsewhere.
-  [[nodiscard]] auto restrict(std::span<const Index> kept, const std::optional<Shape>& shape = {}) const {
+  [[nodiscard]] auto restrict(std::span<const Index> kept,
+                              const std::optional<Shape>& shape = {}) const {
     const Layout layout{checked_shape(shape)};
     for (const Index i : kept) check_index("S", i, layout.shape.size(), "entries");
     std::vector<Index> sorted(kept.begin(), kept.end());
@@ -170,11 +176,14 @@ class Function : public Kernels<Derived> {
     const Layout layout = layout_of(x);
     self().check(layout);
     const View<const T> in = staged_input(x, layout, staging_.input);
-    return over_blocks(in.size, [&](Index offset, Index count) { return self().do_value(in.part(offset, count), 0); });
+    return over_blocks(in.size, [&](Index offset, Index count) {
+      return self().do_value(in.part(offset, count), 0);
+    });
   }
 
   template <Precision T, class Gamma>
-  double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out, bool with_value) const {
+  double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out,
+                 bool with_value) const {
     this->require_oracle(this->is_proximable(), "prox", "a proximable function");
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step(*this, gamma, layout, out, staging_.steps);
@@ -215,7 +224,8 @@ class Function : public Kernels<Derived> {
 
   /// Runs a kernel from x to an output of the same shape, and adds up what it returns.
   template <class T, class Kernel>
-  double map(const Strided<const T>& x, const Strided<T>& out, const Layout& layout, Kernel kernel) const {
+  double map(const Strided<const T>& x, const Strided<T>& out, const Layout& layout,
+             Kernel kernel) const {
     const bool never_fails = this->is_separable() && !this->traits().calls_back;
     const StagedOutput<T> output(out, layout, staging_.output, this->traits().calls_back);
     const View<const T> in = output.input(x, staging_.input, never_fails);
@@ -240,7 +250,8 @@ class Function : public Kernels<Derived> {
 
   /// A copy of coordinate k of x.
   template <class T>
-  View<T> coordinate_of(const Strided<const T>& x, const Layout& layout, Index k, std::string_view oracle) const {
+  View<T> coordinate_of(const Strided<const T>& x, const Layout& layout, Index k,
+                        std::string_view oracle) const {
     require_coordinates(oracle);
     self().check(layout);
     const auto& groups = this->coordinate_groups();
@@ -268,15 +279,19 @@ class Function : public Kernels<Derived> {
 
   void check_index(std::string_view argument, Index i, Index count, std::string_view things) const {
     if (i < 0) fail<IndexError>(this->name(), argument, " must not be negative, got ", i);
-    if (i >= count) fail<IndexError>(this->name(), argument, " must be below ", count, ", the number of ", things, ", got ", i);
+    if (i >= count)
+      fail<IndexError>(this->name(), argument, " must be below ", count, ", the number of ", things,
+                       ", got ", i);
   }
 
   void require_coordinates(std::string_view oracle) const {
-    this->require_oracle(this->is_separable() || this->coordinate_groups(), oracle, "a separable function or a group penalty");
+    this->require_oracle(this->is_separable() || this->coordinate_groups(), oracle,
+                         "a separable function or a group penalty");
   }
 
   void require_folded_concave(std::string_view oracle) const {
-    this->require_oracle(this->traits().folded_concave, oracle, "a concave penalty with a finite slope at zero");
+    this->require_oracle(this->traits().folded_concave, oracle,
+                         "a concave penalty with a finite slope at zero");
   }
 
   Staging staging_;
@@ -284,8 +299,9 @@ class Function : public Kernels<Derived> {
 
 /// A type that has the oracles and kernels of Function.
 template <class F>
-concept FunctionType = std::derived_from<F, Description> && requires(const F& f, View<const double> x) {
-  { f.do_value(x, 0.0) } -> std::same_as<double>;
-};
+concept FunctionType =
+    std::derived_from<F, Description> && requires(const F& f, View<const double> x) {
+      { f.do_value(x, 0.0) } -> std::same_as<double>;
+    };
 
 }  // namespace proxbase

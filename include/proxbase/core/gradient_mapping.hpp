@@ -12,8 +12,10 @@ void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Ou
   const auto& source = stored(x);
   const Strided<const T> point = strided(source);
   const Strided<T> result = strided(out);
-  if (point.shape.size() > 0 && may_overlap(point, result)) fail("gradient_mapping", "out must not overlap x");
-  if (result.shape != point.shape) fail("gradient_mapping", "out must have shape ", point.shape, ", got ", result.shape);
+  if (point.shape.size() > 0 && may_overlap(point, result))
+    fail("gradient_mapping", "out must not overlap x");
+  if (result.shape != point.shape)
+    fail("gradient_mapping", "out must have shape ", point.shape, ", got ", result.shape);
   g.require_oracle(g.is_proximable(), "gradient_mapping", "a proximable function");
   const Layout layout = layout_of(point, result);
   g.check(layout);

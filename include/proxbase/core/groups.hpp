@@ -23,10 +23,12 @@ class Groups {
       listed->starts.push_back(std::ssize(listed->indices));
     }
     Index next = 0;
-    listed->consecutive = std::ranges::all_of(listed->indices, [&](Index i) { return i == next++; });
+    listed->consecutive =
+        std::ranges::all_of(listed->indices, [&](Index i) { return i == next++; });
     if (!listed->indices.empty()) listed->last = std::ranges::max(listed->indices);
     const auto like_first = [&](const auto& list) { return list.size() == lists[0].size(); };
-    if (!lists.empty() && std::ranges::all_of(lists, like_first)) common_size_ = std::ssize(lists[0]);
+    if (!lists.empty() && std::ranges::all_of(lists, like_first))
+      common_size_ = std::ssize(lists[0]);
     listed_ = std::move(listed);
   }
 
@@ -56,7 +58,8 @@ class Groups {
       fail(who, "groups of size ", common_size_, " do not divide the ", n, " entries of x");
     }
     if (listed_ && listed_->last >= n) {
-      fail<IndexError>(who, "groups holds the index ", listed_->last, ", but x has ", n, " entries");
+      fail<IndexError>(who, "groups holds the index ", listed_->last, ", but x has ", n,
+                       " entries");
     }
   }
 
@@ -75,7 +78,9 @@ class Groups {
   }
 
   /// The members of all groups stand in one sequence; group k has those from start(k) on.
-  [[nodiscard]] Index start(Index k) const { return listed_ ? listed_->starts[k] : k * common_size_; }
+  [[nodiscard]] Index start(Index k) const {
+    return listed_ ? listed_->starts[k] : k * common_size_;
+  }
   [[nodiscard]] Index size(Index k) const { return start(k + 1) - start(k); }
   /// The flat index of the j-th member of that sequence.
   [[nodiscard]] Index member(Index j) const { return listed_ ? listed_->indices[j] : j; }

@@ -40,8 +40,9 @@ void kkt_from_slopes(const Input<T>& g, T* out, FunctionRef<void(View<T>, Side)>
       to_slopes({buffer.data(), block}, side);
       return buffer.data();
     };
-    transform(View<T>(out + offset, block), [](auto... v) { return steepest_descent(v...); }, block,
-              at_zero(Side::Left, {}), at_zero(Side::Right, {}));
+    transform(
+        View<T>(out + offset, block), [](auto... v) { return steepest_descent(v...); }, block,
+        at_zero(Side::Left, {}), at_zero(Side::Right, {}));
     return 0.0;
   });
 }
@@ -103,7 +104,8 @@ class Kernels : public Description {
   /// Writes one number per entry of g, or per group.
   template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
-    detail::kkt_from_slopes<T>(g, out, [&](View<T> x, Side side) { self().template do_slope<T>(x, side, x); });
+    detail::kkt_from_slopes<T>(
+        g, out, [&](View<T> x, Side side) { self().template do_slope<T>(x, side, x); });
   }
 
   /// Writes one number per entry of x, or per group.

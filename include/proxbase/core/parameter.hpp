@@ -33,8 +33,9 @@ class Parameter {
   // NOLINTEND(google-explicit-constructor)
 
   /// From values in C order.
-  Parameter(const Shape& shape, std::vector<double> values) : given_(true) {
-    uniform_ = !values.empty() && std::ranges::all_of(values, [&](double v) { return v == values[0]; });
+  PROXBASE_NOINLINE Parameter(const Shape& shape, std::vector<double> values) : given_(true) {
+    uniform_ =
+        !values.empty() && std::ranges::all_of(values, [&](double v) { return v == values[0]; });
     scalar_ = values.empty() ? 0 : values[0];
     if (shape.rank() > 0) array_ = std::make_shared<Stored>(shape, std::move(values));
   }
@@ -81,7 +82,8 @@ class Parameter {
     }
     if (covers) {
       const double* const values = array_->values.data();
-      for (Index i = 0; i < entries.size; ++i) buffer[i] = static_cast<T>(values[entries.indices[i]]);
+      for (Index i = 0; i < entries.size; ++i)
+        buffer[i] = static_cast<T>(values[entries.indices[i]]);
     } else {
       gather(spread(entries.shape()), View<T>(buffer, entries));
     }
@@ -89,7 +91,7 @@ class Parameter {
   }
 
   /// The values that meet `entries`, as the parameter of a vector.
-  [[nodiscard]] Parameter take(const Entries& entries) const {
+  [[nodiscard]] PROXBASE_NOINLINE Parameter take(const Entries& entries) const {
     if (!array_) return *this;
     std::vector<double> taken(entries.size);
     gather(spread(entries.shape()), View<double>(taken.data(), entries));
@@ -113,7 +115,8 @@ class Parameter {
       std::vector<T> values;
     };
 
-    Stored(const Shape& shape, std::vector<double> values) : shape(shape), values(std::move(values)) {}
+    Stored(const Shape& shape, std::vector<double> values)
+        : shape(shape), values(std::move(values)) {}
 
     template <class T>
     const T* in(Order order) {
@@ -124,7 +127,8 @@ class Parameter {
       std::call_once(copy.made, [&] {
         const Layout layout{shape, order};
         copy.values.resize(values.size());
-        gather(Strided<const double>::contiguous(values.data(), {shape}), View<T>(copy.values.data(), layout));
+        gather(Strided<const double>::contiguous(values.data(), {shape}),
+               View<T>(copy.values.data(), layout));
       });
       return copy.values.data();
     }

@@ -27,7 +27,8 @@ View<const T> copied(const Strided<From>& from, const View<T>& to) {
 }
 
 template <class T>
-View<const T> staged_input(const Strided<const T>& x, const Layout& layout, const Workspace& workspace) {
+View<const T> staged_input(const Strided<const T>& x, const Layout& layout,
+                           const Workspace& workspace) {
   if (x.is_contiguous(layout.order)) return {x.data, layout};
   return copied(x, View<T>(workspace.take<T>(x.shape.size()), layout));
 }
@@ -37,9 +38,12 @@ template <class T>
 class StagedOutput {
  public:
   /// `apart` asks for memory other than that of `out`, which some input shares.
-  StagedOutput(const Strided<T>& out, const Layout& layout, const Workspace& workspace, bool apart = false)
+  StagedOutput(const Strided<T>& out, const Layout& layout, const Workspace& workspace,
+               bool apart = false)
       : out_(out),
-        view_(!apart && out.is_contiguous(layout.order) ? out.data : workspace.take<T>(out.shape.size()), layout) {}
+        view_(!apart && out.is_contiguous(layout.order) ? out.data
+                                                        : workspace.take<T>(out.shape.size()),
+              layout) {}
 
   [[nodiscard]] const View<T>& view() const { return view_; }
   [[nodiscard]] bool is_direct() const { return view_.data == out_.data; }
@@ -50,7 +54,8 @@ class StagedOutput {
 
   /// An input of the same shape, for a kernel that may work in place. `writable` lets the output
   /// hold the copy, if one is needed: no error can follow.
-  [[nodiscard]] View<const T> input(const Strided<const T>& x, const Workspace& workspace, bool writable) const {
+  [[nodiscard]] View<const T> input(const Strided<const T>& x, const Workspace& workspace,
+                                    bool writable) const {
     const Layout& layout = *view_.layout;
     const bool contiguous = x.is_contiguous(layout.order);
     if (contiguous && x.data == view_.data) return view_;

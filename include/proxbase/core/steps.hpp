@@ -21,10 +21,12 @@ void check_steps(const Description& f, const View<const T>& steps) {
 
 /// Gives each entry the step of its group, so that wrappers need not know about groups.
 template <class From, class T>
-void spread_group_steps(const Description& f, const Groups& groups, const Strided<const From>& gamma, const View<T>& steps) {
+void spread_group_steps(const Description& f, const Groups& groups,
+                        const Strided<const From>& gamma, const View<T>& steps) {
   const Index count = groups.count(steps.size);
   if (gamma.shape != Shape{count}) {
-    fail(f.name(), "gamma must be a number or one step per group, of shape ", Shape{count}, ", got shape ", gamma.shape);
+    fail(f.name(), "gamma must be a number or one step per group, of shape ", Shape{count},
+         ", got shape ", gamma.shape);
   }
   std::ranges::fill(steps, 1);
   for (Index k = 0; k < count; ++k) {
@@ -39,7 +41,8 @@ void spread_group_steps(const Description& f, const Groups& groups, const Stride
 
 /// The step that a caller gave, a number or an array, checked and laid out like x.
 template <class T, class Gamma>
-Step<T> staged_step(const Description& f, const Gamma& given, const Layout& layout, const Strided<T>& out, const Workspace& workspace) {
+Step<T> staged_step(const Description& f, const Gamma& given, const Layout& layout,
+                    const Strided<T>& out, const Workspace& workspace) {
   if constexpr (std::is_arithmetic_v<Gamma>) {
     return {checked_step(f, static_cast<double>(given))};
   } else {
@@ -55,7 +58,8 @@ Step<T> staged_step(const Description& f, const Gamma& given, const Layout& layo
       detail::spread_group_steps(f, *groups, gamma, scratch());
       steps = scratch().data;
     } else if (!gamma.shape.broadcasts_to(layout.shape)) {
-      fail(f.name(), "gamma of shape ", gamma.shape, " must broadcast to x, of shape ", layout.shape);
+      fail(f.name(), "gamma of shape ", gamma.shape, " must broadcast to x, of shape ",
+           layout.shape);
     } else {
       const auto spread = gamma.broadcast_to(layout.shape);
       if constexpr (std::same_as<ScalarIn<Gamma>, T>) {

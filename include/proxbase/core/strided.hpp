@@ -146,7 +146,8 @@ auto strided(X&& x) {
       return Array{x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}};
     }
   } else if constexpr (std::ranges::contiguous_range<Plain>) {
-    return Strided<std::remove_pointer_t<decltype(std::data(x))>>{std::data(x), {std::ssize(x)}, {1}};
+    return Strided<std::remove_pointer_t<decltype(std::data(x))>>{
+        std::data(x), {std::ssize(x)}, {1}};
   } else {
     return Plain(x);
   }
@@ -164,8 +165,8 @@ decltype(auto) stored(const X& x) {
 
 /// Anything that `strided(stored(x))` accepts.
 template <class X>
-concept Array = EigenExpression<X> || std::ranges::contiguous_range<X> ||
-                requires(X x) { x.strides; };
+concept Array =
+    EigenExpression<X> || std::ranges::contiguous_range<X> || requires(X x) { x.strides; };
 
 template <Array X>
 using ScalarIn = typename decltype(strided(stored(std::declval<const X&>())))::Scalar;

@@ -75,9 +75,10 @@ auto reader(const Source& source, const Entries& block, Index offset, BlockBuffe
 
 enum class Yield : std::uint8_t { Points, Values, Both };
 
-// Everything comes by value, so the compiler knows that no store to `out` changes it.
 template <Yield What, class T, class Op, class... Readers>
-PROXBASE_KERNEL double sweep_block(Index n, T* out, const Op op, const Readers... readers) {
+PROXBASE_KERNEL double sweep_block(Index n, T* out, const void* erased_op, Readers... readers) {
+  // A local copy, which the compiler knows that no store to `out` can change.
+  const Op op = *static_cast<const Op*>(erased_op);
   PackSum<T> sum;
   for_each_pack<T>(n, [&](auto lanes) {
     const auto result = op(readers(lanes)...);
@@ -93,13 +94,25 @@ PROXBASE_KERNEL double sweep_block(Index n, T* out, const Op op, const Readers..
   return What == Yield::Points ? 0 : sum.total();
 }
 
-template <Yield What, class T, class Op, class... Sources>
-double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
+template <class T, class Source>
+using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, {}));
+
+/// Knows the formula only by its address, so it is compiled once for all formulas of these sources.
+template <class T, class... Sources>
+PROXBASE_NOINLINE double sweep_blocks(double (*kernel)(Index, T*, const void*,
+                                                       ReaderOf<T, Sources>...),
+                                      const void* op, const Entries& entries, T* out,
+                                      const Sources&... sources) {
   return sum_blocks(entries.size, 1, [&](Index offset, Index count) {
     const Entries block = entries.part(offset, count);
-    return sweep_block<What>(count, out ? out + offset : out, op,
-                             reader<T>(sources, block, offset, BlockBuffer<T>())...);
+    return kernel(count, out ? out + offset : out, op, reader<T>(sources, block, offset, {})...);
   });
+}
+
+template <Yield What, class T, class Op, class... Sources>
+double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
+  return sweep_blocks<T, Sources...>(&sweep_block<What, T, Op, ReaderOf<T, Sources>...>, &op,
+                                     entries, out, sources...);
 }
 
 }  // namespace detail

@@ -51,7 +51,9 @@ class Workspace {
   static constexpr std::size_t kMargin = 2 * kCacheLine;
 
   struct Release {
-    void operator()(std::byte* bytes) const { operator delete(bytes, std::align_val_t{kCacheLine}); }
+    void operator()(std::byte* bytes) const {
+      operator delete(bytes, std::align_val_t{kCacheLine});
+    }
   };
   struct Memory {
     std::unique_ptr<std::byte, Release> bytes;
@@ -60,7 +62,8 @@ class Workspace {
 
   PROXBASE_NOINLINE void grow(std::size_t bytes) const {
     memory_->bytes.reset();
-    memory_->bytes.reset(static_cast<std::byte*>(operator new(bytes, std::align_val_t{kCacheLine})));
+    memory_->bytes.reset(
+        static_cast<std::byte*>(operator new(bytes, std::align_val_t{kCacheLine})));
     memory_->capacity = bytes;
   }
 
@@ -70,7 +73,8 @@ class Workspace {
 /// A block of values on the stack, left uninitialized.
 template <class T>
 struct BlockBuffer {
-  BlockBuffer() {}  // NOLINT(modernize-use-equals-default): `= default` would let BlockBuffer() zero it
+  BlockBuffer() {
+  }  // NOLINT(modernize-use-equals-default): `= default` would let BlockBuffer() zero it
   T* data() { return values.data(); }
 
   alignas(kCacheLine) std::array<T, kBlock> values;

@@ -22,7 +22,9 @@ struct BerhuRule {
   }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return even_slopes(x, weigh(lam * weight, max(abs(x) * (1 / knee), 1))); }
+  Interval<V> slopes(V x, V weight) const {
+    return even_slopes(x, weigh(lam * weight, max(abs(x) * (1 / knee), 1)));
+  }
 };
 
 /// The reverse Huber penalty, lam Σ wᵢ b(xᵢ), with b(t) = |t| up to M and (t² + M²) / (2M) beyond.
@@ -31,7 +33,8 @@ struct BerhuRule {
 /// lam ≥ 0, M > 0.
 class Berhu : public Penalty<Berhu, BerhuRule> {
  public:
-  Berhu(double lam, double M, const Parameter& weights = {}) : Penalty("Berhu", {.convex = true}, {lam, M}, weights) {
+  Berhu(double lam, double M, const Parameter& weights = {})
+      : Penalty("Berhu", {.convex = true}, {lam, M}, weights) {
     require("M", M, kPositive);
   }
 

@@ -9,7 +9,9 @@ struct CappedL1Rule {
   double a;
 
   template <Real V>
-  V value(V x, V weight) const { return lam * weight * min(abs(x), a); }
+  V value(V x, V weight) const {
+    return lam * weight * min(abs(x), a);
+  }
 
   template <Real V>
   V prox(V x, V gamma, V weight) const {
@@ -32,7 +34,8 @@ struct CappedL1Rule {
 /// Its prox is the global minimizer: soft thresholding, or x itself. lam ≥ 0, a > 0.
 class CappedL1 : public Penalty<CappedL1, CappedL1Rule> {
  public:
-  CappedL1(double lam, double a, const Parameter& weights = {}) : Penalty("CappedL1", {.folded_concave = true}, {lam, a}, weights) {
+  CappedL1(double lam, double a, const Parameter& weights = {})
+      : Penalty("CappedL1", {.folded_concave = true}, {lam, a}, weights) {
     require("a", a, kPositive);
   }
 

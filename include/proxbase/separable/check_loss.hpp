@@ -8,7 +8,9 @@ struct CheckLossRule {
   double tau;
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(weight, max(tau * x, (tau - 1) * x)); }
+  V value(V x, V weight) const {
+    return weigh(weight, max(tau * x, (tau - 1) * x));
+  }
 
   template <Real V>
   V prox(V x, V gamma, V weight) const {
@@ -17,7 +19,9 @@ struct CheckLossRule {
   }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return slopes_around(x, 0, weight * (tau - 1), weight * tau); }
+  Interval<V> slopes(V x, V weight) const {
+    return slopes_around(x, 0, weight * (tau - 1), weight * tau);
+  }
 };
 
 /// The check loss of quantile regression, Σ wᵢ max(tau xᵢ, (tau − 1) xᵢ), of residuals x.
@@ -26,7 +30,8 @@ struct CheckLossRule {
 class CheckLoss : public Weighted<CheckLoss, CheckLossRule> {
  public:
   explicit CheckLoss(double tau, const Parameter& weights = {})
-      : Weighted("CheckLoss", {.convex = true, .sign_invariant = tau == 0.5, .homogeneous = true}, {tau}, weights) {
+      : Weighted("CheckLoss", {.convex = true, .sign_invariant = tau == 0.5, .homogeneous = true},
+                 {tau}, weights) {
     require("tau", tau, kFraction);
   }
 

@@ -10,13 +10,19 @@ struct ElasticNetRule {
   double ridge;
 
   template <Real V>
-  V value(V x, V weight) const { return lasso.value(x, weight) + weigh(V(ridge / 2), x * x); }
+  V value(V x, V weight) const {
+    return lasso.value(x, weight) + weigh(V(ridge / 2), x * x);
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const { return lasso.prox(x, gamma, weight) * (1 / (1 + gamma * ridge)); }
+  V prox(V x, V gamma, V weight) const {
+    return lasso.prox(x, gamma, weight) * (1 / (1 + gamma * ridge));
+  }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return even_slopes(x, lasso.lam * weight + ridge * abs(x)); }
+  Interval<V> slopes(V x, V weight) const {
+    return even_slopes(x, lasso.lam * weight + ridge * abs(x));
+  }
 };
 
 /// The elastic net, lam1 Σ wᵢ |xᵢ| + (lam2 / 2) ‖x‖².
@@ -26,7 +32,8 @@ struct ElasticNetRule {
 class ElasticNet : public Weighted<ElasticNet, ElasticNetRule> {
  public:
   ElasticNet(double lam1, double lam2, const Parameter& weights = {})
-      : Weighted("ElasticNet", {.convex = true, .sign_invariant = true, .homogeneous = lam2 == 0}, {{lam1}, lam2}, weights) {
+      : Weighted("ElasticNet", {.convex = true, .sign_invariant = true, .homogeneous = lam2 == 0},
+                 {{lam1}, lam2}, weights) {
     require("lam1", lam1, kNonnegative);
     require("lam2", lam2, kNonnegative);
   }

@@ -8,10 +8,14 @@ struct EpsInsensitiveLossRule {
   double eps;
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(weight, max(abs(x) - eps, 0)); }
+  V value(V x, V weight) const {
+    return weigh(weight, max(abs(x) - eps, 0));
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const { return clamp(clamp(x, -eps, eps), x - gamma * weight, x + gamma * weight); }
+  V prox(V x, V gamma, V weight) const {
+    return clamp(clamp(x, -eps, eps), x - gamma * weight, x + gamma * weight);
+  }
 
   template <Real V>
   Interval<V> slopes(V x, V weight) const {
@@ -26,7 +30,9 @@ struct EpsInsensitiveLossRule {
 class EpsInsensitiveLoss : public Weighted<EpsInsensitiveLoss, EpsInsensitiveLossRule> {
  public:
   explicit EpsInsensitiveLoss(double eps, const Parameter& weights = {})
-      : Weighted("EpsInsensitiveLoss", {.convex = true, .sign_invariant = true, .homogeneous = eps == 0}, {eps}, weights) {
+      : Weighted("EpsInsensitiveLoss",
+                 {.convex = true, .sign_invariant = true, .homogeneous = eps == 0}, {eps},
+                 weights) {
     require("eps", eps, kNonnegative);
   }
 

@@ -9,10 +9,14 @@ struct HingeLossRule {
   bool unit_labels;
 
   template <Real V>
-  V kink(V label) const { return unit_labels ? label : 1 / label; }
+  V kink(V label) const {
+    return unit_labels ? label : 1 / label;
+  }
 
   template <Real V>
-  V value(V x, V label, V weight) const { return weigh(weight, max(multiply_add(-label, x, 1), 0)); }
+  V value(V x, V label, V weight) const {
+    return weigh(weight, max(multiply_add(-label, x, 1), 0));
+  }
 
   template <Real V>
   V prox(V x, V gamma, V label, V weight) const {
@@ -32,8 +36,12 @@ struct HingeLossRule {
 class HingeLoss : public Separable<HingeLoss, HingeLossRule, Parameter, Parameter> {
  public:
   explicit HingeLoss(const Parameter& y = {}, const Parameter& weights = {})
-      : Separable("HingeLoss", {.convex = true}, {y.otherwise(1).all([](double v) { return abs(v) == 1; })}, y.otherwise(1), weights.otherwise(1)) {
-    require("y", this->y(), {"finite and nonzero (labels are ±1, not 0 and 1)", [](double v) { return std::isfinite(v) && v != 0; }});
+      : Separable("HingeLoss", {.convex = true},
+                  {y.otherwise(1).all([](double v) { return abs(v) == 1; })}, y.otherwise(1),
+                  weights.otherwise(1)) {
+    require("y", this->y(), {"finite and nonzero (labels are ±1, not 0 and 1)", [](double v) {
+                               return std::isfinite(v) && v != 0;
+                             }});
     require("weights", this->weights(), kNonnegative);
   }
 

@@ -5,7 +5,8 @@
 
 namespace proxbase {
 
-/// The diagonals from `below` under the main one to `above` over it: a pattern that takes no memory.
+/// The diagonals from `below` under the main one to `above` over it: a pattern that takes no
+/// memory.
 struct Band {
   // NOLINTNEXTLINE(google-explicit-constructor): one width serves both sides
   Band(Index width) : Band(width, width) {}
@@ -22,7 +23,8 @@ struct Band {
   template <class T>
   const T* read(const Entries& entries, T* buffer) const {
     if (entries.indices != nullptr) {
-      for (Index i = 0; i < entries.size; ++i) buffer[i] = static_cast<T>(at(entries.indices[i], entries.shape()));
+      for (Index i = 0; i < entries.size; ++i)
+        buffer[i] = static_cast<T>(at(entries.indices[i], entries.shape()));
     } else if (entries.size > 0) {
       read_run(entries, buffer);
     }
@@ -43,7 +45,9 @@ struct Band {
     std::fill_n(buffer, run.size, 0);
     for (Index line = run.first / length; line * length < run.first + run.size; ++line) {
       const auto place = [&](Index along) {
-        return buffer + std::clamp<Index>(line * length + std::clamp<Index>(along, 0, length) - run.first, 0, run.size);
+        return buffer +
+               std::clamp<Index>(line * length + std::clamp<Index>(along, 0, length) - run.first, 0,
+                                 run.size);
       };
       std::fill(place(line - before), place(line + after + 1), 1);
     }
@@ -56,8 +60,10 @@ struct Band {
 /// width for both; shape is (m, n), or p for a square matrix.
 class IndBanded : public Separable<IndBanded, SupportRule, Band> {
  public:
-  IndBanded(const Band& k, const Shape& shape) : Separable("IndBanded", SupportRule::kTraits, {}, k) {
-    if (k.below < 0 || k.above < 0) fail(name(), "k must not be negative, got ", Shape{k.below, k.above});
+  IndBanded(const Band& k, const Shape& shape)
+      : Separable("IndBanded", SupportRule::kTraits, {}, k) {
+    if (k.below < 0 || k.above < 0)
+      fail(name(), "k must not be negative, got ", Shape{k.below, k.above});
     if (shape.rank() < 1 || shape.rank() > 2 || std::ranges::min(shape) < 0) {
       fail(name(), "shape must be p or (m, n), and not negative, got ", shape);
     }
@@ -67,7 +73,9 @@ class IndBanded : public Separable<IndBanded, SupportRule, Band> {
   [[nodiscard]] const Band& k() const { return field<0>(); }
   [[nodiscard]] const Shape& matrix_shape() const { return assumed_shape(); }
 
-  [[nodiscard]] IndPattern do_restrict(const Entries& kept) const { return IndPattern(Pattern::taken(k(), kept)); }
+  [[nodiscard]] IndPattern do_restrict(const Entries& kept) const {
+    return IndPattern(Pattern::taken(k(), kept));
+  }
 };
 
 }  // namespace proxbase

@@ -6,16 +6,24 @@ namespace proxbase {
 
 struct BoxRule {
   template <Real V>
-  Interval<V> domain(V /*x*/, V lower, V upper) const { return {lower, upper}; }
+  Interval<V> domain(V /*x*/, V lower, V upper) const {
+    return {lower, upper};
+  }
 
   template <Real V>
-  V value(V x, V /*lower*/, V /*upper*/) const { return zero_or_nan(x); }
+  V value(V x, V /*lower*/, V /*upper*/) const {
+    return zero_or_nan(x);
+  }
 
   template <Real V>
-  V prox(V x, V /*gamma*/, V lower, V upper) const { return clamp(x, lower, upper); }
+  V prox(V x, V /*gamma*/, V lower, V upper) const {
+    return clamp(x, lower, upper);
+  }
 
   template <Real V>
-  Interval<V> slopes(V /*x*/, V /*lower*/, V /*upper*/) const { return {0, 0}; }
+  Interval<V> slopes(V /*x*/, V /*lower*/, V /*upper*/) const {
+    return {0, 0};
+  }
 };
 
 /// What the boxes share.
@@ -26,8 +34,9 @@ class Box : public Separable<Derived, BoxRule, Parameter, Parameter> {
   [[nodiscard]] const Parameter& upper() const { return this->template field<1>(); }
 
  protected:
-  Box(std::string name, const Parameter& lower, const Parameter& upper)
-      : Separable<Derived, BoxRule, Parameter, Parameter>(std::move(name), {.convex = true, .indicator = true}, {}, lower, upper) {
+  Box(std::string_view name, const Parameter& lower, const Parameter& upper)
+      : Separable<Derived, BoxRule, Parameter, Parameter>(name, {.convex = true, .indicator = true},
+                                                          {}, lower, upper) {
     this->require("lower", lower, {"a number below +inf", [](double v) { return v < kInfinity; }});
     this->require("upper", upper, {"a number above -inf", [](double v) { return v > -kInfinity; }});
     Traits& traits = this->declared_traits();
@@ -36,7 +45,8 @@ class Box : public Separable<Derived, BoxRule, Parameter, Parameter> {
     for (Index i = 0; i < shape.size(); ++i) {
       const double low = lower.at(i, shape);
       const double high = upper.at(i, shape);
-      if (low > high) fail(this->name(), "the box is empty: lower must not exceed upper, got ", low, " > ", high);
+      if (low > high)
+        fail(this->name(), "the box is empty: lower must not exceed upper, got ", low, " > ", high);
       traits.preserves_zeros &= low <= 0 && high >= 0;
       traits.sign_invariant &= low == -high;
       traits.homogeneous &= (low == 0 || std::isinf(low)) && (high == 0 || std::isinf(high));

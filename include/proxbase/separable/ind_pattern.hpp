@@ -25,7 +25,8 @@ class Pattern {
   Pattern(const Shape& shape, std::vector<std::uint8_t> kept)
       : kept_(std::make_shared<const std::vector<std::uint8_t>>(std::move(kept))),
         flags_(Strided<const std::uint8_t>::contiguous(kept_->data(), {shape})),
-        uniform_(!kept_->empty() && std::ranges::count(*kept_, kept_->front()) == std::ssize(*kept_)) {}
+        uniform_(!kept_->empty() &&
+                 std::ranges::count(*kept_, kept_->front()) == std::ssize(*kept_)) {}
 
   [[nodiscard]] const Strided<const std::uint8_t>& flags() const { return flags_; }
   [[nodiscard]] bool is_uniform() const { return uniform_; }
@@ -41,7 +42,8 @@ class Pattern {
   /// The flags of any field at some entries.
   static Pattern taken(const auto& field, const Entries& entries) {
     std::vector<std::uint8_t> kept(entries.size);
-    for (Index i = 0; i < entries.size; ++i) kept[i] = field.at(entries.flat_index(i), entries.shape()) != 0;
+    for (Index i = 0; i < entries.size; ++i)
+      kept[i] = field.at(entries.flat_index(i), entries.shape()) != 0;
     return {Shape{entries.size}, std::move(kept)};
   }
   [[nodiscard]] Pattern take(const Entries& entries) const { return taken(*this, entries); }
@@ -54,7 +56,11 @@ class Pattern {
 
 /// The indicator of x = 0 wherever `kept` is 0.
 struct SupportRule {
-  static constexpr Traits kTraits{.convex = true, .indicator = true, .preserves_zeros = true, .sign_invariant = true, .homogeneous = true};
+  static constexpr Traits kTraits{.convex = true,
+                                  .indicator = true,
+                                  .preserves_zeros = true,
+                                  .sign_invariant = true,
+                                  .homogeneous = true};
 
   template <Real V>
   Interval<V> domain(V /*x*/, V kept) const {
@@ -63,13 +69,19 @@ struct SupportRule {
   }
 
   template <Real V>
-  V value(V x, V /*kept*/) const { return zero_or_nan(x); }
+  V value(V x, V /*kept*/) const {
+    return zero_or_nan(x);
+  }
 
   template <Real V>
-  V prox(V x, V /*gamma*/, V kept) const { return select(kept == 0, zero_or_nan(x), x); }
+  V prox(V x, V /*gamma*/, V kept) const {
+    return select(kept == 0, zero_or_nan(x), x);
+  }
 
   template <Real V>
-  Interval<V> slopes(V /*x*/, V /*kept*/) const { return {0, 0}; }
+  Interval<V> slopes(V /*x*/, V /*kept*/) const {
+    return {0, 0};
+  }
 };
 
 /// The indicator of the arrays that are zero wherever P is.

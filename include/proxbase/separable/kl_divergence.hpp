@@ -9,7 +9,9 @@ struct KLDivergenceRule {
   double lam;
 
   template <Real V>
-  Interval<V> domain(V /*x*/, V /*q*/) const { return {0, kInfinity}; }
+  Interval<V> domain(V /*x*/, V /*q*/) const {
+    return {0, kInfinity};
+  }
 
   template <Real V>
   V value(V x, V q) const {
@@ -18,7 +20,9 @@ struct KLDivergenceRule {
   }
 
   template <Real V>
-  V prox(V x, V gamma, V q) const { return scaled_wright_omega(x, gamma * lam, q); }
+  V prox(V x, V gamma, V q) const {
+    return scaled_wright_omega(x, gamma * lam, q);
+  }
 
   template <Real V>
   Interval<V> slopes(V x, V q) const {
@@ -27,12 +31,14 @@ struct KLDivergenceRule {
   }
 };
 
-/// The Kullback–Leibler divergence, lam Σ (xᵢ log(xᵢ / qᵢ) − xᵢ + qᵢ) on x ≥ 0 and infinite elsewhere.
+/// The Kullback–Leibler divergence, lam Σ (xᵢ log(xᵢ / qᵢ) − xᵢ + qᵢ) on x ≥ 0 and infinite
+/// elsewhere.
 ///
 /// Its prox comes from Wright's omega function and is accurate for any step. q > 0, lam > 0.
 class KLDivergence : public Separable<KLDivergence, KLDivergenceRule, Parameter> {
  public:
-  explicit KLDivergence(const Parameter& q, double lam = 1) : Separable("KLDivergence", {.convex = true, .cost = 20}, {lam}, q) {
+  explicit KLDivergence(const Parameter& q, double lam = 1)
+      : Separable("KLDivergence", {.convex = true, .cost = 20}, {lam}, q) {
     require("q", q, kPositive);
     require("lam", lam, kPositive);
   }

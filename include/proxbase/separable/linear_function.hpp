@@ -6,13 +6,19 @@ namespace proxbase {
 
 struct LinearRule {
   template <Real V>
-  V value(V x, V c) const { return select(c == 0, zero_or_nan(x), c * x); }
+  V value(V x, V c) const {
+    return select(c == 0, zero_or_nan(x), c * x);
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V c) const { return x - gamma * c; }
+  V prox(V x, V gamma, V c) const {
+    return x - gamma * c;
+  }
 
   template <Real V>
-  Interval<V> slopes(V /*x*/, V c) const { return {c, c}; }
+  Interval<V> slopes(V /*x*/, V c) const {
+    return {c, c};
+  }
 };
 
 /// The affine function ⟨c, x⟩ + d.
@@ -21,7 +27,8 @@ struct LinearRule {
 class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
  public:
   explicit LinearFunction(const Parameter& c, double d = 0)
-      : Separable("LinearFunction", {.smooth = true, .convex = true, .homogeneous = d == 0}, {}, c), d_(require("d", d, kFinite)) {
+      : Separable("LinearFunction", {.smooth = true, .convex = true, .homogeneous = d == 0}, {}, c),
+        d_(require("d", d, kFinite)) {
     require("c", c, kFinite);
     declared_traits().sign_invariant = c.all([](double v) { return v == 0; });
     declared_traits().preserves_zeros = is_sign_invariant() && d == 0;
@@ -47,7 +54,9 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
   [[nodiscard]] static double do_lipschitz() { return 0; }
 
  private:
-  [[nodiscard]] double constant_in(const Entries& x) const { return d_ != 0 && x.holds_first_entry() ? d_ : 0; }
+  [[nodiscard]] double constant_in(const Entries& x) const {
+    return d_ != 0 && x.holds_first_entry() ? d_ : 0;
+  }
 
   double d_;
 };

@@ -9,7 +9,9 @@ struct LogPenaltyRule {
   double eps;
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(lam * weight, log1p(abs(x) * (1 / eps))); }
+  V value(V x, V weight) const {
+    return weigh(lam * weight, log1p(abs(x) * (1 / eps)));
+  }
 
   template <Real V>
   Evaluated<V> value_and_prox(V x, V gamma, V weight) const {
@@ -21,11 +23,14 @@ struct LogPenaltyRule {
     const V penalty = value(z, weight);
     // Where zero is not even a local minimum, rounding must not decide the comparison.
     const auto wins = z > 0 && (c < t * eps || gamma * penalty < z * multiply_add(z, -0.5, t));
-    return {select(wins, penalty, zero_or_nan(x)), select(wins, with_sign_of(x, z), zero_or_nan(x))};
+    return {select(wins, penalty, zero_or_nan(x)),
+            select(wins, with_sign_of(x, z), zero_or_nan(x))};
   }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return even_slopes(x, lam * weight / (abs(x) + eps)); }
+  Interval<V> slopes(V x, V weight) const {
+    return even_slopes(x, lam * weight / (abs(x) + eps));
+  }
 };
 
 /// The log penalty, lam Σ wᵢ log(1 + |xᵢ| / eps).

@@ -28,15 +28,19 @@ struct MCPRule {
   }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return even_slopes(x, max(lam * weight - abs(x) / a, 0)); }
+  Interval<V> slopes(V x, V weight) const {
+    return even_slopes(x, max(lam * weight - abs(x) / a, 0));
+  }
 };
 
-/// The minimax concave penalty: with l = lam wᵢ, l |t| − t² / (2a) up to |t| = a l, and constant beyond.
+/// The minimax concave penalty: with l = lam wᵢ, l |t| − t² / (2a) up to |t| = a l, and constant
+/// beyond.
 ///
 /// Its prox is the global minimizer at every step: firm thresholding for γ < a. lam ≥ 0, a > 0.
 class MCP : public Penalty<MCP, MCPRule> {
  public:
-  explicit MCP(double lam, double a = 3, const Parameter& weights = {}) : Penalty("MCP", {.folded_concave = true}, {lam, a}, weights) {
+  explicit MCP(double lam, double a = 3, const Parameter& weights = {})
+      : Penalty("MCP", {.folded_concave = true}, {lam, a}, weights) {
     require("a", a, kPositive);
   }
 

@@ -15,13 +15,19 @@ struct NegEntropyRule {
   double lam;
 
   template <Real V>
-  Interval<V> domain(V /*x*/) const { return {0, kInfinity}; }
+  Interval<V> domain(V /*x*/) const {
+    return {0, kInfinity};
+  }
 
   template <Real V>
-  V value(V x) const { return lam * times_log(x, x); }
+  V value(V x) const {
+    return lam * times_log(x, x);
+  }
 
   template <Real V>
-  V prox(V x, V gamma) const { return scaled_wright_omega(x, gamma * lam, 1 / std::numbers::e); }
+  V prox(V x, V gamma) const {
+    return scaled_wright_omega(x, gamma * lam, 1 / std::numbers::e);
+  }
 
   template <Real V>
   Interval<V> slopes(V x) const {
@@ -35,7 +41,8 @@ struct NegEntropyRule {
 /// Its prox comes from Wright's omega function and is accurate for any step. lam > 0.
 class NegEntropy : public Separable<NegEntropy, NegEntropyRule> {
  public:
-  explicit NegEntropy(double lam = 1) : Separable("NegEntropy", {.convex = true, .cost = 20}, {lam}) {
+  explicit NegEntropy(double lam = 1)
+      : Separable("NegEntropy", {.convex = true, .cost = 20}, {lam}) {
     require("lam", lam, kPositive);
   }
 

@@ -17,13 +17,19 @@ struct NegLogRule {
   double lam;
 
   template <Real V>
-  Interval<V> domain(V /*x*/, V /*weight*/) const { return {0, kInfinity}; }
+  Interval<V> domain(V /*x*/, V /*weight*/) const {
+    return {0, kInfinity};
+  }
 
   template <Real V>
-  V value(V x, V weight) const { return select(weight == 0, zero_or_nan(x), -lam * weight * log(x)); }
+  V value(V x, V weight) const {
+    return select(weight == 0, zero_or_nan(x), -lam * weight * log(x));
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const { return barrier_root(x, gamma * (lam * weight)); }
+  V prox(V x, V gamma, V weight) const {
+    return barrier_root(x, gamma * (lam * weight));
+  }
 
   template <Real V>
   Interval<V> slopes(V x, V weight) const {
@@ -38,7 +44,8 @@ struct NegLogRule {
 /// be nonnegative.
 class NegLog : public Weighted<NegLog, NegLogRule> {
  public:
-  explicit NegLog(double lam = 1, const Parameter& weights = {}) : Weighted("NegLog", {.convex = true, .cost = 6}, {lam}, weights) {
+  explicit NegLog(double lam = 1, const Parameter& weights = {})
+      : Weighted("NegLog", {.convex = true, .cost = 6}, {lam}, weights) {
     require("lam", lam, kPositive);
     declared_traits().preserves_zeros = false;
   }

@@ -8,13 +8,19 @@ struct NormL0Rule {
   double lam;
 
   template <Real V>
-  V value(V x) const { return select(abs(x) > 0, lam, abs(x)); }
+  V value(V x) const {
+    return select(abs(x) > 0, lam, abs(x));
+  }
 
   template <Real V>
-  V prox(V x, V gamma) const { return select(abs(x) <= sqrt(gamma * (2 * lam)), 0, x); }
+  V prox(V x, V gamma) const {
+    return select(abs(x) <= sqrt(gamma * (2 * lam)), 0, x);
+  }
 
   template <Real V>
-  Interval<V> slopes(V x) const { return even_slopes(x, select(x == 0, V(lam > 0 ? kInfinity : 0), 0)); }
+  Interval<V> slopes(V x) const {
+    return even_slopes(x, select(x == 0, V(lam > 0 ? kInfinity : 0), 0));
+  }
 };
 
 /// The ℓ0 penalty, lam times the number of nonzero entries.
@@ -22,7 +28,8 @@ struct NormL0Rule {
 /// Its prox is hard thresholding: it keeps the entries above √(2γ lam) in magnitude. lam ≥ 0.
 class NormL0 : public Separable<NormL0, NormL0Rule> {
  public:
-  explicit NormL0(double lam = 1) : Separable("NormL0", {.preserves_zeros = true, .sign_invariant = true}, {lam}) {
+  explicit NormL0(double lam = 1)
+      : Separable("NormL0", {.preserves_zeros = true, .sign_invariant = true}, {lam}) {
     require("lam", lam, kNonnegative);
   }
 

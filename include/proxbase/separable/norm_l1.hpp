@@ -8,13 +8,19 @@ struct NormL1Rule {
   double lam;
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(lam * weight, abs(x)); }
+  V value(V x, V weight) const {
+    return weigh(lam * weight, abs(x));
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const { return shrink(x, gamma * (lam * weight)); }
+  V prox(V x, V gamma, V weight) const {
+    return shrink(x, gamma * (lam * weight));
+  }
 
   template <Real V>
-  Interval<V> slopes(V x, V weight) const { return even_slopes(x, lam * weight); }
+  Interval<V> slopes(V x, V weight) const {
+    return even_slopes(x, lam * weight);
+  }
 };
 
 /// The weighted ℓ1 norm, lam Σ wᵢ |xᵢ|.

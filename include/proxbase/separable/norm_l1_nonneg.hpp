@@ -8,16 +8,24 @@ struct NormL1NonnegRule {
   double lam;
 
   template <Real V>
-  Interval<V> domain(V /*x*/, V /*weight*/) const { return {0, kInfinity}; }
+  Interval<V> domain(V /*x*/, V /*weight*/) const {
+    return {0, kInfinity};
+  }
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(lam * weight, x); }
+  V value(V x, V weight) const {
+    return weigh(lam * weight, x);
+  }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const { return max(x - gamma * (lam * weight), 0); }
+  V prox(V x, V gamma, V weight) const {
+    return max(x - gamma * (lam * weight), 0);
+  }
 
   template <Real V>
-  Interval<V> slopes(V /*x*/, V weight) const { return {lam * weight, lam * weight}; }
+  Interval<V> slopes(V /*x*/, V weight) const {
+    return {lam * weight, lam * weight};
+  }
 };
 
 /// The penalty of the nonnegative lasso, lam Σ wᵢ xᵢ on x ≥ 0 and infinite elsewhere.

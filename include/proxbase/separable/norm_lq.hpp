@@ -8,10 +8,15 @@ namespace proxbase {
 /// kappa = γ lam w q t^(q − 2). It beats zero when kappa is below a bound that depends on q alone.
 struct NormLqRule {
   NormLqRule(double lam, double q)
-      : lam(lam), q(q), least_s((2 - 2 * q) / (2 - q)), most_kappa(q / (2 - q) * std::pow(least_s, 1 - q)) {}
+      : lam(lam),
+        q(q),
+        least_s((2 - 2 * q) / (2 - q)),
+        most_kappa(q / (2 - q) * std::pow(least_s, 1 - q)) {}
 
   template <Real V>
-  V value(V x, V weight) const { return weigh(lam * weight, fractional_power(abs(x), q)); }
+  V value(V x, V weight) const {
+    return weigh(lam * weight, fractional_power(abs(x), q));
+  }
 
   template <Real V>
   Evaluated<V> value_and_prox(V x, V gamma, V weight) const {
@@ -22,7 +27,8 @@ struct NormLqRule {
     // An exact tie goes to zero, whichever way kappa was rounded.
     const auto wins = kappa < most_kappa * (1 - 4 * kEpsilon<V>);
     const auto [s_to_q, s] = solve(select(wins, kappa, 0));
-    return {select(wins, weigh(level, power * s_to_q), zero_or_nan(x)), select(wins, x * s, zero_or_nan(x))};
+    return {select(wins, weigh(level, power * s_to_q), zero_or_nan(x)),
+            select(wins, x * s, zero_or_nan(x))};
   }
 
   template <Real V>
@@ -42,7 +48,8 @@ struct NormLqRule {
   template <Real V>
   Evaluated<V> solve(V kappa) const {
     constexpr int kMostIterations = 12;
-    const double converged = std::same_as<typename ScalarOf<V>::type, float> ? 2e-3 : 3e-6;  // ∛ε / 2
+    const double converged =
+        std::same_as<typename ScalarOf<V>::type, float> ? 2e-3 : 3e-6;  // ∛ε / 2
     const double bend = ((1 - least_s) / most_kappa - 1) / most_kappa;
     V s = max(polynomial(kappa, 1, -1, -bend), least_s);
     V s_to_q = 1;
@@ -70,7 +77,8 @@ struct NormLqRule {
 /// `kkt_violation` is −∞ and there are no LLA weights.
 class NormLq : public Penalty<NormLq, NormLqRule> {
  public:
-  NormLq(double lam, double q, const Parameter& weights = {}) : Penalty("NormLq", {.cost = 30}, {lam, q}, weights) {
+  NormLq(double lam, double q, const Parameter& weights = {})
+      : Penalty("NormLq", {.cost = 30}, {lam, q}, weights) {
     require("q", q, kFraction);
   }
 

@@ -59,7 +59,8 @@ V value(const Rule& rule, double slack, V x, Values... values) {
   if constexpr (Bounded<Rule, V, Values...>) {
     const auto [lower, upper] = rule.domain(x, values...);
     const double relative = std::sqrt(kEpsilon<V>);
-    const auto outside = x < lower - (abs(lower) * relative + slack) || x > upper + (abs(upper) * relative + slack);
+    const auto outside =
+        x < lower - (abs(lower) * relative + slack) || x > upper + (abs(upper) * relative + slack);
     return select(outside, kInfinity, rule.value(clamp(x, lower, upper), values...));
   } else {
     return rule.value(x, values...);

@@ -4,7 +4,8 @@
 
 namespace proxbase {
 
-inline constexpr Requirement kAboveTwo{"finite and above 2", [](double v) { return v > 2 && v < kInfinity; }};
+inline constexpr Requirement kAboveTwo{"finite and above 2",
+                                       [](double v) { return v > 2 && v < kInfinity; }};
 
 struct SCADRule {
   double lam;
@@ -47,7 +48,8 @@ struct SCADRule {
 /// Its prox is the global minimizer at every step. lam ≥ 0, a > 2.
 class SCAD : public Penalty<SCAD, SCADRule> {
  public:
-  explicit SCAD(double lam, double a = 3.7, const Parameter& weights = {}) : Penalty("SCAD", {.folded_concave = true}, {lam, a}, weights) {
+  explicit SCAD(double lam, double a = 3.7, const Parameter& weights = {})
+      : Penalty("SCAD", {.folded_concave = true}, {lam, a}, weights) {
     require("a", a, kAboveTwo);
   }
 

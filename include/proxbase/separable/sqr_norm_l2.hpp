@@ -8,7 +8,9 @@ struct SqrNormL2Rule {
   double lam;
 
   template <Real V>
-  V value(V x, V center) const { return weigh(V(lam / 2), (x - center) * (x - center)); }
+  V value(V x, V center) const {
+    return weigh(V(lam / 2), (x - center) * (x - center));
+  }
 
   template <Real V>
   V prox(V x, V gamma, V center) const {
@@ -17,7 +19,9 @@ struct SqrNormL2Rule {
   }
 
   template <Real V>
-  Interval<V> slopes(V x, V center) const { return {lam * (x - center), lam * (x - center)}; }
+  Interval<V> slopes(V x, V center) const {
+    return {lam * (x - center), lam * (x - center)};
+  }
 };
 
 /// The ridge penalty, (lam / 2) ‖x − center‖².
@@ -29,7 +33,8 @@ class SqrNormL2 : public Separable<SqrNormL2, SqrNormL2Rule, Parameter> {
       : Separable("SqrNormL2", {.smooth = true, .convex = true}, {lam}, center) {
     require("lam", lam, kNonnegative);
     require("center", center, kFinite);
-    declared_traits().preserves_zeros = declared_traits().sign_invariant = center.all([](double v) { return v == 0; });
+    declared_traits().preserves_zeros = declared_traits().sign_invariant =
+        center.all([](double v) { return v == 0; });
   }
 
   [[nodiscard]] double lam() const { return rule().lam; }

@@ -6,13 +6,19 @@ namespace proxbase {
 
 struct ZeroRule {
   template <Real V>
-  V value(V x) const { return zero_or_nan(x); }
+  V value(V x) const {
+    return zero_or_nan(x);
+  }
 
   template <Real V>
-  V prox(V x, V /*gamma*/) const { return x; }
+  V prox(V x, V /*gamma*/) const {
+    return x;
+  }
 
   template <Real V>
-  Interval<V> slopes(V /*x*/) const { return {0, 0}; }
+  Interval<V> slopes(V /*x*/) const {
+    return {0, 0};
+  }
 };
 
 /// The zero function: the penalty of a problem that has none.
@@ -21,7 +27,13 @@ struct ZeroRule {
 class ZeroFunction : public Separable<ZeroFunction, ZeroRule> {
  public:
   ZeroFunction()
-      : Separable("ZeroFunction", {.smooth = true, .convex = true, .preserves_zeros = true, .sign_invariant = true, .homogeneous = true}, {}) {}
+      : Separable("ZeroFunction",
+                  {.smooth = true,
+                   .convex = true,
+                   .preserves_zeros = true,
+                   .sign_invariant = true,
+                   .homogeneous = true},
+                  {}) {}
 
   [[nodiscard]] static double do_lipschitz() { return 0; }
 };

@@ -114,8 +114,8 @@ V exp(V x) {
       odd = polynomial(r2, 1. / 6, 1. / 120, 1. / 5040);
     } else {
       even = polynomial(r2, 1. / 2, 1. / 24, 1. / 720, 1. / 40320, 1. / 3628800, 1. / 479001600);
-      odd = polynomial(r2, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880, 1. / 39916800,
-                       1. / 6227020800);
+      odd =
+          polynomial(r2, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880, 1. / 39916800, 1. / 6227020800);
     }
     return ldexp(multiply_add(multiply_add(odd, r, even), r2, r) + 1, n);
   }

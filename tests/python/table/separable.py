@@ -32,7 +32,11 @@ def weighted(name, build, terms):
     """Rows without weights, with one for each entry, and with weights that broadcast."""
     kinds = {"": None, "-full": FULL, "-row": ROW, "-column": COLUMN}
     return [
-        row(name + kind, lambda s, w=w: build(s, w), lambda x, w=w: terms(x, 1.0 if w is None else w))
+        row(
+            name + kind,
+            lambda s, w=w: build(s, w),
+            lambda x, w=w: terms(x, 1.0 if w is None else w),
+        )
         for kind, w in kinds.items()
     ]
 
@@ -52,20 +56,53 @@ CASES = [
     row("SqrNormL2", lambda s: pb.SqrNormL2(1.5), lambda x: 0.75 * x**2),
     row("SqrNormL2-center", lambda s: pb.SqrNormL2(2, s * CENTER), lambda x: (x - CENTER) ** 2),
     *weighted("NormL1", lambda s, w: pb.NormL1(0.8 * s, w), lambda x, w: 0.8 * w * abs(x)),
-    *weighted("NormL1Nonneg", lambda s, w: pb.NormL1Nonneg(0.8 * s, w), lambda x, w: 0.8 * w * x + indicator(x >= 0)),
-    *weighted("ElasticNet", lambda s, w: pb.ElasticNet(0.6 * s, 0.5, w), lambda x, w: 0.6 * w * abs(x) + 0.25 * x**2),
+    *weighted(
+        "NormL1Nonneg",
+        lambda s, w: pb.NormL1Nonneg(0.8 * s, w),
+        lambda x, w: 0.8 * w * x + indicator(x >= 0),
+    ),
+    *weighted(
+        "ElasticNet",
+        lambda s, w: pb.ElasticNet(0.6 * s, 0.5, w),
+        lambda x, w: 0.6 * w * abs(x) + 0.25 * x**2,
+    ),
     *weighted(
         "Berhu",
         lambda s, w: pb.Berhu(0.7 * s, 1.2 * s, w),
         lambda x, w: 0.7 * w * np.where(abs(x) <= 1.2, abs(x), (x**2 + 1.44) / 2.4),
     ),
-    row("NegEntropy", lambda s: pb.NegEntropy(0.9), lambda x: np.where(x >= 0, 0.9 * xlogy(x, x), np.inf), scales=False),
-    row("KLDivergence", lambda s: pb.KLDivergence(2 * s, lam=0.7 * s), lambda x: 0.7 * kl_div(x, 2)),
-    row("KLDivergence-full", lambda s: pb.KLDivergence((FULL + 0.1) * s, lam=s), lambda x: kl_div(x, FULL + 0.1)),
-    *weighted("NegLog", lambda s, w: pb.NegLog(0.6 * s * s, w), lambda x, w: np.where(x >= 0, -0.6 * xlogy(w, x), np.inf)),
-    *weighted("CheckLoss", lambda s, w: pb.CheckLoss(0.3, times(s, w)), lambda x, w: w * np.where(x > 0, 0.3 * x, -0.7 * x)),
-    row("HingeLoss-margins", lambda s: pb.HingeLoss(), lambda x: np.maximum(0, 1 - x), scales=False),
-    row("HingeLoss-any-labels", lambda s: pb.HingeLoss(CENTER / s, s * s), lambda x: np.maximum(0, 1 - CENTER * x)),
+    row(
+        "NegEntropy",
+        lambda s: pb.NegEntropy(0.9),
+        lambda x: np.where(x >= 0, 0.9 * xlogy(x, x), np.inf),
+        scales=False,
+    ),
+    row(
+        "KLDivergence", lambda s: pb.KLDivergence(2 * s, lam=0.7 * s), lambda x: 0.7 * kl_div(x, 2)
+    ),
+    row(
+        "KLDivergence-full",
+        lambda s: pb.KLDivergence((FULL + 0.1) * s, lam=s),
+        lambda x: kl_div(x, FULL + 0.1),
+    ),
+    *weighted(
+        "NegLog",
+        lambda s, w: pb.NegLog(0.6 * s * s, w),
+        lambda x, w: np.where(x >= 0, -0.6 * xlogy(w, x), np.inf),
+    ),
+    *weighted(
+        "CheckLoss",
+        lambda s, w: pb.CheckLoss(0.3, times(s, w)),
+        lambda x, w: w * np.where(x > 0, 0.3 * x, -0.7 * x),
+    ),
+    row(
+        "HingeLoss-margins", lambda s: pb.HingeLoss(), lambda x: np.maximum(0, 1 - x), scales=False
+    ),
+    row(
+        "HingeLoss-any-labels",
+        lambda s: pb.HingeLoss(CENTER / s, s * s),
+        lambda x: np.maximum(0, 1 - CENTER * x),
+    ),
     *weighted(
         "HingeLoss",
         lambda s, w: pb.HingeLoss(LABELS / s, times(s * s, w)),
@@ -79,13 +116,33 @@ CASES = [
     row("NormL0", lambda s: pb.NormL0(0.9 * s * s), lambda x: 0.9 * (x != 0)),
     *weighted("MCP", lambda s, w: pb.MCP(0.8 * s, 3, w), lambda x, w: mcp(abs(x), 0.8 * w, 3)),
     row("MCP-narrow", lambda s: pb.MCP(1.5 * s, 0.5), lambda x: mcp(abs(x), 1.5, 0.5)),
-    *weighted("SCAD", lambda s, w: pb.SCAD(0.6 * s, 3.7, w), lambda x, w: scad(abs(x), 0.6 * w, 3.7)),
-    *weighted("CappedL1", lambda s, w: pb.CappedL1(0.9 * s, 1.3 * s, w), lambda x, w: 0.9 * w * np.minimum(abs(x), 1.3)),
-    *weighted("LogPenalty", lambda s, w: pb.LogPenalty(0.7 * s * s, 0.2 * s, w), lambda x, w: 0.7 * w * np.log1p(abs(x) / 0.2)),
-    row("LogPenalty-wide", lambda s: pb.LogPenalty(4 * s * s, 5 * s), lambda x: 4 * np.log1p(abs(x) / 5)),
-    *weighted("NormLq", lambda s, w: pb.NormLq(0.8 * s**1.5, 0.5, w), lambda x, w: 0.8 * w * abs(x) ** 0.5),
+    *weighted(
+        "SCAD", lambda s, w: pb.SCAD(0.6 * s, 3.7, w), lambda x, w: scad(abs(x), 0.6 * w, 3.7)
+    ),
+    *weighted(
+        "CappedL1",
+        lambda s, w: pb.CappedL1(0.9 * s, 1.3 * s, w),
+        lambda x, w: 0.9 * w * np.minimum(abs(x), 1.3),
+    ),
+    *weighted(
+        "LogPenalty",
+        lambda s, w: pb.LogPenalty(0.7 * s * s, 0.2 * s, w),
+        lambda x, w: 0.7 * w * np.log1p(abs(x) / 0.2),
+    ),
+    row(
+        "LogPenalty-wide",
+        lambda s: pb.LogPenalty(4 * s * s, 5 * s),
+        lambda x: 4 * np.log1p(abs(x) / 5),
+    ),
+    *weighted(
+        "NormLq", lambda s, w: pb.NormLq(0.8 * s**1.5, 0.5, w), lambda x, w: 0.8 * w * abs(x) ** 0.5
+    ),
     *[
-        row(f"NormLq-{q:.2f}", lambda s, q=q: pb.NormLq(0.8 * s * s / s**q, q), lambda x, q=q: 0.8 * abs(x) ** q)
+        row(
+            f"NormLq-{q:.2f}",
+            lambda s, q=q: pb.NormLq(0.8 * s * s / s**q, q),
+            lambda x, q=q: 0.8 * abs(x) ** q,
+        )
         for q in (1 / 16, 11 / 16, 63 / 64)
     ],
     row("IndBox", lambda s: pb.IndBox(-s, 2 * s), lambda x: indicator((x >= -1) & (x <= 2))),
@@ -97,5 +154,9 @@ CASES = [
     row("IndNonnegative", lambda s: pb.IndNonnegative(), lambda x: indicator(x >= 0)),
     row("IndBallLinf", lambda s: pb.IndBallLinf(1.5 * s), lambda x: indicator(abs(x) <= 1.5)),
     row("IndPattern", lambda s: pb.IndPattern(PATTERN), lambda x: indicator(PATTERN | (x == 0))),
-    row("IndBanded", lambda s: pb.IndBanded((1, 2), SHAPE), lambda x: indicator((OFFSET >= -1) & (OFFSET <= 2) | (x == 0))),
+    row(
+        "IndBanded",
+        lambda s: pb.IndBanded((1, 2), SHAPE),
+        lambda x: indicator((OFFSET >= -1) & (OFFSET <= 2) | (x == 0)),
+    ),
 ]

@@ -7,33 +7,47 @@ namespace {
 
 using MaybeShape = std::optional<Shape>;
 
-constexpr Signature kValueEntry{"value_entry", {"v", "i", "shape"}, 2, 2,
+constexpr Signature kValueEntry{
+    "value_entry",
+    {"v", "i", "shape"},
+    2,
+    2,
     "value_entry($self, v, i, *, shape=None)\n--\n\n"
     "The term of the flat index i at the number v. `shape` is that of x, where the parameters "
     "broadcast to it."};
 
 py::object value_entry(py::handle self, const Given& given) {
   const Call f(self);
-  return py::float_(f->value_entry(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"), f.get<MaybeShape>(given[2], "shape")));
+  return py::float_(f->value_entry(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"),
+                                   f.get<MaybeShape>(given[2], "shape")));
 }
 
-constexpr Signature kProxEntry{"prox_entry", {"v", "i", "gamma", "shape"}, 2, 3,
-    "prox_entry($self, v, i, gamma=1.0, *, shape=None)\n--\n\n"
-    "The prox of the term of the flat index i at the number v."};
+constexpr Signature kProxEntry{"prox_entry",
+                               {"v", "i", "gamma", "shape"},
+                               2,
+                               3,
+                               "prox_entry($self, v, i, gamma=1.0, *, shape=None)\n--\n\n"
+                               "The prox of the term of the flat index i at the number v."};
 
 py::object prox_entry(py::handle self, const Given& given) {
   const Call f(self);
-  return py::float_(f->prox_entry(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"), f.scalar_step(given[2]), f.get<MaybeShape>(given[3], "shape")));
+  return py::float_(f->prox_entry(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"),
+                                  f.scalar_step(given[2]), f.get<MaybeShape>(given[3], "shape")));
 }
 
-constexpr Signature kProxCoordinate{"prox_coordinate", {"x", "k", "gamma"}, 2, 3,
+constexpr Signature kProxCoordinate{
+    "prox_coordinate",
+    {"x", "k", "gamma"},
+    2,
+    3,
     "prox_coordinate($self, x, k, gamma=1.0)\n--\n\n"
     "Replaces coordinate k of x, an entry or a group, by its prox, and returns the new value."};
 
 template <class T>
 py::object prox_coordinate_in(const Call& f, const Given& given) {
   OutputArray<T> x(given[0], f.named("x"));
-  const auto updated = f->prox_coordinate(x.strided(), f.get<Index>(given[1], "k"), f.scalar_step(given[2]));
+  const auto updated =
+      f->prox_coordinate(x.strided(), f.get<Index>(given[1], "k"), f.scalar_step(given[2]));
   x.finish();
   if (f->coordinate_groups()) return copied_array(strided(updated));
   return py::float_(updated[0]);
@@ -41,21 +55,27 @@ py::object prox_coordinate_in(const Call& f, const Given& given) {
 
 py::object prox_coordinate(py::handle self, const Given& given) {
   const Call f(self);
-  return holds_float32(given[0]) ? prox_coordinate_in<float>(f, given) : prox_coordinate_in<double>(f, given);
+  return holds_float32(given[0]) ? prox_coordinate_in<float>(f, given)
+                                 : prox_coordinate_in<double>(f, given);
 }
 
 /// The array of a number per coordinate that `fill(x, out)` writes.
 template <class Fill>
 py::object per_coordinate(const Call& f, const InputArray& input, py::handle given_out, Fill fill) {
   return input.visit([&]<class T>(const Strided<const T>& x) {
-    const Layout fresh = f->coordinate_groups() ? Layout{f->coordinates_shape(x.shape)} : layout_of(x);
+    const Layout fresh =
+        f->coordinate_groups() ? Layout{f->coordinates_shape(x.shape)} : layout_of(x);
     OutputArray<T> out(given_out, fresh, f.named("out"));
     f.run(x.shape.size(), [&] { fill(x, out.strided()); });
     return out.finish();
   });
 }
 
-constexpr Signature kKktViolation{"kkt_violation", {"g", "k", "out"}, 1, 2,
+constexpr Signature kKktViolation{
+    "kkt_violation",
+    {"g", "k", "out"},
+    1,
+    2,
     "kkt_violation($self, g, k=None, *, out=None)\n--\n\n"
     "The steepest rate of descent as coordinate k leaves zero, given the whole gradient g of the "
     "smooth part: positive when it should leave. Without k, an array of them all."};
@@ -64,31 +84,48 @@ py::object kkt_violation(py::handle self, const Given& given) {
   const Call f(self);
   const InputArray gradient(given[0], f.named("g"));
   const auto k = f.get<std::optional<Index>>(given[1], "k");
-  if (!k) return per_coordinate(f, gradient, given[2], [&](const auto& g, const auto& out) { f->kkt_violation(g, out); });
-  if (given[2] && !given[2].is_none()) fail<TypeError>(f->name(), "out takes all coordinates, so k must be None");
+  if (!k)
+    return per_coordinate(f, gradient, given[2],
+                          [&](const auto& g, const auto& out) { f->kkt_violation(g, out); });
+  if (given[2] && !given[2].is_none())
+    fail<TypeError>(f->name(), "out takes all coordinates, so k must be None");
   return py::float_(gradient.visit([&](const auto& g) { return f->kkt_violation(g, *k); }));
 }
 
-constexpr Signature kLlaWeight{"lla_weight", {"v", "i", "shape"}, 2, 2,
+constexpr Signature kLlaWeight{
+    "lla_weight",
+    {"v", "i", "shape"},
+    2,
+    2,
     "lla_weight($self, v, i, *, shape=None)\n--\n\n"
     "The slope from the right of the penalty on entry i at |v|, or on group i at the norm v."};
 
 py::object lla_weight(py::handle self, const Given& given) {
   const Call f(self);
-  return py::float_(f->lla_weight(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"), f.get<MaybeShape>(given[2], "shape")));
+  return py::float_(f->lla_weight(f.get<double>(given[0], "v"), f.get<Index>(given[1], "i"),
+                                  f.get<MaybeShape>(given[2], "shape")));
 }
 
-constexpr Signature kLlaWeights{"lla_weights", {"x", "out"}, 1, 1,
+constexpr Signature kLlaWeights{
+    "lla_weights",
+    {"x", "out"},
+    1,
+    1,
     "lla_weights($self, x, *, out=None)\n--\n\n"
     "The weights w of the local linear approximation at x: NormL1(1, w), or GroupNormL2(1, groups, "
     "w), majorizes the penalty up to a constant."};
 
 py::object lla_weights(py::handle self, const Given& given) {
   const Call f(self);
-  return per_coordinate(f, InputArray(given[0], f.named("x")), given[1], [&](const auto& x, const auto& out) { f->lla_weights(x, out); });
+  return per_coordinate(f, InputArray(given[0], f.named("x")), given[1],
+                        [&](const auto& x, const auto& out) { f->lla_weights(x, out); });
 }
 
-constexpr Signature kRestrict{"restrict", {"S", "shape"}, 1, 1,
+constexpr Signature kRestrict{
+    "restrict",
+    {"S", "shape"},
+    1,
+    1,
     "restrict($self, S, *, shape=None)\n--\n\n"
     "The function of z = x[S], with x zero elsewhere. S is distinct flat indices, or a mask."};
 
@@ -100,7 +137,8 @@ py::object restrict(py::handle self, const Given& given) {
     // A mask tells the shape of x, unless it is a flattened one.
     const Shape known = shape ? *shape : f->shape().value_or(f->parameter_shape());
     const bool flattened = mask->rank() == 1 && known.rank() > 1 && mask->size() == known.size();
-    if (shape && !flattened && *mask != *shape) fail(f->name(), "the mask S must have shape ", *shape, ", got ", *mask);
+    if (shape && !flattened && *mask != *shape)
+      fail(f->name(), "the mask S must have shape ", *shape, ", got ", *mask);
     if (!flattened) shape = mask;
   }
   return FunctionObject::wrap(f->restrict(index_vector(selection[0]), shape));

@@ -2,15 +2,23 @@
 
 namespace proxbase::python {
 
-std::vector<ClassEntry>& registry() {
-  static std::vector<ClassEntry> entries;
-  return entries;
+namespace {
+std::vector<ClassEntry> classes;
+}
+
+const std::vector<ClassEntry>& registry() { return classes; }
+
+void add_class(const char* name, const char* example, const std::type_info& type,
+               std::initializer_list<FieldEntry> fields,
+               decltype(ClassEntry::construct) construct) {
+  classes.push_back({name, example, type, fields, construct});
 }
 
 FunctionObject& FunctionObject::of(py::handle self) {
   auto& object = self.cast<FunctionObject&>();
   if (!object.function_) {
-    fail<TypeError>(py::type::handle_of(self).attr("__name__").cast<std::string>(), "this object was never initialized");
+    fail<TypeError>(py::type::handle_of(self).attr("__name__").cast<std::string>(),
+                    "this object was never initialized");
   }
   return object;
 }
@@ -27,7 +35,10 @@ py::object FunctionObject::wrap(const AnyFunction& f) {
 }
 
 void FunctionObject::initialize(const ClassEntry& entry, const py::tuple& arguments) {
-  AnyFunction made = entry.construct(entry, arguments);
+  if (arguments.size() != entry.fields.size())
+    fail<TypeError>(entry.name, "takes ", entry.fields.size(), " arguments, got ",
+                    arguments.size());
+  AnyFunction made = entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr()));
   if (function_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
   function_ = std::move(made);
   entry_ = &entry;

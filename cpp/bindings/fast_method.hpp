@@ -19,7 +19,8 @@ struct Signature {
   const char* doc;
 };
 
-Given match_arguments(const Signature& signature, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords);
+Given match_arguments(const Signature& signature, PyObject* const* arguments, Py_ssize_t count,
+                      PyObject* keywords);
 
 /// Sets the Python error that stands for a C++ exception of this library, or else rethrows it.
 void translate_error(std::exception_ptr error);
@@ -31,7 +32,8 @@ void add_method(py::handle type, PyMethodDef& definition);
 
 template <const Signature& Spec, py::object (*Body)(py::handle self, const Given& given)>
 void define_fast_method(py::handle type) {
-  constexpr auto call = +[](PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) -> PyObject* {
+  constexpr auto call = +[](PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                            PyObject* keywords) -> PyObject* {
     try {
       return Body(self, match_arguments(Spec, arguments, count, keywords)).release().ptr();
     } catch (const std::exception&) {
@@ -39,7 +41,9 @@ void define_fast_method(py::handle type) {
       return nullptr;
     }
   };
-  static PyMethodDef definition{Spec.name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)), METH_FASTCALL | METH_KEYWORDS, Spec.doc};
+  static PyMethodDef definition{Spec.name,
+                                reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
+                                METH_FASTCALL | METH_KEYWORDS, Spec.doc};
   add_method(type, definition);
 }
 

@@ -2,8 +2,8 @@
 
 // The types of constructors' arguments, from Python and back.
 
+#include "../registry.hpp"
 #include "arrays.hpp"
-#include "proxbase/core/any_function.hpp"
 
 namespace proxbase::python {
 
@@ -75,8 +75,27 @@ struct Convert<std::optional<T>> : Convert<T> {
     if (!given || given.is_none()) return std::nullopt;
     return Convert<T>::from(given, argument);
   }
-  static py::object to(const std::optional<T>& value) { return value ? Convert<T>::to(*value) : py::none(); }
+  static py::object to(const std::optional<T>& value) {
+    return value ? Convert<T>::to(*value) : py::none();
+  }
 };
+
+template <class T>
+T Bridge<T>::from(PyObject* given, const char* who, const char* name) {
+  return Convert<T>::from(given, {who, name});
+}
+template <class T>
+PyObject* Bridge<T>::to(const T& value) {
+  return Convert<T>::to(value).release().ptr();
+}
+template <class T>
+const char* Bridge<T>::accepts() {
+  return Convert<T>::accepts;
+}
+template <class T>
+const char* Bridge<T>::returns() {
+  return Convert<T>::returns;
+}
 
 /// The values of an array of np.intp.
 std::vector<Index> index_vector(py::handle indices);

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "registry.hpp"
+#include "convert.hpp"
 
 namespace proxbase::python {
 
@@ -18,7 +18,9 @@ class FunctionObject {
   void initialize(const ClassEntry& entry, const py::tuple& arguments);
 
   [[nodiscard]] const AnyFunction& function() const { return *function_; }
-  [[nodiscard]] py::object parameter(std::size_t i) const { return entry_->fields.at(i).read(*function_); }
+  [[nodiscard]] py::object parameter(std::size_t i) const {
+    return py::reinterpret_steal<py::object>(entry_->fields.at(i).read(*function_));
+  }
 
   /// The sole use of the function's workspace for one call. A caller who finds it taken, by another
   /// thread or by one that a fork left behind, works on a spare copy, so nobody ever waits.
@@ -29,7 +31,9 @@ class FunctionObject {
     Lease& operator=(const Lease&) = delete;
     ~Lease();
 
-    const AnyFunction& operator*() const { return spare_.empty() ? *owner_.function_ : spare_.front(); }
+    const AnyFunction& operator*() const {
+      return spare_.empty() ? *owner_.function_ : spare_.front();
+    }
     const AnyFunction* operator->() const { return &**this; }
 
    private:

@@ -10,8 +10,8 @@ py::object with_value_if(bool with_value, double value, py::object array) {
   return with_value ? py::make_tuple(value, std::move(array)) : std::move(array);
 }
 
-constexpr Signature kValue{"__call__", {"x"}, 1, 1,
-                           "__call__($self, x)\n--\n\nThe value at x; inf outside the domain."};
+constexpr Signature kValue{
+    "__call__", {"x"}, 1, 1, "__call__($self, x)\n--\n\nThe value at x; inf outside the domain."};
 
 py::object value(py::handle self, const Given& given) {
   const Call f(self);
@@ -20,12 +20,19 @@ py::object value(py::handle self, const Given& given) {
   }));
 }
 
-constexpr Signature kProx{"prox", {"x", "gamma", "out"}, 1, 2,
+constexpr Signature kProx{
+    "prox",
+    {"x", "gamma", "out"},
+    1,
+    2,
     "prox($self, x, gamma=1.0, *, out=None)\n--\n\n"
     "The minimizer of f(z) + ‖z − x‖² / (2 gamma), written to `out` if given, which may be x."};
-constexpr Signature kValueAndProx{"value_and_prox", {"x", "gamma", "out"}, 1, 2,
-    "value_and_prox($self, x, gamma=1.0, *, out=None)\n--\n\n"
-    "(f(y), y) for y = prox(x, gamma)."};
+constexpr Signature kValueAndProx{"value_and_prox",
+                                  {"x", "gamma", "out"},
+                                  1,
+                                  2,
+                                  "value_and_prox($self, x, gamma=1.0, *, out=None)\n--\n\n"
+                                  "(f(y), y) for y = prox(x, gamma)."};
 
 template <bool WithValue>
 py::object prox(py::handle self, const Given& given) {
@@ -43,9 +50,17 @@ py::object prox(py::handle self, const Given& given) {
   });
 }
 
-constexpr Signature kGradient{"gradient", {"x", "out"}, 1, 1,
+constexpr Signature kGradient{
+    "gradient",
+    {"x", "out"},
+    1,
+    1,
     "gradient($self, x, *, out=None)\n--\n\nThe gradient at x, written to `out` if given."};
-constexpr Signature kValueAndGradient{"value_and_gradient", {"x", "out"}, 1, 1,
+constexpr Signature kValueAndGradient{
+    "value_and_gradient",
+    {"x", "out"},
+    1,
+    1,
     "value_and_gradient($self, x, *, out=None)\n--\n\n"
     "(f(x), gradient), as scipy.optimize.minimize(jac=True) takes them."};
 
@@ -63,7 +78,11 @@ py::object gradient(py::handle self, const Given& given) {
   });
 }
 
-constexpr Signature kLipschitz{"lipschitz", {}, 0, 0,
+constexpr Signature kLipschitz{
+    "lipschitz",
+    {},
+    0,
+    0,
     "lipschitz($self)\n--\n\n"
     "An upper bound on the Lipschitz constant of the gradient; inf if there is none."};
 
@@ -76,17 +95,21 @@ py::object lipschitz(py::handle self, const Given& /*given*/) {
 
 py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle gamma) {
   for (const auto& [name, function] : {std::pair("f", f), std::pair("g", g)}) {
-    if (!py::isinstance<FunctionObject>(function)) wrong_type({"gradient_mapping", name}, "a proxbase Function", function);
+    if (!py::isinstance<FunctionObject>(function))
+      wrong_type({"gradient_mapping", name}, "a proxbase Function", function);
   }
   const Call smooth(f);
   const Call simple(g);
-  return InputArray(x, {"gradient_mapping", "x"}).visit([&]<class T>(const Strided<const T>& point) {
-    OutputArray<T> out({}, layout_of(point), {});
-    simple.with_step(gamma, [&](const auto& step) {
-      smooth.run(point.shape.size(), [&] { proxbase::gradient_mapping(*smooth, *simple, point, step, out.strided()); });
-    });
-    return out.finish();
-  });
+  return InputArray(x, {"gradient_mapping", "x"})
+      .visit([&]<class T>(const Strided<const T>& point) {
+        OutputArray<T> out({}, layout_of(point), {});
+        simple.with_step(gamma, [&](const auto& step) {
+          smooth.run(point.shape.size(), [&] {
+            proxbase::gradient_mapping(*smooth, *simple, point, step, out.strided());
+          });
+        });
+        return out.finish();
+      });
 }
 
 void define_oracles(py::handle type) {

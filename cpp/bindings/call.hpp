@@ -21,12 +21,15 @@ class Call {
     return Convert<Value>::from(given, named(name));
   }
 
-  [[nodiscard]] double scalar_step(py::handle gamma) const { return gamma ? get<double>(gamma, "gamma") : 1; }
+  [[nodiscard]] double scalar_step(py::handle gamma) const {
+    return gamma ? get<double>(gamma, "gamma") : 1;
+  }
 
   /// Calls `use` with the step: a number, or a Strided of them.
   template <class Use>
   auto with_step(py::handle gamma, const Use& use) const {
-    if (!gamma || PyFloat_Check(gamma.ptr()) || PyLong_Check(gamma.ptr())) return use(scalar_step(gamma));
+    if (!gamma || PyFloat_Check(gamma.ptr()) || PyLong_Check(gamma.ptr()))
+      return use(scalar_step(gamma));
     return InputArray(gamma, named("gamma")).visit(use);
   }
 

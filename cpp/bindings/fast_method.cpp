@@ -2,9 +2,12 @@
 
 namespace proxbase::python {
 
-Given match_arguments(const Signature& signature, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+Given match_arguments(const Signature& signature, PyObject* const* arguments, Py_ssize_t count,
+                      PyObject* keywords) {
   const char* const who = signature.name;
-  if (count > signature.positional) fail<TypeError>(who, "takes at most ", signature.positional, " positional arguments, got ", count);
+  if (count > signature.positional)
+    fail<TypeError>(who, "takes at most ", signature.positional, " positional arguments, got ",
+                    count);
   Given given{};
   std::copy_n(arguments, count, given.begin());
   for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
@@ -12,8 +15,10 @@ Given match_arguments(const Signature& signature, PyObject* const* arguments, Py
     const char* const text = PyUnicode_AsUTF8AndSize(PyTuple_GET_ITEM(keywords, i), &length);
     if (text == nullptr) throw py::error_already_set();
     const std::string_view keyword(text, length);
-    const auto place = std::ranges::find(signature.parameters, keyword) - signature.parameters.begin();
-    if (place == std::ssize(given) || keyword.empty()) fail<TypeError>(who, "has no argument named ", keyword);
+    const auto place =
+        std::ranges::find(signature.parameters, keyword) - signature.parameters.begin();
+    if (place == std::ssize(given) || keyword.empty())
+      fail<TypeError>(who, "has no argument named ", keyword);
     if (given[place]) fail<TypeError>(who, "got two values for ", keyword);
     given[place] = arguments[count + i];
   }
@@ -53,7 +58,8 @@ void set_python_error(const std::exception_ptr& error) noexcept {
 }
 
 void add_method(py::handle type, PyMethodDef& definition) {
-  const auto method = py::reinterpret_steal<py::object>(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
+  const auto method = py::reinterpret_steal<py::object>(
+      PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
   if (!method) throw py::error_already_set();
   type.attr(definition.ml_name) = method;
 }

@@ -1,5 +1,6 @@
 #include "fast_method.hpp"
 #include "function_object.hpp"
+#include "linear_algebra.hpp"
 
 namespace proxbase::python {
 namespace {
@@ -7,24 +8,36 @@ namespace {
 void define_traits(py::class_<FunctionObject>& type) {
   struct Trait {
     const char* name;
-    bool Traits::*member;
+    bool Traits::* member;
     const char* doc;
   };
   for (const Trait& trait : std::initializer_list<Trait>{
            {"is_smooth", &Traits::smooth, "Whether it has a gradient."},
            {"is_proximable", &Traits::proximable, "Whether it has a prox."},
-           {"is_separable", &Traits::separable, "Whether it is a sum of terms of one entry, each with a prox."},
+           {"is_separable", &Traits::separable,
+            "Whether it is a sum of terms of one entry, each with a prox."},
            {"is_convex", &Traits::convex, "Whether it is known to be convex."},
            {"is_indicator", &Traits::indicator, "Whether it is 0 on a set and inf off it."},
-           {"preserves_zeros", &Traits::preserves_zeros, "Whether it is separable, with each term and its prox 0 at 0."},
-           {"is_permutation_invariant", &Traits::permutation_invariant, "Whether the order of the entries does not matter."},
-           {"is_sign_invariant", &Traits::sign_invariant, "Whether the signs of the entries do not matter."},
-           {"is_homogeneous", &Traits::homogeneous, "Whether f(t x) = t f(x) for t > 0, as for a norm or a cone."}}) {
+           {"preserves_zeros", &Traits::preserves_zeros,
+            "Whether it is separable, with each term and its prox 0 at 0."},
+           {"is_permutation_invariant", &Traits::permutation_invariant,
+            "Whether the order of the entries does not matter."},
+           {"is_sign_invariant", &Traits::sign_invariant,
+            "Whether the signs of the entries do not matter."},
+           {"is_homogeneous", &Traits::homogeneous,
+            "Whether f(t x) = t f(x) for t > 0, as for a norm or a cone."}}) {
     type.def_property_readonly(
-        trait.name, [member = trait.member](py::handle self) { return FunctionObject::of(self).function().traits().*member; }, trait.doc);
+        trait.name,
+        [member = trait.member](py::handle self) {
+          return FunctionObject::of(self).function().traits().*member;
+        },
+        trait.doc);
   }
   type.def_property_readonly(
-      "shape", [](py::handle self) { return Convert<std::optional<Shape>>::to(FunctionObject::of(self).function().shape()); },
+      "shape",
+      [](py::handle self) {
+        return Convert<std::optional<Shape>>::to(FunctionObject::of(self).function().shape());
+      },
       "The shape that x must have, or None.");
 }
 
@@ -34,7 +47,8 @@ py::list class_table() {
   for (const ClassEntry& entry : registry()) {
     py::list fields;
     for (const FieldEntry& field : entry.fields) {
-      fields.append(py::make_tuple(field.name, field.accepts, field.returns, field.fallback, static_cast<int>(field.kind)));
+      fields.append(py::make_tuple(field.name, field.accepts, field.returns, field.fallback,
+                                   static_cast<int>(field.kind)));
     }
     table.append(py::make_tuple(entry.name, entry.example, fields));
   }
@@ -46,19 +60,26 @@ void define_module(py::module_& module) {
 
   py::class_<FunctionObject> type(module, "Oracles", py::module_local());
   type.def(py::init<>());
-  type.def("_initialize", [](FunctionObject& self, std::size_t entry, const py::tuple& arguments) { self.initialize(registry().at(entry), arguments); });
-  type.def("_parameter", [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
+  type.def("_initialize", [](FunctionObject& self, std::size_t entry, const py::tuple& arguments) {
+    self.initialize(registry().at(entry), arguments);
+  });
+  type.def("_parameter",
+           [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
   define_traits(type);
   define_oracles(type);
   define_coordinate_oracles(type);
 
   bind_separable();
-  bind_nonconvex();
+  bind_smooth();
+  bind_spectral();
   module.attr("classes") = class_table();
 
+  define_linear_algebra(module);
   module.def("gradient_mapping", &gradient_mapping);
   module.def("get_num_threads", &get_num_threads);
-  module.def("set_num_threads", [](py::handle n) { set_num_threads(Convert<Index>::from(n, {"set_num_threads", "n"})); });
+  module.def("set_num_threads", [](py::handle n) {
+    set_num_threads(Convert<Index>::from(n, {"set_num_threads", "n"}));
+  });
   module.attr("version") = PROXBASE_VERSION;
   module.attr("vector_instructions") = Eigen::SimdInstructionSetsInUse();
 }

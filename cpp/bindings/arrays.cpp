@@ -6,7 +6,8 @@ namespace proxbase::python {
 namespace {
 
 bool is_ndarray(py::handle given) {
-  static const py::handle ndarray = py::object(py::module_::import("numpy").attr("ndarray")).release();
+  static const py::handle ndarray =
+      py::object(py::module_::import("numpy").attr("ndarray")).release();
   return py::type::handle_of(given).is(ndarray);
 }
 
@@ -18,7 +19,8 @@ bool is_addressable(const py::array& array) {
   const py::dtype type = array.dtype();
   if ((type.char_() != 'd' && type.char_() != 'f') || type.byteorder() == swapped) return false;
   auto bits = reinterpret_cast<std::uintptr_t>(array.data());
-  for (int axis = 0; axis < array.ndim(); ++axis) bits |= static_cast<std::uintptr_t>(array.strides()[axis]);
+  for (int axis = 0; axis < array.ndim(); ++axis)
+    bits |= static_cast<std::uintptr_t>(array.strides()[axis]);
   return (bits & (type.char_() == 'd' ? sizeof(double) - 1 : sizeof(float) - 1)) == 0;
 }
 
@@ -34,8 +36,11 @@ void describe(const py::array& array, Strided<T>& result) {
 template <class T>
 py::array make_array(const Strided<T>& values, py::handle owner) {
   std::vector<py::ssize_t> strides(values.shape.rank());
-  for (int axis = 0; axis < values.shape.rank(); ++axis) strides[axis] = values.strides[axis] * static_cast<Index>(sizeof(T));
-  return {py::dtype::of<std::remove_const_t<T>>(), std::vector<py::ssize_t>(values.shape.begin(), values.shape.end()), std::move(strides), values.data, owner};
+  for (int axis = 0; axis < values.shape.rank(); ++axis)
+    strides[axis] = values.strides[axis] * static_cast<Index>(sizeof(T));
+  return {py::dtype::of<std::remove_const_t<T>>(),
+          std::vector<py::ssize_t>(values.shape.begin(), values.shape.end()), std::move(strides),
+          values.data, owner};
 }
 
 py::array real_array(py::handle given, Argument argument) {
@@ -46,7 +51,8 @@ py::array real_array(py::handle given, Argument argument) {
 }  // namespace
 
 void wrong_type(Argument argument, std::string_view needed, py::handle given) {
-  fail<TypeError>(argument.who, argument.name, " must be ", needed, ", got ", py::type::handle_of(given).attr("__name__").cast<std::string>());
+  fail<TypeError>(argument.who, argument.name, " must be ", needed, ", got ",
+                  py::type::handle_of(given).attr("__name__").cast<std::string>());
 }
 
 py::object package_helper(const char* module, const char* name) {
@@ -87,7 +93,8 @@ void OutputArray<T>::adopt(py::handle given, Argument argument) {
   if (!py::isinstance<py::array>(given)) wrong_type(argument, "a NumPy array", given);
   const py::array array = as_array(given);
   if (array.dtype().char_() != (std::same_as<T, float> ? 'f' : 'd')) {
-    fail<TypeError>(who, name, " must have dtype ", std::same_as<T, float> ? "float32" : "float64", ", got ", std::string(py::str(array.dtype())));
+    fail<TypeError>(who, name, " must have dtype ", std::same_as<T, float> ? "float32" : "float64",
+                    ", got ", std::string(py::str(array.dtype())));
   }
   if (!array.writeable()) fail(who, name, " must be writable, got a read-only array");
   for (int axis = 0; axis < array.ndim(); ++axis) {

@@ -1,0 +1,6 @@
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(proxbase_bench ${sources})
+proxbase_compile_for(proxbase_bench native)
+target_link_libraries(proxbase_bench PRIVATE benchmark::benchmark_main)

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <tuple>
+
+#include "proxbase/separable/rule.hpp"
+
+namespace proxbase {
+
+/// A ScalarRule with the array parameters that it takes: every loop of a separable function.
+template <class Rule, Field... Fields>
+struct Terms {
+  template <class>
+  using Number = double;
+  static_assert(ScalarRule<Rule, Number<Fields>...>);
+  static constexpr bool kSloped = term::Sloped<Rule, double, Number<Fields>...>;
+
+  Rule rule;
+  std::tuple<Fields...> fields;
+
+  [[nodiscard]] bool is_uniform() const {
+    return std::apply([](const auto&... each) { return (each.is_uniform() && ...); }, fields);
+  }
+
+  template <class T>
+  [[nodiscard]] double value(const View<const T>& x, double slack) const {
+    const auto op = [rule = rule, slack](auto... v) { return term::value(rule, slack, v...); };
+    return with_numbers_or_fields([&](const auto&... each) { return sum_of(x, op, each...); });
+  }
+
+  template <class T>
+  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const {
+    const auto op = [rule = rule](auto... v) { return term::prox(rule, v...); };
+    if (gamma.is_scalar()) {
+      with_numbers_or_fields(
+          [&](const auto&... each) { transform(out, op, x, gamma.rounded(), each...); });
+    } else {
+      std::apply([&](const auto&... each) { transform(out, op, x, gamma.entries, each...); },
+                 fields);
+    }
+  }
+
+  template <class T>
+  double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const {
+    if (!gamma.is_scalar()) {
+      prox(x, gamma, out);
+      return value<T>(out, 0);
+    }
+    const auto op = [rule = rule](auto... v) { return term::value_and_prox(rule, v...); };
+    return with_numbers_or_fields([&](const auto&... each) {
+      return transform_and_sum(out, op, x, gamma.rounded(), each...);
+    });
+  }
+
+  template <class T>
+  void slope(const View<const T>& x, Side side, const View<T>& out) const {
+    const auto op = [rule = rule, side](auto... v) {
+      const auto [left, right] = term::slopes(rule, v...);
+      return side == Side::Left ? left : right;
+    };
+    std::apply([&](const auto&... each) { transform(out, op, x, each...); }, fields);
+  }
+
+  template <class T>
+  void kkt_violation(const View<const T>& g, const View<T>& out) const {
+    const auto op = [rule = rule](auto gradient, auto... values) {
+      const auto [left, right] = term::slopes(rule, Pack<T>(0), values...);
+      return steepest_descent(gradient, left, right);
+    };
+    std::apply([&](const auto&... each) { transform(out, op, g, each...); }, fields);
+  }
+
+ private:
+  /// Passes numbers where it can, so that the rule's constants are computed outside the loop.
+  template <class Use>
+  auto with_numbers_or_fields(const Use& use) const {
+    return std::apply(
+        [&](const auto&... each) { return is_uniform() ? use(each.scalar()...) : use(each...); },
+        fields);
+  }
+};
+
+}  // namespace proxbase

@@ -99,6 +99,9 @@ void bind(const char* name, const char* example, FieldOf<Getters>... fields) {
 
 // The families, each in a file of its own.
 void bind_separable();
+void bind_norms();
+void bind_sets();
+void bind_ordered();
 void bind_smooth();
 void bind_spectral();
 

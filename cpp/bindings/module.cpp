@@ -70,6 +70,9 @@ void define_module(py::module_& module) {
   define_coordinate_oracles(type);
 
   bind_separable();
+  bind_norms();
+  bind_sets();
+  bind_ordered();
   bind_smooth();
   bind_spectral();
   module.attr("classes") = class_table();

@@ -28,6 +28,8 @@ class Case:
     # constraints of a cvxpy variable), or `prox` (x, gamma) by enumeration or another library.
     model: Callable | None = None
     prox: Callable | None = None
+    # Like `prox`, but right only to the resolution of a numerical search.
+    search: Callable | None = None
     sample: Callable = normal
     # False where no choice of parameters makes the prox scale with the data.
     scales: bool = True

@@ -1,4 +1,4 @@
-"""The oracles of one coordinate agree with those of the whole array, for every separable function."""
+"""The oracles of one coordinate agree with those of the whole array, for separable functions."""
 
 import numpy as np
 import pytest

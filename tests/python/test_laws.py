@@ -32,7 +32,7 @@ def test_every_class_has_a_row():
 
 @with_trait("is_proximable")
 def test_every_prox_has_an_oracle(case):
-    assert case.terms or case.model or case.prox
+    assert case.terms or case.model or case.prox or case.search
 
 
 @every(has_value)
@@ -83,6 +83,15 @@ def test_prox_matches_its_oracle(case):
     f = case.make()
     for x, gamma in zip(case.points(len(STEPS)), STEPS, strict=True):
         case.assert_close(f.prox(x, gamma), case.prox(x, gamma), ulps=1024)
+
+
+@every(lambda case: case.search)
+def test_prox_beats_a_numerical_search(case):
+    f = case.make()
+    for x, gamma in zip(case.points(len(STEPS)), STEPS, strict=True):
+        z, found = f.prox(x, gamma), case.search(x, gamma)
+        assert objective(case, z, x, gamma) <= objective(case, found, x, gamma) + 1e-12
+        np.testing.assert_allclose(z, found, atol=5e-3)
 
 
 @with_trait("is_proximable", "is_convex")

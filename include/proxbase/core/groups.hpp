@@ -85,6 +85,12 @@ class Groups {
   /// The flat index of the j-th member of that sequence.
   [[nodiscard]] Index member(Index j) const { return listed_ ? listed_->indices[j] : j; }
 
+  /// The first group that starts at the j-th member or later.
+  [[nodiscard]] Index first_from(Index j) const {
+    if (common_size_ > 0) return (j + common_size_ - 1) / common_size_;
+    return std::ranges::lower_bound(listed_->starts, j) - listed_->starts.begin();
+  }
+
   /// Whether every one of `n` entries is in a group.
   [[nodiscard]] bool covers(Index n) const { return start(count(n)) == n; }
 

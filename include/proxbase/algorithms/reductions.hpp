@@ -1,0 +1,98 @@
+#pragma once
+
+#include "proxbase/core/kernels.hpp"
+#include "proxbase/simd/math.hpp"
+
+namespace proxbase {
+
+/// The keys by which entries are ranked.
+struct Signed {
+  template <Real V>
+  V operator()(V x) const {
+    return x;
+  }
+};
+struct Magnitude {
+  template <Real V>
+  V operator()(V x) const {
+    return abs(x);
+  }
+};
+
+/// The relative tolerance of membership in a set.
+template <Precision T>
+inline constexpr double kMembership =
+    std::same_as<T, float> ? 3.4526698e-4 : 1.4901161193847656e-8;  // √ε
+
+/// An indicator's value: 0 if `excess` is not positive, NaN if it is NaN, and else infinite.
+inline double indicator_of(double excess) { return excess > 0 ? kInfinity : zero_or_nan(excess); }
+
+namespace detail {
+
+template <class T, class Key>
+PROXBASE_KERNEL double largest_in_block(const T* x, Index n, Key key) {
+  Pack<T> top = -kInfinity;
+  Pack<T> resting = top;
+  Mask<T> nan = top > 0;
+  for_each_pack<T>(n, [&](auto lanes) {
+    const Pack<T> v = lanes.keep(key(lanes.load(x)), -kInfinity);
+    top = std::exchange(resting, max(top, v));
+    nan = nan || is_nan(v);
+  });
+  return any(nan) ? kNaN : max(top, resting).largest();
+}
+
+}  // namespace detail
+
+/// The largest key: −∞ of no entries, and NaN if there is one.
+template <class T, class Key>
+double largest(const T* x, Index n, Key key) {
+  const auto visit = [&](Index first, Index count) {
+    return detail::largest_in_block(x + first, count, key);
+  };
+  if (n <= kBlock) return visit(0, n);
+  return reduce_blocks<double>(
+      n, 0.5, visit, +[](double a, double b) { return std::isnan(b) ? b : max(a, b); });
+}
+
+template <class T>
+double norm_l1(const Input<T>& x) {
+  return sum_of(x, Magnitude());
+}
+
+template <class T>
+double norm_linf(const Input<T>& x) {
+  return max(largest(x.data, x.size, Magnitude()), 0);
+}
+
+/// The Euclidean norm, free of overflow and underflow.
+template <class T>
+double norm_l2(const Input<T>& x) {
+  using Limits = std::numeric_limits<T>;
+  const double squares = sum_of(x, [](auto v) { return v * v; });
+  if (squares > Limits::min() / Limits::epsilon() && squares < kInfinity) return std::sqrt(squares);
+  const double top = norm_linf<T>(x);
+  if (!(top > 0 && top < kInfinity)) return top;
+  return top * std::sqrt(sum_of(x, [top](auto v) { return (v / top) * (v / top); }));
+}
+
+template <class T>
+void scale(const Input<T>& x, double factor, const View<T>& out) {
+  transform(out, [](auto v, auto by) { return v * by; }, x, factor);
+}
+
+/// x rescaled from its norm to another, even if their ratio is out of the range of T.
+template <class T>
+void rescale(const Input<T>& x, double from, double to, const View<T>& out) {
+  if (to == 0 || std::isnormal(static_cast<T>(to / from))) return scale(x, to / from, out);
+  transform(out, [from, to](auto v) { return v / from * to; }, x);
+}
+
+/// The answer of a function whose every entry depends on a NaN.
+template <class T>
+double fill_nan(const View<T>& out) {
+  std::fill_n(out.data, out.size, static_cast<T>(kNaN));
+  return kNaN;
+}
+
+}  // namespace proxbase

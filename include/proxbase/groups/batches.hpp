@@ -1,0 +1,183 @@
+#pragma once
+
+#include "proxbase/algorithms/reductions.hpp"
+#include "proxbase/simd/shuffle.hpp"
+
+namespace proxbase {
+
+/// Neighbouring groups whose members lie side by side in memory. As Entries, it is those groups
+/// within a vector of one number per group.
+struct Batch : Entries {
+  static constexpr Index kMostGroups = 512;
+
+  const Groups* groups;
+  /// The size of every group in the batch, or 0.
+  Index common_size;
+
+  /// Where the members of the batch's j-th group start.
+  [[nodiscard]] Index start(Index j) const {
+    return common_size > 0 ? j * common_size : groups->start(first + j) - groups->start(first);
+  }
+
+  /// The members of groups j to j + count, as a run of no array in particular.
+  template <class T>
+  [[nodiscard]] View<T> members(T* data, Index j, Index count = 1) const {
+    return {data + start(j), Entries{layout, start(j + count) - start(j)}};
+  }
+};
+
+/// Brings the members of each group together and hands out the groups in batches. Groups that are
+/// already consecutive in memory are used in place.
+class Batcher {
+ public:
+  template <class T>
+  using Visit = FunctionRef<double(const Batch& batch, const T* in, T* out)>;
+
+  /// Adds up `visit` over x, a whole array or one group. Free entries are copied to `out`, which
+  /// may be null, and count only if they are NaN. `cost` 0 keeps to the calling thread.
+  template <class T>
+  PROXBASE_NOINLINE double run(const Groups& groups, const View<const T>& x, T* out, double cost,
+                               Visit<T> visit) const {
+    const Index count = groups.count(x.shape().size());
+    const Layout per_group{Shape{count}};
+    if (x.group != Entries::kNoGroup)
+      return visit({{&per_group, 1, x.group}, &groups, x.size}, x.data, out);
+
+    const Index members = groups.start(count);
+    if (groups.is_consecutive() && x.layout->order == Order::C) {
+      const View<const T> free = x.part(members, x.size - members);
+      if (out) assign(View<T>(out + members, free), free);
+      return in_batches(groups, per_group, x.data, out, cost, visit) +
+             (free.size > 0 ? indicator_at_projection<T>(free) : 0);
+    }
+
+    const Index* const positions = positions_in(groups, *x.layout, members);
+    T* const together = members_.take<T>(members);
+    for (Index j = 0; j < members; ++j) together[j] = x[positions[j]];
+    const double free = members < x.size ? indicator_at_projection<T>(x) : 0;
+    const double total =
+        in_batches<T>(groups, per_group, together, out ? together : nullptr, cost, visit);
+    if (out) {
+      if (members < x.size) assign(View<T>(out, x), x);
+      for (Index j = 0; j < members; ++j) out[positions[j]] = together[j];
+    }
+    return total + free;
+  }
+
+ private:
+  template <class T>
+  static double in_batches(const Groups& groups, const Layout& per_group, const T* in, T* out,
+                           double cost, Visit<T> visit) {
+    const Index count = per_group.shape[0];
+    const Index members = groups.start(count);
+    const auto first_from = [&](Index member) {
+      return member == members && member > 0 ? count : groups.first_from(member);
+    };
+    // A block takes the groups that start in it.
+    return sum_blocks(members, cost, [&](Index offset, Index length) {
+      double total = 0;
+      const Index end = members == 0 ? count : first_from(offset + length);
+      for (Index k = first_from(offset); k < end; k += Batch::kMostGroups) {
+        const Batch batch{
+            {&per_group, std::min(Batch::kMostGroups, end - k), k}, &groups, groups.common_size()};
+        total += visit(batch, in + groups.start(k), out ? out + groups.start(k) : out);
+      }
+      return total;
+    });
+  }
+
+  /// Where in memory each member is.
+  const Index* positions_in(const Groups& groups, const Layout& layout, Index members) const {
+    if (layout.order == Order::C) return groups.indices(0, nullptr).data();
+    Index* const positions = positions_.take<Index>(members);
+    if (std::exchange(*positions_shape_, layout.shape) != layout.shape) {
+      for (Index j = 0; j < members; ++j) positions[j] = layout.position(groups.member(j));
+    }
+    return positions;
+  }
+
+  Workspace members_;
+  Workspace positions_;
+  Cold<Shape> positions_shape_;
+};
+
+namespace detail {
+
+/// Calls `use` with a size too small for packs as a constant, for which the compiler vectorizes
+/// across groups. False for any other size.
+template <class Use>
+bool with_small_size(Index size, const Use& use) {
+  if (size == 2) use(std::integral_constant<Index, 2>());
+  if (size == 3) use(std::integral_constant<Index, 3>());
+  if (size == 4) use(std::integral_constant<Index, 4>());
+  return size >= 2 && size <= 4;
+}
+
+}  // namespace detail
+
+/// Writes the sum of squares of each group; `squares` has room for a pack more.
+template <class T>
+PROXBASE_KERNEL void group_squares(const Batch batch, const T* in, T* __restrict squares) {
+  using V = Pack<T>;
+  const bool done = detail::with_small_size(batch.common_size, [&](auto size) {
+    for (Index j = 0; j < batch.size; ++j) {
+      T sum = 0;
+      for (Index i = 0; i < size; ++i) sum += in[j * size + i] * in[j * size + i];
+      squares[j] = sum;
+    }
+  });
+  if (done) return;
+  const auto partial_sums = [&](Index j) {
+    j = std::min(j, batch.size - 1);
+    const T* const group = in + batch.start(j);
+    V sums = 0;
+    for_each_pack<T>(batch.start(j + 1) - batch.start(j), [&](auto lanes) {
+      sums = multiply_add(lanes.load(group), lanes.load(group), sums);
+    });
+    return sums;
+  };
+  for (Index j = 0; j < batch.size; j += V::width) {
+    std::array<V, V::width> sums;
+    for (Index lane = 0; lane < V::width; ++lane) sums[lane] = partial_sums(j + lane);
+    lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(squares + j);
+  }
+}
+
+/// Writes the Euclidean norm of each group.
+template <class T>
+View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
+  const View<T> norms(buffer.data(), batch);
+  const bool has_long = batch.start(batch.size) > 2 * kBlock;
+  // Only the last group can be longer than a block, and then it needs a more careful sum.
+  Batch quick = batch;
+  quick.size -= has_long;
+  group_squares(quick, in, norms.data);
+  transform(norms.part(0, quick.size), [](auto squares) { return sqrt(squares); }, norms);
+  if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
+  return norms;
+}
+
+/// Multiplies each group by its factor.
+template <class T>
+PROXBASE_KERNEL void scale_groups(const Batch batch, const T* in, const T* __restrict factors,
+                                  T* out) {
+  const bool done = detail::with_small_size(batch.common_size, [&](auto size) {
+    std::array<T, Batch::kMostGroups * size> repeated;
+    for (Index j = 0; j < batch.size; ++j) {
+      for (Index i = 0; i < size; ++i) repeated[j * size + i] = factors[j];
+    }
+    for_each_pack<T>(batch.size * size, [&](auto lanes) {
+      lanes.store(out, lanes.load(in) * lanes.load(repeated.data()));
+    });
+  });
+  if (done) return;
+  for (Index j = 0; j < batch.size; ++j) {
+    const Index start = batch.start(j);
+    const Pack<T> factor = factors[j];
+    for_each_pack<T>(batch.start(j + 1) - start, [&](auto lanes) {
+      lanes.store(out + start, lanes.load(in + start) * factor);
+    });
+  }
+}
+
+}  // namespace proxbase

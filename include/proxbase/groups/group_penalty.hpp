@@ -1,0 +1,166 @@
+#pragma once
+
+#include <map>
+
+#include "proxbase/core/function.hpp"
+#include "proxbase/groups/batches.hpp"
+#include "proxbase/separable/rule.hpp"
+
+namespace proxbase {
+
+/// A sum of weighted terms, one for each of some disjoint groups. `Derived` works on batches:
+///
+///     double batch_value(batch, const T* in)
+///     double batch_prox(batch, const T* in, Step<T> per_group, T* out, bool with_value)
+///     void batch_kkt_violation(batch, const T* in, View<T> per_group)
+template <class Derived>
+class GroupPenalty : public Function<Derived> {
+ public:
+  [[nodiscard]] const Groups& groups() const { return *this->coordinate_groups(); }
+  [[nodiscard]] const Parameter& weights() const { return given_weights_; }
+  /// The weights, with the defaults filled in.
+  [[nodiscard]] const Parameter& group_weights() const { return weights_; }
+
+  void check(const Layout& x) const {
+    this->check_shape(x.shape);
+    check_weights(groups().count(x.shape.size()));
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    return run<T>(x, nullptr, [&](const Batch& batch, const T* in, T* /*out*/) {
+      return this->self().batch_value(batch, in);
+    });
+  }
+
+  template <class T>
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    prox_batches(x, gamma, out, false);
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    return prox_batches(x, gamma, out, true);
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    for_each_group(g, out, [&](const Batch& batch, const T* in, const View<T>& to) {
+      this->self().batch_kkt_violation(batch, in, to);
+    });
+  }
+
+  /// A group that loses members keeps its weight; one that loses all is dropped.
+  [[nodiscard]] Derived do_restrict(const Entries& kept) const {
+    std::vector<std::vector<Index>> lists;
+    std::vector<double> weights;
+    for (auto& [k, members] : members_by_group(kept)) {
+      lists.push_back(std::move(members));
+      weights.push_back(weight(k));
+    }
+    Derived restricted = this->self();
+    static_cast<GroupPenalty&>(restricted).set_groups(lists, weights, true);
+    return restricted;
+  }
+
+ protected:
+  /// Without weights a group has the root of its size if `by_size`, and else 1.
+  GroupPenalty(std::string_view name, const Traits& traits, const Groups& groups,
+               const Parameter& weights, bool by_size = true)
+      : Function<Derived>(name, traits) {
+    Traits& all = this->declared_traits();
+    all.proximable = all.sign_invariant = all.many_steps = true;
+    set_groups(groups, weights, by_size);
+  }
+
+  [[nodiscard]] double weight(Index k) const {
+    if (!weights_.is_uniform() && k >= weights_.shape().size()) {
+      fail<IndexError>(this->name(), "there are weights for ", weights_.shape().size(),
+                       " groups, but none for group ", k);
+    }
+    return weights_.at(k, weights_.shape());
+  }
+
+  /// For batches that use a workspace.
+  void keep_to_one_thread() { shared_ = false; }
+
+  /// Calls `write(batch, in, to)`, where `to` is the batch's part of a number per group.
+  template <class T, class Write>
+  void for_each_group(const View<const T>& x, T* out, const Write& write) const {
+    run<T>(x, nullptr, [&](const Batch& batch, const T* in, T* /*out*/) {
+      write(batch, in, View<T>(x.group == Entries::kNoGroup ? out + batch.first : out, batch));
+      return 0.0;
+    });
+  }
+
+ private:
+  void set_groups(const Groups& groups, const Parameter& weights, bool by_size) {
+    this->declare_groups(groups);
+    weights_ = given_weights_ = kNonnegative.check(this->name(), "weights", weights);
+    if (groups.is_listed()) check_weights(groups.count(0));
+    if (weights.shape().rank() > 1)
+      fail(this->name(), "weights must be a vector, got shape ", weights.shape());
+    if (weights.is_given()) return;
+    std::vector<double> roots(groups.common_size() > 0 ? 1 : groups.count(0));
+    for (Index k = 0; k < std::ssize(roots); ++k)
+      roots[k] = by_size ? std::sqrt(groups.size(k)) : 1;
+    weights_ = roots.size() == 1 ? Parameter(roots[0]) : Parameter(roots);
+  }
+
+  void check_weights(Index count) const {
+    if (given_weights_.shape().rank() > 0 && given_weights_.shape() != Shape{count}) {
+      fail(this->name(), "weights must have one entry for each of the ", count,
+           " groups, got shape ", given_weights_.shape());
+    }
+  }
+
+  /// For each group that has some, the places in `kept` of its members.
+  [[nodiscard]] std::map<Index, std::vector<Index>> members_by_group(const Entries& kept) const {
+    std::vector<std::pair<Index, Index>> places;
+    for (Index i = 0; i < kept.size; ++i) places.emplace_back(kept.indices[i], i);
+    std::ranges::sort(places);
+    std::map<Index, std::vector<Index>> members;
+    if (!groups().is_listed()) {
+      for (const auto& [index, place] : places)
+        members[index / groups().common_size()].push_back(place);
+      return members;
+    }
+    for (Index k = 0; k < groups().count(0); ++k) {
+      for (const Index index : groups().indices(k, nullptr)) {
+        const auto found = std::ranges::lower_bound(places, std::pair(index, Index{0}));
+        if (found != places.end() && found->first == index) members[k].push_back(found->second);
+      }
+    }
+    return members;
+  }
+
+  template <class T>
+  double run(const View<const T>& x, T* out, Batcher::Visit<T> visit) const {
+    return batcher_.run(groups(), x, out, shared_ ? this->traits().cost : 0, visit);
+  }
+
+  template <class T>
+  double prox_batches(const View<const T>& x, Step<T> gamma, const View<T>& out,
+                      bool with_value) const {
+    return run<T>(x, out.data, [&](const Batch& batch, const T* in, T* to) {
+      if (gamma.is_scalar() || x.group != Entries::kNoGroup) {
+        return this->self().batch_prox(batch, in, Step<T>{x.size > 0 ? gamma[0] : 1}, to,
+                                       with_value);
+      }
+      std::array<T, Batch::kMostGroups> steps;
+      for (Index j = 0, k = batch.first; j < batch.size; ++j, ++k) {
+        steps[j] = groups().size(k) == 0
+                       ? 1
+                       : gamma.entries[x.layout->position(groups().member(groups().start(k)))];
+      }
+      return this->self().batch_prox(batch, in, Step<T>{1, steps.data()}, to, with_value);
+    });
+  }
+
+  Parameter given_weights_;
+  Parameter weights_;
+  Batcher batcher_;
+  bool shared_ = true;
+};
+
+}  // namespace proxbase

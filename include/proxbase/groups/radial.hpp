@@ -1,0 +1,72 @@
+#pragma once
+
+#include "proxbase/groups/group_penalty.hpp"
+
+namespace proxbase {
+
+/// Σₖ rule(‖x[Gₖ]‖₂, wₖ), for the ScalarRule of a weighted penalty. The prox of the rule at a
+/// group's norm is the norm of the group's prox.
+template <class Derived, class Rule>
+class Radial : public GroupPenalty<Derived> {
+ public:
+  template <class T>
+  double batch_value(const Batch& batch, const T* in) const {
+    BlockBuffer<T> buffer;
+    return sum_of(
+        group_norms(batch, in, buffer), [rule = rule_](auto... v) { return rule.value(v...); },
+        this->group_weights());
+  }
+
+  template <class T>
+  double batch_prox(const Batch& batch, const T* in, Step<T> gamma, T* out,
+                    bool /*with_value*/) const {
+    BlockBuffer<T> buffer;
+    const View<T> factors = group_norms(batch, in, buffer);
+    const auto factor = [rule = rule_](auto norm, auto step, auto weight) {
+      // A group too small or too large to square is treated as the nearest that is not.
+      const auto bounded =
+          clamp(norm, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+      const auto shrunk = rule.prox(bounded, step, weight);
+      return Evaluated<Pack<T>>{rule.value(min(norm, shrunk), weight), shrunk / bounded};
+    };
+    const double value = transform_and_sum(factors, factor, factors, gamma, this->group_weights());
+    scale_groups(batch, in, factors.data, out);
+    return value;
+  }
+
+  template <class T>
+  void batch_kkt_violation(const Batch& batch, const T* in, const View<T>& out) const {
+    BlockBuffer<T> buffer;
+    const auto violation = [rule = rule_](auto norm, auto weight) {
+      return norm - rule.slopes(Pack<T>(0), weight).upper;
+    };
+    transform(out, violation, group_norms(batch, in, buffer), this->group_weights());
+  }
+
+  template <class T>
+  void do_lla_weights(View<const T> x, T* out) const {
+    if (x.group != Entries::kNoGroup) {
+      *out = static_cast<T>(term::slopes(rule_, norm_l2<T>(x), this->weight(x.group)).upper);
+      return;
+    }
+    this->for_each_group(x, out, [&](const Batch& batch, const T* in, const View<T>& to) {
+      BlockBuffer<T> buffer;
+      const auto slope = [rule = rule_](auto... v) { return term::slopes(rule, v...).upper; };
+      transform(to, slope, group_norms(batch, in, buffer), this->group_weights());
+    });
+  }
+
+ protected:
+  Radial(std::string_view name, const Traits& traits, const Rule& rule, const Groups& groups,
+         const Parameter& weights)
+      : GroupPenalty<Derived>(name, traits, groups, weights), rule_(rule) {
+    this->declared_traits().cost = 3;
+  }
+
+  [[nodiscard]] const Rule& rule() const { return rule_; }
+
+ private:
+  Rule rule_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "proxbase/groups/radial.hpp"
+#include "proxbase/separable/norm_l1.hpp"
+
+namespace proxbase {
+
+/// The sparse group lasso, Σₖ (lam1 ‖x[Gₖ]‖₁ + lam2 wₖ ‖x[Gₖ]‖₂).
+///
+/// Its prox soft-thresholds the entries and then the groups. Groups and weights are as in
+/// GroupNormL2; indices in no group are free of both terms. lam1, lam2 ≥ 0.
+class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
+ public:
+  SparseGroupNormL2(double lam1, double lam2, const Groups& groups, const Parameter& weights = {})
+      : Radial("SparseGroupNormL2", {.convex = true, .homogeneous = true}, {lam2}, groups, weights),
+        lasso_(require("lam1", lam1, kNonnegative)) {
+    require("lam2", lam2, kNonnegative);
+  }
+
+  [[nodiscard]] double lam1() const { return lasso_.lam(); }
+  [[nodiscard]] double lam2() const { return rule().lam; }
+
+  template <class T>
+  double batch_value(const Batch& batch, const T* in) const {
+    return lasso_.do_value(batch.members(in, 0, batch.size), 0) + Radial::batch_value(batch, in);
+  }
+
+  template <class T>
+  double batch_prox(const Batch& batch, const T* in, Step<T> gamma, T* out, bool with_value) const {
+    const Index together = gamma.is_scalar() ? batch.size : 1;
+    for (Index j = 0; j < batch.size; j += together) {
+      lasso_.do_prox<T>(batch.members(in, j, together), {gamma[j]},
+                        batch.members(out, j, together));
+    }
+    const double group_value = Radial::batch_prox<T>(batch, out, gamma, out, with_value);
+    return with_value ? group_value + lasso_.do_value<T>(batch.members(out, 0, batch.size), 0) : 0;
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    const View<T> shrunk(workspace_.take<T>(g.size), g);
+    lasso_.do_prox<T>(g, {1}, shrunk);
+    Radial::do_kkt_violation<T>(shrunk, out);
+  }
+
+ private:
+  NormL1 lasso_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "proxbase/norms/norm.hpp"
+
+namespace proxbase {
+
+/// The Euclidean norm, lam ‖x‖₂; for a matrix, the Frobenius norm.
+///
+/// Its prox shortens x by γ lam, or to zero. lam ≥ 0.
+class NormL2 : public Norm<NormL2> {
+ public:
+  explicit NormL2(double lam = 1) : Norm("NormL2", lam) {}
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    return weigh(lam(), norm_l2<T>(x));
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    const double length = norm_l2<T>(x);
+    const double shortened = shrink(length, gamma.scalar * lam());
+    scale(x, shortened == length ? 1 : shortened / length, out);
+    return weigh(lam(), shortened);
+  }
+};
+
+}  // namespace proxbase

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "proxbase/algorithms/selection.hpp"
+#include "proxbase/core/function.hpp"
+#include "proxbase/groups/batches.hpp"
+
+namespace proxbase {
+
+/// The indicator of the arrays with at most s nonzero groups, which is not convex.
+///
+/// Its prox keeps the s groups of largest Euclidean norm, the earlier of equal ones. With k, each
+/// group also has at most k nonzero entries. Groups are as in GroupNormL2; indices in none are
+/// free.
+class IndBallGroupL0 : public Function<IndBallGroupL0> {
+ public:
+  IndBallGroupL0(Index s, const Groups& groups, std::optional<Index> k = {})
+      : Function("IndBallGroupL0", {.proximable = true,
+                                    .indicator = true,
+                                    .sign_invariant = true,
+                                    .homogeneous = true,
+                                    .cost = 5}),
+        s_(s),
+        groups_(groups),
+        k_(k) {
+    groups.validate(name());
+    if (s < 0) fail(name(), "s must not be negative, got ", s);
+    if (k && *k < 0) fail(name(), "k must not be negative, got ", *k);
+  }
+
+  [[nodiscard]] Index s() const { return s_; }
+  [[nodiscard]] const Groups& groups() const { return groups_; }
+  [[nodiscard]] std::optional<Index> k() const { return k_; }
+
+  void check(const Layout& x) const { groups_.check_size(name(), x.shape.size()); }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    const auto is_nonzero = [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); };
+    const double used =
+        batcher_.run<T>(groups_, x, nullptr, 0, [&](const Batch& batch, const T* in, T* /*out*/) {
+          double total = 0;
+          for (Index j = 0; j < batch.size; ++j) {
+            const double nonzeros = sum_of(batch.members(in, j), is_nonzero);
+            total += k_ && nonzeros > static_cast<double>(*k_) ? kInfinity : min(nonzeros, 1);
+          }
+          return total;
+        });
+    return indicator_of(used - static_cast<double>(s_));
+  }
+
+  template <class T>
+  void do_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    const Layout per_group{Shape{groups_.count(x.size)}};
+    const View<T> norms(norms_.take<T>(2 * per_group.shape[0]), per_group);
+    batcher_.run<T>(groups_, x, k_ ? out.data : nullptr, k_ ? 0 : traits().cost,
+                    [&](const Batch& batch, const T* in, T* to) {
+                      for (Index j = 0; k_ && j < batch.size; ++j) thin_out(batch, j, in, to);
+                      BlockBuffer<T> buffer;
+                      std::ranges::copy(group_norms<T>(batch, k_ ? to : in, buffer),
+                                        norms.data + batch.first);
+                      return 0.0;
+                    });
+    const View<T> kept(norms.end(), per_group);
+    std::ranges::fill(kept, 1);
+    keep_largest<T>(kept, norms.data, Magnitude(), s_, kept, workspace_);
+    batcher_.run<T>(groups_, k_ ? View<const T>(out) : x, out.data, traits().cost,
+                    [&](const Batch& batch, const T* in, T* to) {
+                      scale_groups(batch, in, kept.data + batch.first, to);
+                      return 0.0;
+                    });
+  }
+
+ private:
+  /// Keeps the k largest entries of a group.
+  template <class T>
+  void thin_out(const Batch& batch, Index j, const T* in, T* out) const {
+    View<const T> group = batch.members(in, j);
+    if (!groups_.is_consecutive()) group.indices = groups_.indices(batch.first + j, nullptr).data();
+    keep_largest(group, group.data, Magnitude(), *k_, batch.members(out, j), workspace_);
+  }
+
+  Index s_;
+  Groups groups_;
+  std::optional<Index> k_;
+  Batcher batcher_;
+  Workspace norms_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

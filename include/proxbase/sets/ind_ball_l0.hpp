@@ -1,0 +1,125 @@
+#pragma once
+
+#include "proxbase/algorithms/selection.hpp"
+#include "proxbase/core/function.hpp"
+
+namespace proxbase {
+
+/// The indicator of the arrays with at most s nonzero entries, which is not convex.
+///
+/// Its prox keeps the s largest in magnitude, the earlier of equal ones, in linear time. With
+/// `diagonal` false, the diagonal of a matrix is kept and not counted. With `symmetric`, x stands
+/// for the symmetric matrix of its lower triangle, and s counts the entries of that triangle.
+class IndBallL0 : public Function<IndBallL0> {
+ public:
+  explicit IndBallL0(Index s, bool diagonal = true, bool symmetric = false)
+      : Function("IndBallL0", {.proximable = true,
+                               .indicator = true,
+                               .permutation_invariant = diagonal && !symmetric,
+                               .sign_invariant = !symmetric,
+                               .homogeneous = true,
+                               .cost = 4}),
+        s_(s),
+        diagonal_(diagonal),
+        symmetric_(symmetric) {
+    if (s < 0) fail(name(), "s must not be negative, got ", s);
+  }
+
+  [[nodiscard]] Index s() const { return s_; }
+  [[nodiscard]] bool diagonal() const { return diagonal_; }
+  [[nodiscard]] bool symmetric() const { return symmetric_; }
+
+  /// The set as it applies to a matrix known to be symmetric.
+  [[nodiscard]] IndBallL0 on_symmetric() const { return IndBallL0(s_, diagonal_, true); }
+
+  void check(const Layout& x) const {
+    if (is_plain()) return;
+    if (x.shape.rank() != 2 || (symmetric_ && x.shape[0] != x.shape[1])) {
+      fail(name(), "x must be a ",
+           symmetric_ ? "square matrix with symmetric=True" : "matrix with diagonal=False",
+           ", got shape ", x.shape);
+    }
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    const auto [keys, free] = is_plain() ? Ranking<T>{x, 0} : rank(x);
+    const double nonzeros =
+        sum_of(keys, [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); });
+    return indicator_of(nonzeros - static_cast<double>(free) - static_cast<double>(s_));
+  }
+
+  template <class T>
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    do_value_and_prox(x, gamma, out);
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    const auto [keys, free] = is_plain() ? Ranking<T>{x, 0} : rank(x);
+    if (!keep_largest(x, keys.data, Magnitude(), std::min(s_, x.size) + free, out, workspace_))
+      return kNaN;
+    if (symmetric_ && x.indices == nullptr) mirror_lower_triangle(out);
+    return 0;
+  }
+
+ private:
+  /// What competes for the s places, and how many entries are kept without one.
+  template <class T>
+  struct Ranking {
+    View<const T> keys;
+    Index free;
+  };
+
+  [[nodiscard]] bool is_plain() const { return diagonal_ && !symmetric_; }
+
+  /// Calls `visit(i, row, column)` on each entry.
+  template <class Visit>
+  static void for_each_cell(const Entries& x, Visit visit) {
+    const Index columns = x.shape()[1];
+    if (x.indices != nullptr) {
+      for (Index i = 0; i < x.size; ++i) visit(i, x.indices[i] / columns, x.indices[i] % columns);
+      return;
+    }
+    const bool by_rows = x.layout->order == Order::C;
+    const Index length = x.shape()[by_rows ? 1 : 0];
+    for (Index line = 0; line * length < x.size; ++line) {
+      for (Index j = 0; j < length; ++j)
+        visit(line * length + j, by_rows ? line : j, by_rows ? j : line);
+    }
+  }
+
+  template <class T>
+  Ranking<T> rank(const View<const T>& x) const {
+    const View<T> keys(keys_.take<T>(x.size), x);
+    // An entry off the diagonal of a symmetric matrix stands for two, so it weighs √2 times more.
+    const T on_diagonal = symmetric_ ? std::numbers::sqrt2_v<T> / 2 : 1;
+    Index free = 0;
+    for_each_cell(x, [&](Index i, Index row, Index column) {
+      const T magnitude = min(abs(x[i]), std::numeric_limits<T>::max());
+      if (row != column) {
+        keys[i] = symmetric_ && row < column ? zero_or_nan(magnitude) : magnitude;
+      } else {
+        keys[i] = diagonal_ ? magnitude * on_diagonal : magnitude + static_cast<T>(kInfinity);
+        free += !diagonal_;
+      }
+    });
+    return {keys, free};
+  }
+
+  template <class T>
+  static void mirror_lower_triangle(const View<T>& x) {
+    const Strided<T> matrix = Strided<T>::contiguous(x.data, *x.layout);
+    for_each_cell(x, [&](Index i, Index row, Index column) {
+      if (row < column) x[i] = x[column * matrix.strides[0] + row * matrix.strides[1]];
+    });
+  }
+
+  Index s_;
+  bool diagonal_;
+  bool symmetric_;
+  Workspace keys_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

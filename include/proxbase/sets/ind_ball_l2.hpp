@@ -1,0 +1,33 @@
+#pragma once
+
+#include "proxbase/sets/ball.hpp"
+
+namespace proxbase {
+
+/// The indicator of the Euclidean ball, ‖x‖₂ ≤ r.
+///
+/// Its prox scales a point outside onto the sphere. r ≥ 0.
+class IndBallL2 : public Ball<IndBallL2> {
+ public:
+  explicit IndBallL2(double r = 1)
+      : Ball("IndBallL2", {.convex = true, .sign_invariant = true}, r) {}
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return within<T>(norm_l2<T>(x) - r(), slack * std::sqrt(x.size));
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    const double length = norm_l2<T>(x);
+    if (!std::isfinite(length)) return fill_nan(out);
+    if (length <= r()) {
+      assign(out, x);
+    } else {
+      rescale(x, length, r(), out);
+    }
+    return 0;
+  }
+};
+
+}  // namespace proxbase

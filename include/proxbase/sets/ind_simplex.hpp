@@ -1,0 +1,45 @@
+#pragma once
+
+#include "proxbase/algorithms/level.hpp"
+#include "proxbase/sets/ball.hpp"
+
+namespace proxbase {
+
+/// The indicator of the simplex, x ≥ 0 with Σ xᵢ = r, or with Σ xᵢ ≤ r if `equality` is false.
+///
+/// Its prox is max(x − τ, 0) for one level τ, found in linear time; an entry of −inf becomes 0. r ≥
+/// 0.
+class IndSimplex : public Ball<IndSimplex> {
+ public:
+  explicit IndSimplex(double r = 1, bool equality = true)
+      : Ball("IndSimplex", {.convex = true}, r), equality_(equality) {}
+
+  [[nodiscard]] bool equality() const { return equality_; }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    const double negative = sum_of(x, [slack](auto v) { return max(-v - slack, 0); });
+    if (negative == kInfinity) return negative;
+    const double excess = sum_of(x, Signed()) - r();
+    return within<T>(negative, 0) +
+           within<T>(equality_ ? abs(excess) : excess, slack * static_cast<double>(x.size));
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    if (x.size == 0) {
+      if (equality_ && r() > 0)
+        fail(name(), "the set is empty: x has no entries to add up to ", r());
+      return 0;
+    }
+    const Level level = find_level(x, Signed(), r(), equality_ ? -kInfinity : 0, workspace_);
+    transform(out, [level](auto v) { return level.excess(v); }, x);
+    return zero_or_nan(level.pivot);
+  }
+
+ private:
+  bool equality_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

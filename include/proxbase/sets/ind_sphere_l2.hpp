@@ -1,0 +1,35 @@
+#pragma once
+
+#include "proxbase/sets/ball.hpp"
+
+namespace proxbase {
+
+/// The indicator of the Euclidean sphere, ‖x‖₂ = r, which is not convex.
+///
+/// Its prox scales x to length r; zero goes to r times the first unit vector. r > 0.
+class IndSphereL2 : public Ball<IndSphereL2> {
+ public:
+  explicit IndSphereL2(double r = 1)
+      : Ball("IndSphereL2", {.sign_invariant = true}, r, kPositive) {}
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return within<T>(abs(norm_l2<T>(x) - r()), slack * std::sqrt(x.size));
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    if (x.size == 0) fail(name(), "the set is empty: x has no entries");
+    const double length = norm_l2<T>(x);
+    if (!std::isfinite(length)) return fill_nan(out);
+    if (length > 0) {
+      rescale(x, length, r(), out);
+    } else {
+      assign(out, x);
+      out[0] = static_cast<T>(r());
+    }
+    return 0;
+  }
+};
+
+}  // namespace proxbase

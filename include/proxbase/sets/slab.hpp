@@ -1,0 +1,141 @@
+#pragma once
+
+#include "proxbase/algorithms/reductions.hpp"
+#include "proxbase/core/function.hpp"
+
+namespace proxbase {
+
+/// The set lower ≤ ⟨a, x⟩ ≤ upper, whatever class it is shown as.
+class SlabGeometry {
+ public:
+  SlabGeometry(std::string_view who, const Parameter& a, double lower, double upper)
+      : a_(kFinite.check(who, "a", a)), lower_(lower), upper_(upper) {
+    const Layout layout{a.shape()};
+    const View<const double> values(a_.values().data(), layout);
+    root_mean_square_ = norm_l2<double>(values) / std::sqrt(values.size);
+    if (!(root_mean_square_ > 0)) fail(who, "a must not be zero");
+  }
+
+  [[nodiscard]] const Parameter& a() const { return a_; }
+  [[nodiscard]] double lower() const { return lower_; }
+  [[nodiscard]] double upper() const { return upper_; }
+
+  /// ⟨a, x⟩ less the nearest number in the range.
+  template <class T>
+  [[nodiscard]] double residual(const View<const T>& x) const {
+    const double product = sum_of(x, std::multiplies<>(), a_);
+    return product - clamp(product, lower_, upper_);
+  }
+
+  template <class T>
+  [[nodiscard]] double value(const View<const T>& x, double slack) const {
+    const double size = sum_of(x, [](auto v, auto a) { return abs(v * a); }, a_);
+    if (size == kInfinity) return size;
+    return indicator_of(
+        abs(residual(x)) -
+        (kMembership<T> * size + slack * root_mean_square_ * static_cast<double>(x.size)));
+  }
+
+  template <class T>
+  double project(View<const T> x, Step<T> gamma, const View<T>& out) const {
+    if (x.size == 0) return 0;
+    const double unit = 1 / root_mean_square_;
+    const Step<T> metric{1, gamma.entries};
+    const double weight =
+        gamma.is_scalar()
+            ? static_cast<double>(x.size)
+            : sum_of(
+                  View<const T>(gamma.entries, x),
+                  [unit](auto step, auto a) { return step * (a * unit) * (a * unit); }, a_);
+    // A move much longer than the result leaves its rounding error in the residual; the next
+    // projection removes that.
+    for (int round = 0; round < kMostRounds; ++round, x = out) {
+      const double excess = residual(x);
+      if (!std::isfinite(excess)) return fill_nan(out);
+      if (excess == 0) break;
+      const auto move = [unit, length = excess * unit / weight](auto v, auto step, auto a) {
+        const auto z = multiply_add(a * unit * step, -length, v);
+        return Evaluated<Pack<T>>{abs(z * a), z};
+      };
+      if (transform_and_sum(out, move, x, metric, a_) > 64 * kMembership<T> * abs(excess)) return 0;
+    }
+    assign(out, x);
+    return 0;
+  }
+
+ private:
+  /// Enough to cross the whole range of exponents.
+  static constexpr int kMostRounds = 48;
+
+  Parameter a_;
+  double lower_;
+  double upper_;
+  double root_mean_square_;
+};
+
+template <class Derived>
+class Slab : public Function<Derived> {
+ public:
+  [[nodiscard]] const Parameter& a() const { return geometry_.a(); }
+  [[nodiscard]] const SlabGeometry& geometry() const { return geometry_; }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return geometry_.value(x, slack);
+  }
+
+  template <class T>
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    do_value_and_prox(x, gamma, out);
+  }
+
+  template <class T>
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    if (x.size == 0 && (geometry_.lower() > 0 || geometry_.upper() < 0))
+      fail(this->name(), "the set is empty: x has no entries");
+    return geometry_.project(x, gamma, out);
+  }
+
+ protected:
+  Slab(std::string_view name, const Parameter& a, double lower, double upper)
+      : Function<Derived>(name, {.proximable = true,
+                                 .convex = true,
+                                 .indicator = true,
+                                 .permutation_invariant = a.is_uniform(),
+                                 .homogeneous = (lower == 0 || std::isinf(lower)) &&
+                                                (upper == 0 || std::isinf(upper)),
+                                 .many_steps = true,
+                                 .cost = 2}),
+        geometry_(name, a, lower, upper) {
+    this->declare_parameter("a", a.shape());
+  }
+
+ private:
+  SlabGeometry geometry_;
+};
+
+/// The indicator of the hyperplane ⟨a, x⟩ = b.
+///
+/// Its prox moves x along a. a is not zero; a number stands for an array full of it.
+class IndHyperplane : public Slab<IndHyperplane> {
+ public:
+  IndHyperplane(const Parameter& a, double b) : Slab("IndHyperplane", a, b, b) {
+    require("b", b, kFinite);
+  }
+
+  [[nodiscard]] double b() const { return geometry().upper(); }
+};
+
+/// The indicator of the halfspace ⟨a, x⟩ ≤ b.
+///
+/// Its prox moves a point outside along a. a is not zero; a number stands for an array full of it.
+class IndHalfspace : public Slab<IndHalfspace> {
+ public:
+  IndHalfspace(const Parameter& a, double b) : Slab("IndHalfspace", a, -kInfinity, b) {
+    require("b", b, kFinite);
+  }
+
+  [[nodiscard]] double b() const { return geometry().upper(); }
+};
+
+}  // namespace proxbase

@@ -1,0 +1,73 @@
+"""The oracles of one group agree with those of the whole array, for every group penalty."""
+
+import numpy as np
+import pytest
+
+import proxbase as pb
+from case import offers
+from table import every
+
+each_penalty = every(lambda case: hasattr(case.make(), "groups") and not case.make().is_indicator)
+
+
+def members(f, size):
+    return np.arange(size).reshape(-1, f.groups) if isinstance(f.groups, int) else f.groups
+
+
+@each_penalty
+def test_prox_coordinate_and_steps_act_group_by_group(case):
+    f, x = case.make(), case.point()
+    groups = members(f, x.size)
+    steps = np.linspace(0.2, 5, len(groups))
+    updated = np.asfortranarray(x.copy())
+    for k, group in enumerate(groups):
+        new = f.prox_coordinate(updated, k, steps[k])
+        case.assert_close(new, f.prox(x, steps[k]).flat[group])
+    case.assert_close(f.prox(x, steps), updated)
+    case.assert_close(f.prox(np.asfortranarray(x), steps), updated)
+    with pytest.raises(IndexError, match="groups"):
+        f.prox_coordinate(updated, len(groups))
+
+
+@each_penalty
+def test_kkt_violation_tells_which_groups_leave_zero(case):
+    f, g = case.make(), case.point() / 2
+    violation = f.kkt_violation(g)
+    moved = f.prox(-1e-3 * g, 1e-3)
+    assert list(violation > 0) == [moved.flat[group].any() for group in members(f, g.size)]
+    case.assert_close(violation, [f.kkt_violation(g, k) for k in range(violation.size)])
+
+
+def test_kkt_violation_is_the_dual_norm_less_the_level():
+    g, groups = [3, -4, 1], [[0, 1], [2]]
+    assert pb.GroupNormL2(2, groups, [1, 3]).kkt_violation(g).tolist() == [3, -5]
+    assert pb.GroupNormLinf(2, groups).kkt_violation(g).tolist() == [5, -1]
+    assert pb.SparseGroupNormL2(3, 2, groups, [1, 3]).kkt_violation(g).tolist() == [-1, -6]
+
+
+@each_penalty
+def test_restrict_is_the_function_with_the_rest_at_zero(case):
+    f, x = case.make(), case.point()
+    chosen = np.random.default_rng(5).permutation(x.size)[:11]
+    padded = np.zeros(x.shape)
+    padded.flat[chosen] = x.flat[chosen]
+    restricted = f.restrict(chosen)
+    assert type(restricted) is type(f)
+    assert restricted(x.flat[chosen]) == pytest.approx(case.defined_value(padded), rel=1e-14)
+    case.assert_close(restricted.prox(x.flat[chosen]), f.prox(padded).flat[chosen])
+
+
+@each_penalty
+def test_lla_weights_are_the_slopes_along_each_group(case):
+    f, x = case.make(), case.point() / 2
+    if not offers(lambda: f.lla_weights(x)):
+        assert f.is_convex
+        return
+    weights = f.lla_weights(x)
+    for k, group in enumerate(members(f, x.size)):
+        if norm := np.linalg.norm(x.flat[group]):
+            longer = x.copy()
+            longer.flat[group] *= 1 + 1e-7 / norm
+            slope = (case.defined_value(longer) - case.defined_value(x)) / 1e-7
+            assert weights[k] == pytest.approx(slope, abs=1e-5)
+        assert f.lla_weight(norm, k) == pytest.approx(weights[k], abs=1e-14)

@@ -1,0 +1,134 @@
+"""The searches, sorts and sweeps on long and awkward input, against optimality conditions."""
+
+import math
+
+import numpy as np
+import pytest
+
+import proxbase as pb
+from case import DTYPES
+from signals import SIGNALS, draw
+
+pytestmark = [pytest.mark.parametrize("kind", SIGNALS), pytest.mark.parametrize("dtype", DTYPES)]
+SIZES = (1, 3, 16, 17, 100, 769, 5000, 30_011)
+
+
+def vectors(kind, dtype):
+    """Each vector, and what rounding may do to one of its entries."""
+    for n in SIZES:
+        x = draw(kind, n, dtype)
+        yield x, 8 * float(np.finfo(dtype).eps) * float(abs(x).max())
+
+
+def level_by_sorting(keys, mass):
+    ranked = -np.sort(-keys.astype(np.longdouble))
+    return float(
+        ((np.cumsum(ranked - ranked[0]) - mass) / np.arange(1, keys.size + 1)).max() + ranked[0]
+    )
+
+
+def pool_violators(y):
+    pools = []
+    for value in y.astype(np.longdouble):
+        total, size = value, 1
+        while pools and pools[-1][0] * size > total * pools[-1][1]:
+            last = pools.pop()
+            total, size = total + last[0], size + last[1]
+        pools.append((total, size))
+    return np.repeat([float(t / s) for t, s in pools], [s for _, s in pools])
+
+
+def test_levels(kind, dtype):
+    for x, ulps in vectors(kind, dtype):
+        wide, eps = x.astype(np.float64), np.finfo(dtype).eps
+        for mass in (1e-9, 1.0, x.size / 10, x.size * 10.0):
+            tolerance = ulps + 8 * eps * mass / x.size
+            simplex = pb.IndSimplex(mass).prox(x)
+            np.testing.assert_allclose(
+                simplex, np.maximum(wide - level_by_sorting(x, mass), 0), rtol=0, atol=tolerance
+            )
+            assert math.fsum(simplex) == pytest.approx(mass, rel=32 * float(eps))
+            level = max(level_by_sorting(abs(x), mass), 0)
+            clipped = np.clip(wide, -level, level)
+            np.testing.assert_allclose(pb.NormLinf(mass).prox(x), clipped, rtol=0, atol=tolerance)
+            ball = pb.IndBallL1(mass)
+            np.testing.assert_allclose(ball.prox(x), wide - clipped, rtol=0, atol=tolerance)
+            assert ball(ball.prox(x)) == 0
+
+
+def test_selection(kind, dtype):
+    for x, _ in vectors(kind, dtype):
+        ranked = np.argsort(-abs(x), kind="stable")
+        for s in (0, 1, x.size // 100, x.size // 2, x.size - 1, x.size + 1):
+            expected = np.zeros_like(x)
+            expected[ranked[:s]] = x[ranked[:s]]
+            np.testing.assert_array_equal(pb.IndBallL0(s).prox(x), expected)
+            if x.size % 4 == 0:
+                in_f_order = pb.IndBallL0(s).prox(np.asfortranarray(x.reshape(4, -1)))
+                np.testing.assert_array_equal(in_f_order.ravel(), expected)
+
+
+def test_isotonic_regression(kind, dtype):
+    for x, ulps in vectors(kind, dtype):
+        z = pb.IndIsotonic().prox(x)
+        assert (np.diff(z) >= 0).all()
+        np.testing.assert_allclose(z, pool_violators(x), rtol=0, atol=ulps)
+        np.testing.assert_array_equal(pb.IndIsotonic(decreasing=True).prox(-x), -z)
+
+
+def test_slope(kind, dtype):
+    for x, ulps in vectors(kind, dtype):
+        lam = np.linspace(1, 0.01, x.size) * float(np.median(abs(x)) + 0.1)
+        order = np.argsort(abs(x))
+        expected = np.empty(x.size)
+        expected[order] = np.maximum(pool_violators(abs(x)[order] - lam[::-1]), 0)
+        f = pb.SLOPE(lam)
+        np.testing.assert_allclose(f.prox(x), np.sign(x) * expected, rtol=0, atol=ulps)
+        assert f(x) == pytest.approx(math.fsum(lam[::-1] * abs(x)[order]), rel=1e-14)
+
+
+def test_total_variation(kind, dtype):
+    for x, ulps in vectors(kind, dtype):
+        for lam in (0.01, 0.3, 1.0, 10.0, 1e3, 1e30):
+            z = pb.TotalVariation1D(lam).prox(x)
+            # The running sum of z − x stays within λ, touches it at each jump, and ends at zero.
+            dual = np.cumsum(z.astype(np.longdouble) - x)
+            rounding = ulps * np.arange(1, x.size + 1)
+            assert (abs(dual) <= lam + rounding).all()
+            assert abs(dual[-1]) <= rounding[-1]
+            jumps = np.flatnonzero(abs(np.diff(z)) > ulps)
+            assert (abs(dual[jumps] - lam * np.sign(np.diff(z)[jumps])) <= rounding[jumps]).all()
+
+
+def test_group_norms(kind, dtype):
+    x = draw(kind, 30_000, dtype)
+    for size in (1, 2, 3, 4, 5, 10, 16, 100, 3000, 15_000):
+        rows = x.reshape(-1, size).astype(np.float64)
+        norms = np.linalg.norm(rows, axis=1, keepdims=True)
+        expected = rows * np.maximum(1 - 0.7 * np.sqrt(size) / np.maximum(norms, 1e-300), 0)
+        listed = np.arange(x.size).reshape(-1, size)
+        for groups, held in (
+            (size, x),
+            (listed, x),
+            (listed[::-1], x),
+            (size, np.asfortranarray(x.reshape(100, -1))),
+        ):
+            z = pb.GroupNormL2(0.7, groups).prox(held)
+            np.testing.assert_allclose(
+                z.reshape(-1, size), expected, rtol=0, atol=16 * np.finfo(dtype).eps * abs(x).max()
+            )
+        if size >= 100:
+            clipped = [pb.NormLinf(3).prox(row) for row in x.reshape(-1, size)]
+            np.testing.assert_array_equal(pb.GroupNormLinf(3, size).prox(x), np.ravel(clipped))
+
+
+def test_nan_anywhere_reaches_every_entry(kind, dtype):
+    x = draw(kind, 5000, dtype)
+    functions = [pb.IndSimplex(), pb.IndBallL1(), pb.NormLinf(), pb.IndBallL0(10), pb.IndIsotonic()]
+    functions += [pb.TotalVariation1D(), pb.SLOPE(np.ones(5000)), pb.NormL1Fused(1, 1), pb.NormL2()]
+    for position in (0, 1234, 4999):
+        poisoned = x.copy()
+        poisoned[position] = np.nan
+        for f in functions:
+            assert np.isnan(f.prox(poisoned)).all(), f
+            assert np.isnan(f(poisoned)), f

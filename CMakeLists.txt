@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(proxbase VERSION ${version} LANGUAGES CXX)
 
 option(PROXBASE_PYTHON "Build the Python extension modules" ${SKBUILD})
+option(PROXBASE_LAPACK "Link BLAS and LAPACK into C++ programs; without them Eigen serves" OFF)
 option(PROXBASE_TESTS "Build the C++ tests" OFF)
 option(PROXBASE_BENCHMARKS "Build the C++ benchmarks" OFF)
 
@@ -25,6 +26,20 @@ add_library(proxbase::proxbase ALIAS proxbase)
 target_include_directories(proxbase INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(proxbase INTERFACE cxx_std_20)
 target_link_libraries(proxbase INTERFACE Eigen3::Eigen Threads::Threads)
+
+# Makes `target` call the BLAS and LAPACK that CMake finds, with integers of BLA_SIZEOF_INTEGER bytes.
+function(proxbase_link_lapack target scope)
+  if(NOT BLA_SIZEOF_INTEGER MATCHES "^[48]$")
+    set(BLA_SIZEOF_INTEGER 4)
+  endif()
+  find_package(LAPACK REQUIRED)
+  target_link_libraries(${target} ${scope} LAPACK::LAPACK)
+  target_compile_definitions(${target} ${scope} PROXBASE_LINKED_LAPACK=${BLA_SIZEOF_INTEGER})
+endfunction()
+
+if(PROXBASE_LAPACK)
+  proxbase_link_lapack(proxbase INTERFACE)
+endif()
 
 include(cmake/BuildOptions.cmake)
 

@@ -18,7 +18,7 @@ foreach(isa IN LISTS PROXBASE_ISAS)
   pybind11_add_module(${module} NO_EXTRAS ${families} ${bindings})
   proxbase_compile_for(${module} ${isa})
   target_compile_definitions(${module} PRIVATE
-    PROXBASE_MODULE=${module} PROXBASE_VERSION="${PROJECT_VERSION}")
+    PROXBASE_RUNTIME_LAPACK PROXBASE_MODULE=${module} PROXBASE_VERSION="${PROJECT_VERSION}")
   set_target_properties(${module} PROPERTIES UNITY_BUILD ${PROXBASE_UNITY} UNITY_BUILD_MODE GROUP)
   install(TARGETS ${module} DESTINATION proxbase)
 endforeach()

@@ -4,6 +4,7 @@
 
 namespace proxbase::python {
 
-inline void define_linear_algebra(py::module_& /*module*/) {}
+/// What `_lapack.py` needs to fill the table of BLAS and LAPACK.
+void define_linear_algebra(py::module_& module);
 
 }  // namespace proxbase::python

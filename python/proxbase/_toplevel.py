@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from proxbase import _loader
+from proxbase import _lapack, _loader
 from proxbase._arrays import as_real
 from proxbase._classes import CLASSES
 from proxbase._function import Function
@@ -54,4 +54,5 @@ def show_config() -> None:
     print(f"proxbase {__version__} on NumPy {np.__version__}")
     print(f"instruction set: {_loader.isa} ({core.vector_instructions})")
     print(f"available: {', '.join(_loader.available())}")
+    print(f"BLAS: {_lapack.library().description}")
     print(f"threads: {get_num_threads()}")

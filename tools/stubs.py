@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from proxbase._function import Function
+from proxbase.losses import ScalarLoss
 '''
 
 

@@ -122,6 +122,11 @@ py::array borrowed_array(const Strided<const T>& values, py::handle owner) {
 }
 
 template <class T>
+py::array writable_array(const Strided<T>& values, py::handle owner) {
+  return make_array(values, owner);
+}
+
+template <class T>
 py::array copied_array(const Strided<const T>& values) {
   return make_array(values, {});
 }
@@ -135,6 +140,9 @@ template py::array borrowed_array(const Strided<const double>&, py::handle);
 template py::array copied_array(const Strided<const float>&);
 template py::array copied_array(const Strided<const double>&);
 template py::array copied_array(const Strided<const std::uint8_t>&);
+template py::array copied_array(const Strided<const std::int32_t>&);
 template py::array copied_array(const Strided<const Index>&);
+template py::array writable_array(const Strided<float>&, py::handle);
+template py::array writable_array(const Strided<double>&, py::handle);
 
 }  // namespace proxbase::python

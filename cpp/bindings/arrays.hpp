@@ -72,6 +72,9 @@ bool holds_float32(py::handle given);
 template <class T>
 py::array borrowed_array(const Strided<const T>& values, py::handle owner);
 
+template <class T>
+py::array writable_array(const Strided<T>& values, py::handle owner);
+
 /// A new array with a copy of the values.
 template <class T>
 py::array copied_array(const Strided<const T>& values);

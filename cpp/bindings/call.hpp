@@ -2,7 +2,7 @@
 
 #include "fast_method.hpp"
 #include "function_object.hpp"
-#include "proxbase/core/staging.hpp"
+#include "iterate_object.hpp"
 
 namespace proxbase::python {
 
@@ -40,6 +40,16 @@ class Call {
     std::optional<py::gil_scoped_release> unlocked;
     if (static_cast<double>(size) * lease_->traits().cost > kLongCall) unlocked.emplace();
     return work();
+  }
+
+  /// The number of entries that a call at x works on.
+  template <class X>
+  [[nodiscard]] Index extent(const X& x) const {
+    if constexpr (IterateType<X>) {
+      return lease_->preserves_zeros() ? x.nactive() : x.size();
+    } else {
+      return x.shape.size();
+    }
   }
 
  private:

@@ -44,31 +44,41 @@ constexpr Signature kProxCoordinate{
     "Replaces coordinate k of x, an entry or a group, by its prox, and returns the new value."};
 
 template <class T>
+py::object coordinate_value(std::span<const T> values, bool is_group) {
+  if (is_group) return copied_array(strided(values));
+  return py::float_(values[0]);
+}
+
+template <class T>
 py::object prox_coordinate_in(const Call& f, const Given& given) {
   OutputArray<T> x(given[0], f.named("x"));
   const auto updated =
       f->prox_coordinate(x.strided(), f.get<Index>(given[1], "k"), f.scalar_step(given[2]));
   x.finish();
-  if (f->coordinate_groups()) return copied_array(strided(updated));
-  return py::float_(updated[0]);
+  return coordinate_value(updated, f->coordinate_groups().has_value());
 }
 
 py::object prox_coordinate(py::handle self, const Given& given) {
   const Call f(self);
+  if (IterateObject* const iterate = IterateObject::in(given[0])) {
+    return iterate->write([&](auto& x) {
+      return coordinate_value(
+          f->prox_coordinate(x, f.get<Index>(given[1], "k"), f.scalar_step(given[2])),
+          x.groups() || f->coordinate_groups());
+    });
+  }
   return holds_float32(given[0]) ? prox_coordinate_in<float>(f, given)
                                  : prox_coordinate_in<double>(f, given);
 }
 
 /// The array of a number per coordinate that `fill(x, out)` writes.
-template <class Fill>
-py::object per_coordinate(const Call& f, const InputArray& input, py::handle given_out, Fill fill) {
-  return input.visit([&]<class T>(const Strided<const T>& x) {
-    const Layout fresh =
-        f->coordinate_groups() ? Layout{f->coordinates_shape(x.shape)} : layout_of(x);
-    OutputArray<T> out(given_out, fresh, f.named("out"));
-    f.run(x.shape.size(), [&] { fill(x, out.strided()); });
-    return out.finish();
-  });
+template <class X, class Fill>
+py::object per_coordinate(const Call& f, const X& x, py::handle given_out, Fill fill) {
+  const Layout layout = layout_of(x);
+  const Layout fresh = f->coordinate_groups() ? Layout{f->coordinates_shape(layout.shape)} : layout;
+  OutputArray<PrecisionOf<X>> out(given_out, fresh, f.named("out"));
+  f.run(layout.shape.size(), [&] { fill(out.strided()); });
+  return out.finish();
 }
 
 constexpr Signature kKktViolation{
@@ -84,9 +94,11 @@ py::object kkt_violation(py::handle self, const Given& given) {
   const Call f(self);
   const InputArray gradient(given[0], f.named("g"));
   const auto k = f.get<std::optional<Index>>(given[1], "k");
-  if (!k)
-    return per_coordinate(f, gradient, given[2],
-                          [&](const auto& g, const auto& out) { f->kkt_violation(g, out); });
+  if (!k) {
+    return gradient.visit([&](const auto& g) {
+      return per_coordinate(f, g, given[2], [&](const auto& out) { f->kkt_violation(g, out); });
+    });
+  }
   if (given[2] && !given[2].is_none())
     fail<TypeError>(f->name(), "out takes all coordinates, so k must be None");
   return py::float_(gradient.visit([&](const auto& g) { return f->kkt_violation(g, *k); }));
@@ -117,8 +129,9 @@ constexpr Signature kLlaWeights{
 
 py::object lla_weights(py::handle self, const Given& given) {
   const Call f(self);
-  return per_coordinate(f, InputArray(given[0], f.named("x")), given[1],
-                        [&](const auto& x, const auto& out) { f->lla_weights(x, out); });
+  return visit_point(given[0], f.named("x"), [&](const auto& x) {
+    return per_coordinate(f, x, given[1], [&](const auto& out) { f->lla_weights(x, out); });
+  });
 }
 
 constexpr Signature kRestrict{

@@ -51,6 +51,7 @@ class FunctionObject {
 /// Adds `prox`, `gradient` and the other oracles to the class.
 void define_oracles(py::handle type);
 void define_coordinate_oracles(py::handle type);
+void define_smooth_oracles(py::handle type);
 
 py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle gamma);
 

@@ -1,6 +1,8 @@
 #include "fast_method.hpp"
 #include "function_object.hpp"
+#include "iterate_object.hpp"
 #include "linear_algebra.hpp"
+#include "losses.hpp"
 
 namespace proxbase::python {
 namespace {
@@ -68,6 +70,9 @@ void define_module(py::module_& module) {
   define_traits(type);
   define_oracles(type);
   define_coordinate_oracles(type);
+  define_smooth_oracles(type);
+  define_iterates(module);
+  define_losses(module);
 
   bind_separable();
   bind_norms();

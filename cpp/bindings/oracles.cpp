@@ -15,8 +15,8 @@ constexpr Signature kValue{
 
 py::object value(py::handle self, const Given& given) {
   const Call f(self);
-  return py::float_(InputArray(given[0], f.named("x")).visit([&](const auto& x) {
-    return f.run(x.shape.size(), [&] { return (*f)(x); });
+  return py::float_(visit_point(given[0], f.named("x"), [&](const auto& x) {
+    return f.run(f.extent(x), [&] { return (*f)(x); });
   }));
 }
 
@@ -34,18 +34,40 @@ constexpr Signature kValueAndProx{"value_and_prox",
                                   "value_and_prox($self, x, gamma=1.0, *, out=None)\n--\n\n"
                                   "(f(y), y) for y = prox(x, gamma)."};
 
+template <class X, class Out>
+double run_prox(const Call& f, const X& x, py::handle step, Out& out, bool with_value) {
+  return f.with_step(step, [&](const auto& gamma) {
+    return f.run(f.extent(x), [&] {
+      if (with_value) return f->value_and_prox(x, gamma, out);
+      f->prox(x, gamma, out);
+      return 0.0;
+    });
+  });
+}
+
+py::object prox_to_iterate(const Call& f, const Given& given, py::object out, bool with_value) {
+  IterateObject& target = *IterateObject::in(out);
+  const auto from = [&](const auto& x) {
+    return target.write_as<PrecisionOf<decltype(x)>>(
+        f.named("out"), [&](auto& y) { return run_prox(f, x, given[1], y, with_value); });
+  };
+  const auto in_place = [&](auto& x) { return run_prox(f, x, given[1], x, with_value); };
+  const double value =
+      out.is(given[0]) ? target.write(in_place) : visit_point(given[0], f.named("x"), from);
+  return with_value_if(with_value, value, std::move(out));
+}
+
 template <bool WithValue>
 py::object prox(py::handle self, const Given& given) {
   const Call f(self);
-  return InputArray(given[0], f.named("x")).visit([&]<class T>(const Strided<const T>& x) {
-    OutputArray<T> out(given[2], layout_of(x), f.named("out"));
-    const double value = f.with_step(given[1], [&](const auto& gamma) {
-      return f.run(x.shape.size(), [&] {
-        if (WithValue) return f->value_and_prox(x, gamma, out.strided());
-        f->prox(x, gamma, out.strided());
-        return 0.0;
-      });
-    });
+  if (IterateObject::in(given[2]))
+    return prox_to_iterate(f, given, py::reinterpret_borrow<py::object>(given[2]), WithValue);
+  if ((!given[2] || given[2].is_none()) && IterateObject::in(given[0])) {
+    return prox_to_iterate(f, given, IterateObject::copy_of(given[0]), WithValue);
+  }
+  return visit_point(given[0], f.named("x"), [&](const auto& x) {
+    OutputArray<PrecisionOf<decltype(x)>> out(given[2], layout_of(x), f.named("out"));
+    const double value = run_prox(f, x, given[1], out.strided(), WithValue);
     return with_value_if(WithValue, value, out.finish());
   });
 }
@@ -67,9 +89,9 @@ constexpr Signature kValueAndGradient{
 template <bool WithValue>
 py::object gradient(py::handle self, const Given& given) {
   const Call f(self);
-  return InputArray(given[0], f.named("x")).visit([&]<class T>(const Strided<const T>& x) {
-    OutputArray<T> out(given[1], layout_of(x), f.named("out"));
-    const double value = f.run(x.shape.size(), [&] {
+  return visit_point(given[0], f.named("x"), [&](const auto& x) {
+    OutputArray<PrecisionOf<decltype(x)>> out(given[1], layout_of(x), f.named("out"));
+    const double value = f.run(f.extent(x), [&] {
       if (WithValue) return f->value_and_gradient(x, out.strided());
       f->gradient(x, out.strided());
       return 0.0;

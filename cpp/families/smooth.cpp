@@ -1,7 +1,34 @@
+#include "proxbase/smooth.hpp"
+
 #include "../registry.hpp"
 
 namespace proxbase::python {
+namespace {
 
-void bind_smooth() {}
+/// Binds a loss whose arguments end with the options of GLMLoss.
+template <class F, class... Fields>
+void bind_glm(const char* name, const char* example, Fields... fields) {
+  bind<F>(name, example, fields..., keyword<&F::weights>("weights", "None"),
+          keyword<&F::offset>("offset", "None"), keyword<&F::intercept>("intercept", "False"));
+}
+
+}  // namespace
+
+void bind_smooth() {
+  bind<LeastSquaresLoss>("LeastSquaresLoss",
+                         "[1, 2], [[1, 0, 1], [0, 1, 1]] | f.gradient([3.0, -0.5, 2.0])",
+                         arg<&LeastSquaresLoss::y>("y"), arg<&LeastSquaresLoss::X>("X"),
+                         keyword<&LeastSquaresLoss::intercept>("intercept", "False"));
+  bind_glm<GLMLoss>("GLMLoss",
+                    "pb.losses.SquaredHinge(), [1, -1], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
+                    arg<&GLMLoss::loss>("loss"), arg<&GLMLoss::y>("y"), arg<&GLMLoss::X>("X"));
+  bind_glm<LogisticLoss>("LogisticLoss", "[1, 0], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
+                         arg<&LogisticLoss::y>("y"), arg<&LogisticLoss::X>("X"));
+  bind_glm<PoissonLoss>("PoissonLoss", "[3, 0], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
+                        arg<&PoissonLoss::y>("y"), arg<&PoissonLoss::X>("X"));
+  bind_glm<HuberLoss>("HuberLoss", "[3, 0], [[1, 0], [1, 1]], 1.0 | f.gradient([0.5, 2.0])",
+                      arg<&HuberLoss::y>("y"), arg<&HuberLoss::X>("X"),
+                      arg<&HuberLoss::delta>("delta"));
+}
 
 }  // namespace proxbase::python

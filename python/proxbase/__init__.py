@@ -4,9 +4,10 @@ Every loss, penalty and set is a `Function`: call it for its value, and ask it f
 its `gradient`.
 """
 
-from proxbase import _catalogue
+from proxbase import _catalogue, losses
 from proxbase._catalogue import *  # noqa: F403
 from proxbase._function import Function
+from proxbase._iterates import AtomIterate, SparseIterate, SymmetricSparseIterate, matvec
 from proxbase._toplevel import (
     __version__,
     get_include,
@@ -18,11 +19,16 @@ from proxbase._toplevel import (
 )
 
 __all__ = [
+    "AtomIterate",
     "Function",
+    "SparseIterate",
+    "SymmetricSparseIterate",
     "__version__",
     "get_include",
     "get_num_threads",
     "gradient_mapping",
+    "losses",
+    "matvec",
     "set_num_threads",
     "show_config",
     "shrink",

@@ -16,6 +16,9 @@ def _is_masked(given: object) -> bool:
 
 
 def _as_array(given: object, who: str, name: str) -> NDArray[Any]:
+    if hasattr(given, "tocsr"):
+        hint = "; y comes before X" if name == "y" else ""
+        raise TypeError(f"{who}: {name} must be a dense array, got a sparse matrix{hint}")
     try:
         array = np.asarray(given)
     except ValueError as error:

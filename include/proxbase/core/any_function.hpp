@@ -20,6 +20,11 @@ struct ErasedKernels {
                                 const View<T>& out) const = 0;
   virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
   virtual double value_and_gradient(const View<const T>& x, const View<T>& out) const = 0;
+  virtual void gradient_entries(const View<const T>& x, const View<T>& out) const = 0;
+  virtual void hessian_vec(const View<const T>& x, const View<const T>& v,
+                           const View<T>& out) const = 0;
+  virtual void predictor(const View<const T>& x, const View<T>& out) const = 0;
+  virtual void curvature(const View<const T>& x, const View<T>& out) const = 0;
   virtual void slope(const View<const T>& x, Side side, const View<T>& out) const = 0;
   virtual void kkt_violation(const View<const T>& g, T* out) const = 0;
   virtual void lla_weights(const View<const T>& x, T* out) const = 0;
@@ -31,6 +36,8 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual const Description& held() const = 0;
   virtual void check(const Layout& x) const = 0;
   [[nodiscard]] virtual double lipschitz() const = 0;
+  virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
+  virtual void coordinate_lipschitz(const View<double>& out) const = 0;
   [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
 };
 
@@ -56,6 +63,14 @@ struct Forwarding : Base {
   double value_and_gradient(const View<const T>& x, const View<T>& out) const final {
     return f.do_value_and_gradient(x, out);
   }
+  void gradient_entries(const View<const T>& x, const View<T>& out) const final {
+    f.do_gradient_entries(x, out);
+  }
+  void hessian_vec(const View<const T>& x, const View<const T>& v, const View<T>& out) const final {
+    f.do_hessian_vec(x, v, out);
+  }
+  void predictor(const View<const T>& x, const View<T>& out) const final { f.do_predictor(x, out); }
+  void curvature(const View<const T>& x, const View<T>& out) const final { f.do_curvature(x, out); }
   void slope(const View<const T>& x, Side side, const View<T>& out) const final {
     f.do_slope(x, side, out);
   }
@@ -74,6 +89,12 @@ struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
   [[nodiscard]] const Description& held() const override { return this->f; }
   void check(const Layout& x) const override { this->f.check(x); }
   [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
+  void terms(const View<const double>& x, const View<double>& out) const override {
+    this->f.do_terms(x, out);
+  }
+  void coordinate_lipschitz(const View<double>& out) const override {
+    this->f.do_coordinate_lipschitz(out);
+  }
   [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
 };
 
@@ -124,6 +145,22 @@ class AnyFunction : public Function<AnyFunction> {
     return kernels<T>().value_and_gradient(x, out);
   }
   template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    kernels<T>().gradient_entries(x, out);
+  }
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    kernels<T>().hessian_vec(x, v, out);
+  }
+  template <class T>
+  void do_predictor(View<const T> x, View<T> out) const {
+    kernels<T>().predictor(x, out);
+  }
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    kernels<T>().curvature(x, out);
+  }
+  template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
     kernels<T>().slope(x, side, out);
   }
@@ -136,6 +173,8 @@ class AnyFunction : public Function<AnyFunction> {
     kernels<T>().lla_weights(x, out);
   }
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
+  void do_terms(View<const double> x, View<double> out) const { erased_->terms(x, out); }
+  void do_coordinate_lipschitz(View<double> out) const { erased_->coordinate_lipschitz(out); }
   [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
     return erased_->restrict(kept);
   }

@@ -64,6 +64,9 @@ class Description {
     return coordinate_groups_;
   }
 
+  /// For a loss of a design matrix, the shape of its linear predictor.
+  [[nodiscard]] const std::optional<Shape>& predictor_shape() const { return predictor_shape_; }
+
   /// Refuses an array that the shape, the parameters or the groups do not fit.
   void check_shape(const Shape& x) const {
     if (shape_ || parameter_shape_.rank() > 0 || coordinate_groups_) check_fit(x);
@@ -129,6 +132,8 @@ class Description {
     ambiguous_ = false;
   }
 
+  void declare_predictor(const std::optional<Shape>& shape) { predictor_shape_ = shape; }
+
   void declare_groups(const Groups& groups) {
     groups.validate(name_);
     coordinate_groups_ = groups;
@@ -166,6 +171,7 @@ class Description {
   Shape assumed_shape_{kAnyLength};
   bool ambiguous_ = false;
   std::optional<Groups> coordinate_groups_;
+  std::optional<Shape> predictor_shape_;
 };
 
 }  // namespace proxbase

@@ -47,4 +47,14 @@ template <class Error = ValueError, class... Pieces>
   throw Error(message);
 }
 
+/// Refuses an index outside 0, ..., count − 1, where `count` is the number of `things`.
+inline void check_index(std::string_view who, std::string_view argument, Index i, Index count,
+                        std::string_view things) {
+  if (i < 0) fail<IndexError>(who, argument, " must not be negative, got ", i);
+  if (i >= count) {
+    fail<IndexError>(who, argument, " must be below ", count, ", the number of ", things, ", got ",
+                     i);
+  }
+}
+
 }  // namespace proxbase

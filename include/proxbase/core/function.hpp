@@ -8,29 +8,41 @@
 
 namespace proxbase {
 
+/// A sparse iterate. What the oracles do with one is in iterates/oracles.hpp.
+template <class X>
+concept IterateType = requires(const X& x) { x.active_coordinates(); };
+
+/// What a function may be evaluated at.
+template <class X>
+concept Point = Array<X> || IterateType<X>;
+
 /// The oracles of every function. They check their arguments, bring them into the form that the
 /// kernels of `Derived` take (see Kernels), and write nothing when they throw.
 ///
 /// An array is an Eigen vector, matrix, map, block or expression, a contiguous range or a Strided,
-/// of float or double. `out` may be `x` or overlap it. `gamma` is a number, or where the function
-/// allows it an array with a step per entry or per group. A function owns its workspace, so each
-/// thread needs its own copy.
+/// of float or double. A Point may also be an iterate. `out` may be `x` or overlap it. `gamma` is a
+/// number, or where the function allows it an array with a step per entry or per group. A function
+/// owns its workspace, so each thread needs its own copy.
 template <class Derived>
 class Function : public Kernels<Derived> {
  public:
   /// f(x); infinite outside the domain.
-  template <Array X>
+  template <Point X>
   double operator()(const X& x) const {
-    return value_of<ScalarIn<X>>(strided(stored(x)));
+    if constexpr (IterateType<X>) {
+      return iterate_value(self(), staging_, x);
+    } else {
+      return value_of<ScalarIn<X>>(strided(stored(x)));
+    }
   }
 
-  /// Writes argmin f(z) + ‖z − x‖² / (2 gamma).
-  template <Array X, class Gamma, class Out>
+  /// Writes argmin f(z) + ‖z − x‖² / (2 gamma), to an array or an iterate.
+  template <Point X, class Gamma, class Out>
   void prox(const X& x, const Gamma& gamma, Out&& out) const {
-    prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), false);
+    prox_at(x, gamma, out, false);
   }
 
-  template <Array X, class Gamma = double>
+  template <Point X, class Gamma = double>
   [[nodiscard]] auto prox(const X& x, const Gamma& gamma = 1.0) const {
     auto out = array_like(x);
     prox(x, gamma, out);
@@ -38,14 +50,14 @@ class Function : public Kernels<Derived> {
   }
 
   /// Writes the proximal point and returns the value there.
-  template <Array X, class Gamma, class Out>
+  template <Point X, class Gamma, class Out>
   double value_and_prox(const X& x, const Gamma& gamma, Out&& out) const {
-    return prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), true);
+    return prox_at(x, gamma, out, true);
   }
 
-  template <Array X, class Out>
+  template <Point X, class Out>
   void gradient(const X& x, Out&& out) const {
-    gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), false);
+    gradient_at(x, out, false);
   }
 
   template <Array X>
@@ -56,15 +68,65 @@ class Function : public Kernels<Derived> {
   }
 
   /// Writes the gradient and returns f(x).
-  template <Array X, class Out>
+  template <Point X, class Out>
   double value_and_gradient(const X& x, Out&& out) const {
-    return gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), true);
+    return gradient_at(x, out, true);
+  }
+
+  /// Writes the partial derivatives at the flat indices `wanted`, without computing the others.
+  template <Point X, class Out>
+  void gradient_entries(const X& x, std::span<const Index> wanted, Out&& out) const {
+    require_smooth("gradient_entries");
+    with_input(x, this->traits().multiplies_stored_entries, [&]<class T>(View<const T> in) {
+      for (const Index i : wanted) check_index(this->name(), "S", i, in.shape().size(), "entries");
+      write_apart<T>(strided(out), {{std::ssize(wanted)}}, [&](View<T> to) {
+        self().template do_gradient_entries<T>(in, {to.data, Entries::listed(*in.layout, wanted)});
+      });
+    });
+  }
+
+  /// Writes the Hessian at x times the array v.
+  template <Point X, Array V, class Out>
+  void hessian_vec(const X& x, const V& v, Out&& out) const {
+    require_smooth("hessian_vec");
+    with_input(x, false, [&]<class T>(View<const T> in) {
+      const auto& source = stored(v);
+      const Strided<const T> direction = strided(source);
+      if (direction.shape != in.shape()) {
+        fail(this->name(), "v must have the shape of x, ", in.shape(), ", got ", direction.shape);
+      }
+      write_apart<T>(strided(out), *in.layout, [&](View<T> to) {
+        self().do_hessian_vec(in, staged_input(direction, *in.layout, staging_.steps), to);
+      });
+    });
+  }
+
+  /// Writes the linear predictor of a loss of a design matrix; `out` has `predictor_shape()`.
+  template <Point X, class Out>
+  void predictor(const X& x, Out&& out) const {
+    const auto& shape = this->predictor_shape();
+    this->require_oracle(shape.has_value(), "predictor", "a loss of a design matrix");
+    with_input(x, this->traits().multiplies_stored_entries, [&]<class T>(View<const T> in) {
+      write_apart<T>(strided(out), {*shape}, [&](View<T> to) { self().do_predictor(in, to); });
+    });
   }
 
   /// An upper bound on the Lipschitz constant of the gradient; infinite if there is none.
   [[nodiscard]] double lipschitz() const {
-    this->require_oracle(this->is_smooth(), "lipschitz", "a smooth function");
+    require_smooth("lipschitz");
     return self().do_lipschitz();
+  }
+
+  /// Writes such a bound for each partial derivative along its own entry, to an array of doubles of
+  /// the shape of x.
+  template <class Out>
+  void coordinate_lipschitz(Out&& out) const {
+    require_smooth("coordinate_lipschitz");
+    const Strided<double> array = strided(out);
+    const Layout layout{array.shape};
+    self().check(layout);
+    write_apart<double>(array, layout,
+                        [&](View<double> to) { self().do_coordinate_lipschitz(to); });
   }
 
   /// The term of entry i at v. `shape`, that of x, is needed where parameters broadcast to it.
@@ -93,6 +155,13 @@ class Function : public Kernels<Derived> {
     self().template do_prox<T>(coordinate, step, coordinate);
     scatter<T>(coordinate, array);
     return std::span<const T>(coordinate.data, coordinate.size);
+  }
+
+  /// The same on an iterate, whose coordinate is stored once it is not zero.
+  template <IterateType X>
+  auto prox_coordinate(X& x, Index k, double gamma = 1) const {
+    require_coordinates("prox_coordinate");
+    return iterate_prox_coordinate(self(), staging_, x, k, checked_step(*this, gamma));
   }
 
   /// The steepest rate of descent as coordinate k leaves zero, given the whole gradient g of the
@@ -124,7 +193,7 @@ class Function : public Kernels<Derived> {
     require_folded_concave("lla_weight");
     const auto& groups = this->coordinate_groups();
     const Layout layout{groups ? checked_shape(shape) : shape_holding(i, shape)};
-    if (groups) check_index("i", i, groups->count(layout.shape.size()), "groups");
+    if (groups) check_index(this->name(), "i", i, groups->count(layout.shape.size()), "groups");
     const Entries entry = Entries::listed(layout, {&i, 1}, groups ? i : Entries::kNoGroup);
     double weight = 0;
     self().template do_lla_weights<double>({&v, entry}, &weight);
@@ -140,11 +209,20 @@ class Function : public Kernels<Derived> {
                       [&](View<const T> in, T* to) { self().do_lla_weights(in, to); });
   }
 
+  template <IterateType X, class Out>
+  void lla_weights(const X& x, Out&& out) const {
+    using T = typename X::Scalar;
+    require_folded_concave("lla_weights");
+    self().check(x.layout());
+    write_apart<T>(strided(out), {coordinates_shape(x.shape())},
+                   [&](View<T> to) { iterate_lla_weights(self(), staging_, x, to); });
+  }
+
   /// The function z ↦ f(x), where x is z at the flat indices `kept` and zero elsewhere.
   [[nodiscard]] auto restrict(std::span<const Index> kept,
                               const std::optional<Shape>& shape = {}) const {
     const Layout layout{checked_shape(shape)};
-    for (const Index i : kept) check_index("S", i, layout.shape.size(), "entries");
+    for (const Index i : kept) check_index(this->name(), "S", i, layout.shape.size(), "entries");
     std::vector<Index> sorted(kept.begin(), kept.end());
     std::ranges::sort(sorted);
     if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
@@ -171,6 +249,56 @@ class Function : public Kernels<Derived> {
   using Kernels<Derived>::self;
 
  private:
+  template <class X, class Gamma, class Out>
+  double prox_at(const X& x, const Gamma& gamma, Out& out, bool with_value) const {
+    this->require_oracle(this->is_proximable(), "prox", "a proximable function");
+    if constexpr (IterateType<X> || IterateType<Out>) {
+      return iterate_prox(self(), staging_, x, gamma, out, with_value);
+    } else {
+      return prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), with_value);
+    }
+  }
+
+  template <class X, class Out>
+  double gradient_at(const X& x, Out& out, bool with_value) const {
+    require_smooth("gradient");
+    if constexpr (IterateType<X>) {
+      double value = 0;
+      with_input(x, this->traits().multiplies_stored_entries, [&]<class T>(View<const T> in) {
+        write_apart<T>(strided(out), x.layout(),
+                       [&](View<T> to) { value = run_gradient(in, to, with_value); });
+      });
+      return value;
+    } else {
+      return gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), with_value);
+    }
+  }
+
+  /// Calls `use` with the whole of x, or with the stored entries of an iterate if they suffice.
+  template <class X, class Use>
+  void with_input(const X& x, bool stored_suffice, const Use& use) const {
+    if constexpr (IterateType<X>) {
+      self().check(x.layout());
+      use(stored_suffice ? x.stored_entries(staging_) : x.all_entries(staging_));
+    } else {
+      const auto& source = stored(x);
+      const Strided<const ScalarIn<X>> array = strided(source);
+      const Layout layout = layout_of(array);
+      self().check(layout);
+      use(staged_input(array, layout, staging_.input));
+    }
+  }
+
+  /// Lets `write` fill the workspace, which no input shares, and delivers it to `out`.
+  template <class T>
+  void write_apart(const Strided<T>& out, const Layout& layout,
+                   FunctionRef<void(View<T>)> write) const {
+    check_output(out.shape, layout.shape);
+    const StagedOutput<T> output(out, layout, staging_.output, true);
+    write(output.view());
+    output.commit();
+  }
+
   template <Precision T>
   double value_of(const Strided<const T>& x) const {
     const Layout layout = layout_of(x);
@@ -184,7 +312,6 @@ class Function : public Kernels<Derived> {
   template <Precision T, class Gamma>
   double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out,
                  bool with_value) const {
-    this->require_oracle(this->is_proximable(), "prox", "a proximable function");
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step(*this, gamma, layout, out, staging_.steps);
     return map(x, out, layout, [&](View<const T> in, View<T> to) {
@@ -196,12 +323,15 @@ class Function : public Kernels<Derived> {
 
   template <Precision T>
   double gradient_of(const Strided<const T>& x, const Strided<T>& out, bool with_value) const {
-    this->require_oracle(this->is_smooth(), "gradient", "a smooth function");
-    return map(x, out, checked_layout(x, out), [&](View<const T> in, View<T> to) {
-      if (with_value) return self().do_value_and_gradient(in, to);
-      self().do_gradient(in, to);
-      return 0.0;
-    });
+    return map(x, out, checked_layout(x, out),
+               [&](View<const T> in, View<T> to) { return run_gradient(in, to, with_value); });
+  }
+
+  template <class T>
+  double run_gradient(View<const T> x, View<T> out, bool with_value) const {
+    if (with_value) return self().do_value_and_gradient(x, out);
+    self().do_gradient(x, out);
+    return 0;
   }
 
   template <Precision T, class Kernel>
@@ -255,7 +385,8 @@ class Function : public Kernels<Derived> {
     require_coordinates(oracle);
     self().check(layout);
     const auto& groups = this->coordinate_groups();
-    check_index("k", k, coordinates_shape(x.shape).size(), groups ? "groups" : "entries");
+    check_index(this->name(), "k", k, coordinates_shape(x.shape).size(),
+                groups ? "groups" : "entries");
     const Groups single(1);
     const Groups& coordinates = groups ? *groups : single;
     const auto indices = coordinates.indices(k, staging_.indices.take<Index>(coordinates.size(k)));
@@ -273,15 +404,12 @@ class Function : public Kernels<Derived> {
 
   const Shape& shape_holding(Index i, const std::optional<Shape>& given) const {
     const Shape& shape = checked_shape(given);
-    check_index("i", i, shape.size(), "entries");
+    check_index(this->name(), "i", i, shape.size(), "entries");
     return shape;
   }
 
-  void check_index(std::string_view argument, Index i, Index count, std::string_view things) const {
-    if (i < 0) fail<IndexError>(this->name(), argument, " must not be negative, got ", i);
-    if (i >= count)
-      fail<IndexError>(this->name(), argument, " must be below ", count, ", the number of ", things,
-                       ", got ", i);
+  void require_smooth(std::string_view oracle) const {
+    this->require_oracle(this->is_smooth(), oracle, "a smooth function");
   }
 
   void require_coordinates(std::string_view oracle) const {

@@ -29,6 +29,12 @@ void write_magnitudes(const Input<T>& x, const View<T>& out) {
   transform(out, [](auto v) { return abs(v); }, x);
 }
 
+/// Writes `value` in each entry, or NaN where x is.
+template <class T>
+void write_constant(double value, const Input<T>& x, const View<T>& out) {
+  transform(out, [value](auto v) { return zero_or_nan(v) + value; }, x);
+}
+
 namespace detail {
 
 template <class T>
@@ -45,6 +51,17 @@ void kkt_from_slopes(const Input<T>& g, T* out, FunctionRef<void(View<T>, Side)>
         at_zero(Side::Left, {}), at_zero(Side::Right, {}));
     return 0.0;
   });
+}
+
+/// Copies into the listed view `to` those entries of the whole array `from`.
+template <class T>
+void pick_entries(const Input<T>& from, const View<T>& to) {
+  for (Index i = 0; i < to.size; ++i) to[i] = from[from.layout->position(to.indices[i])];
+}
+
+template <class T>
+void multiply_by(const View<T>& out, const Input<T>& factors) {
+  transform(out, [](auto a, auto b) { return a * b; }, out, factors);
 }
 
 }  // namespace detail
@@ -93,6 +110,44 @@ class Kernels : public Description {
   }
 
   [[nodiscard]] double do_lipschitz() const { return kInfinity; }
+
+  /// Writes the partial derivatives at the entries that `out` lists. `out` is apart from x.
+  template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    if (!is_separable()) lacks("gradient_entries");
+    detail::pick_entries<T>(x, out);
+    self().template do_gradient<T>(out, out);
+  }
+
+  /// Writes the Hessian at x times v. `out` is apart from both.
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    if (!is_separable()) lacks("hessian_vec");
+    self().do_curvature(x, out);
+    detail::multiply_by<T>(out, v);
+  }
+
+  /// Writes for each entry a Lipschitz constant of its partial derivative along that entry.
+  void do_coordinate_lipschitz(View<double> out) const {
+    std::ranges::fill(out, self().do_lipschitz());
+  }
+
+  /// Writes the linear predictor, an array of `predictor_shape()` that is apart from x.
+  template <class T>
+  void do_predictor(View<const T> /*x*/, View<T> /*out*/) const {
+    lacks("predictor");
+  }
+
+  /// Separable functions: the value of each term. `out` is apart from x.
+  void do_terms(View<const double> x, View<double> out) const {
+    for (Index i = 0; i < x.size; ++i) out[i] = self().do_value(x.part(i, 1), 0);
+  }
+
+  /// Separable functions: the second derivative of each term, away from its kinks.
+  template <class T>
+  void do_curvature(View<const T> /*x*/, View<T> /*out*/) const {
+    lacks("second derivative");
+  }
 
   /// Separable functions: the one-sided derivative of each term; −∞ left of the domain and +∞
   /// right of it.

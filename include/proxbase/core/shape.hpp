@@ -89,6 +89,9 @@ struct Layout {
   Order order = Order::C;
   /// For a tuple of arrays, their layouts; the tuple is then their concatenation, a vector.
   std::span<const Layout> parts = {};
+  /// The array is a symmetric iterate. Its stored entries are listed as those with r ≥ c, followed
+  /// by the mirror images of those off the diagonal, in the same order.
+  bool symmetric = false;
 
   /// The axis that is `level`-th fastest in memory.
   [[nodiscard]] int axis_at(int level) const {

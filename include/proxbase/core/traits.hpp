@@ -23,6 +23,12 @@ struct Traits {
   bool folded_concave = false;
   /// The prox takes a step per entry, or per group if the function has groups.
   bool many_steps = false;
+  /// Its value and its prox take a listed view as the stored entries of an array that is zero
+  /// elsewhere, and the prox is zero elsewhere too.
+  bool takes_stored_entries = false;
+  /// Its value, gradient, `gradient_entries` and `predictor` take such a view; the gradient is
+  /// whole.
+  bool multiplies_stored_entries = false;
   /// Takes a tuple of arrays: see Layout::parts.
   bool takes_tuples = false;
   /// Calls code that must stay on the calling thread and see whole arrays, such as Python's.

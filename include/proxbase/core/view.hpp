@@ -30,6 +30,11 @@ struct Entries {
   [[nodiscard]] const Shape& shape() const { return layout->shape; }
   [[nodiscard]] bool is_whole() const { return indices == nullptr && size == shape().size(); }
 
+  /// The flat indices of a list.
+  [[nodiscard]] std::span<const Index> listed_indices() const {
+    return {indices, static_cast<std::size_t>(size)};
+  }
+
   [[nodiscard]] Entries part(Index offset, Index count) const {
     return {layout, count, first + offset, indices ? indices + offset : nullptr, group};
   }

@@ -51,6 +51,11 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
     return Separable::do_value_entry(v, i, shape) + (i == 0 ? d_ : 0);
   }
 
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    write_constant<T>(0, x, out);
+  }
+
   [[nodiscard]] static double do_lipschitz() { return 0; }
 
  private:

@@ -53,6 +53,11 @@ class Separable : public Function<Derived> {
     }
   }
 
+  void do_terms(View<const double> x, View<double> out) const {
+    for (Index i = 0; i < x.size; ++i)
+      out[i] = this->self().do_value_entry(x[i], x.flat_index(i), x.shape());
+  }
+
   [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
     return std::apply(
         [&](const auto&... each) { return term::value(rule(), 0, v, each.at(i, shape)...); },

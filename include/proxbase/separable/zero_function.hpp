@@ -35,6 +35,11 @@ class ZeroFunction : public Separable<ZeroFunction, ZeroRule> {
                    .homogeneous = true},
                   {}) {}
 
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    write_constant<T>(0, x, out);
+  }
+
   [[nodiscard]] static double do_lipschitz() { return 0; }
 };
 

@@ -1,0 +1,115 @@
+#include "convert_matrices.hpp"
+
+namespace proxbase::python {
+namespace {
+
+/// A reference that C++ may copy and drop without the GIL.
+std::shared_ptr<const py::object> shared_reference(const py::object& object) {
+  return {new py::object(object), [](const py::object* reference) {
+            const py::gil_scoped_acquire locked;
+            delete reference;
+          }};
+}
+
+LinearOperator dense_operator(const InputArray& matrix, Argument argument) {
+  return matrix.visit([&]<class S>(const Strided<const S>& array) {
+    if (array.shape.rank() != 2) {
+      fail(argument.who, argument.name, " must be a matrix, got shape ", array.shape,
+           argument.name == "X" ? "; y comes before X" : "");
+    }
+    const Owner owner = shared_reference(matrix.array());
+    return LinearOperator(std::make_shared<DenseStorage<S>>(array, owner), owner);
+  });
+}
+
+template <class T>
+std::span<const T> span_of(py::handle vector) {
+  const auto array = py::reinterpret_borrow<py::array>(vector);
+  return {static_cast<const T*>(array.data()), static_cast<std::size_t>(array.size())};
+}
+
+/// From what `_matrices.as_compressed` returns.
+template <class S, class I>
+LinearOperator sparse_operator(const py::tuple& parts, const Layout& layout) {
+  const Compressed<S, I> matrix{layout, span_of<I>(parts[1]), span_of<I>(parts[2]),
+                                span_of<S>(parts[3])};
+  return LinearOperator(std::make_shared<SparseStorage<S, I>>(matrix, shared_reference(parts)),
+                        shared_reference(parts[0]));
+}
+
+LinearOperator sparse_operator(const py::tuple& parts, Argument argument) {
+  const py::object matrix = parts[0];
+  const Layout layout{Convert<Shape>::from(matrix.attr("shape"), argument),
+                      matrix.attr("format").cast<std::string>() == "csr" ? Order::C : Order::F};
+  const bool narrow = py::array(parts[1]).itemsize() == sizeof(std::int32_t);
+  if (holds_float32(parts[3])) {
+    return narrow ? sparse_operator<float, std::int32_t>(parts, layout)
+                  : sparse_operator<float, Index>(parts, layout);
+  }
+  return narrow ? sparse_operator<double, std::int32_t>(parts, layout)
+                : sparse_operator<double, Index>(parts, layout);
+}
+
+LinearOperator implicit_operator(const py::object& given, Argument argument) {
+  const Shape shape = Convert<Shape>::from(given.attr("shape"), argument);
+  if (shape.rank() != 2) fail(argument.who, argument.name, " must be a matrix, got shape ", shape);
+  const auto reference = shared_reference(given);
+  const auto product = [reference, shape, who = std::string(argument.who),
+                        name = std::string(argument.name)](Direction direction, const double* x,
+                                                           double* out, Index width) {
+    const py::gil_scoped_acquire locked;
+    const bool forward = direction == Direction::Forward;
+    // A copy, since the operator may keep or change its argument.
+    const py::array factor =
+        copied_array(Strided<const double>::contiguous(x, {{shape[forward ? 1 : 0], width}}));
+    const auto image = span_of<double>;
+    const py::object result = package_helper("_matrices", "implicit_product")(
+        *reference, factor, forward, shape[forward ? 0 : 1], who, name);
+    std::ranges::transform(image(result), std::span(out, image(result).size()), out, std::plus<>());
+  };
+  return LinearOperator(std::make_shared<ImplicitStorage>(shape[0], shape[1], product), reference);
+}
+
+/// A matrix over the entries of a storage that C++ made, if it is of these types.
+template <class S>
+py::object as_python(const MatrixStorage& storage, py::handle owner) {
+  if (const auto* dense = dynamic_cast<const DenseStorage<S>*>(&storage))
+    return borrowed_array(dense->array(), owner);
+  const auto compressed = [&](const auto& matrix) {
+    return package_helper("_matrices", "from_compressed")(
+        copied_array(strided(matrix.values)), copied_array(strided(matrix.indices)),
+        copied_array(strided(matrix.starts)), Convert<Shape>::to(matrix.layout.shape),
+        matrix.by_rows());
+  };
+  if (const auto* sparse = dynamic_cast<const SparseStorage<S, std::int32_t>*>(&storage))
+    return compressed(sparse->matrix());
+  if (const auto* sparse = dynamic_cast<const SparseStorage<S, Index>*>(&storage))
+    return compressed(sparse->matrix());
+  return {};
+}
+
+}  // namespace
+
+LinearOperator Convert<LinearOperator>::from(py::handle given, Argument argument) {
+  if (!py::isinstance<py::array>(given)) {
+    const py::object parts =
+        package_helper("_matrices", "as_compressed")(given, argument.who, argument.name);
+    if (!parts.is_none()) return sparse_operator(py::tuple(parts), argument);
+    if (py::hasattr(given, "matvec") && py::hasattr(given, "rmatvec")) {
+      return implicit_operator(py::reinterpret_borrow<py::object>(given), argument);
+    }
+  }
+  return dense_operator(InputArray(given, argument), argument);
+}
+
+py::object Convert<LinearOperator>::to(const LinearOperator& value) {
+  if (value.origin()) return *static_cast<const py::object*>(value.origin().get());
+  const py::capsule owner(new LinearOperator(value),
+                          [](void* copy) { delete static_cast<LinearOperator*>(copy); });
+  py::object matrix = as_python<double>(value.storage(), owner);
+  return matrix ? matrix : as_python<float>(value.storage(), owner);
+}
+
+template struct Bridge<LinearOperator>;
+
+}  // namespace proxbase::python

@@ -1,0 +1,206 @@
+#pragma once
+
+// What the oracles of Function do with an iterate: its stored entries go to the kernels where the
+// function's traits say that they suffice, and its dense form goes otherwise.
+
+#include "proxbase/core/function.hpp"
+#include "proxbase/iterates/sparse_iterate.hpp"
+
+namespace proxbase {
+
+namespace detail {
+
+/// Whether the groups of f and of x have the same k-th group.
+template <class T>
+bool shares_group(const Description& f, const Iterate<T>& x, Index k) {
+  const Groups& own = *x.groups();
+  const Groups& other = *f.coordinate_groups();
+  if (k >= other.count(x.size()) || own.size(k) != other.size(k)) return false;
+  for (Index j = 0; j < own.size(k); ++j) {
+    if (own.member(own.start(k) + j) != other.member(other.start(k) + j)) return false;
+  }
+  return true;
+}
+
+/// Whether f is a penalty, zero at zero, on groups among which are the active ones of x.
+template <class T>
+bool works_by_atoms(const Description& f, const Iterate<T>& x) {
+  const Traits& traits = f.traits();
+  const bool penalty = traits.sign_invariant && (traits.homogeneous || traits.folded_concave);
+  return penalty && f.coordinate_groups() && x.groups() && !traits.takes_stored_entries &&
+         std::ranges::all_of(x.active_coordinates(),
+                             [&](Index k) { return shares_group(f, x, k); });
+}
+
+/// The entries of x that a kernel needs, and how they are cut into calls.
+template <class T>
+struct NeededEntries {
+  /// For a result that may list entries if `may_list`.
+  NeededEntries(const Description& f, const Iterate<T>& x, const Staging& staging, bool may_list)
+      : atoms(may_list && works_by_atoms(f, x) ? &x : nullptr),
+        view(atoms || (may_list && (f.preserves_zeros() || f.traits().takes_stored_entries))
+                 ? x.stored_entries(staging)
+                 : x.all_entries(staging)) {}
+
+  explicit NeededEntries(const View<const T>& view) : view(view) {}
+
+  /// Adds up `visit(part)`, where `part.first` counts from the start of the view.
+  template <class F>
+  double add_up(const F& f, FunctionRef<double(View<const T>)> visit) const {
+    if (!atoms)
+      return f.over_blocks(
+          view.size, [&](Index offset, Index count) { return visit(view.part(offset, count)); });
+    double total = 0;
+    Index offset = 0;
+    for (const Index k : atoms->active_coordinates()) {
+      View<const T> atom = view.part(offset, atoms->groups()->size(k));
+      atom.group = k;
+      total += visit(atom);
+      offset += atom.size;
+    }
+    return total;
+  }
+
+  const Iterate<T>* atoms = nullptr;
+  View<const T> view;
+};
+
+/// Writes a result that is whole, or lists its nonzeros, to an array.
+template <class T>
+void deliver(const View<const T>& result, const Strided<T>& out) {
+  if (result.indices) {
+    for_each_stretch(out, Entries::all(layout_of(out)),
+                     [](Index, T* where, Index stride, Index count) {
+                       for (Index j = 0; j < count; ++j) where[j * stride] = 0;
+                     });
+  }
+  scatter<T>(result, out);
+}
+
+/// The proximal point at some entries, in the workspace, and the value there if it is wanted.
+template <class F, class T>
+std::pair<double, View<const T>> prox_of_entries(const F& f, const Staging& staging,
+                                                 const NeededEntries<T>& x, Step<T> step,
+                                                 bool with_value) {
+  const View<T> result(staging.output.take<T>(x.view.size), x.view);
+  const double value = x.add_up(f, [&](View<const T> in) {
+    const View<T> to(result.data + in.first, in);
+    if (with_value) return f.do_value_and_prox(in, step.part(in.first), to);
+    f.do_prox(in, step.part(in.first), to);
+    return 0.0;
+  });
+  return {value, result};
+}
+
+template <class Out>
+Shape shape_of_output(Out& out) {
+  if constexpr (IterateType<Out>) {
+    return out.shape();
+  } else {
+    return strided(out).shape;
+  }
+}
+
+template <class T, class F, class Gamma>
+Step<T> checked_prox(const F& f, const Staging& staging, const Layout& layout, const Gamma& gamma,
+                     const Shape& out) {
+  f.check(layout);
+  if (out != layout.shape) fail(f.name(), "out must have shape ", layout.shape, ", got ", out);
+  return staged_step(f, gamma, layout, Strided<T>{}, staging.steps);
+}
+
+}  // namespace detail
+
+template <class F, class T>
+double iterate_value(const F& f, const Staging& staging, const Iterate<T>& x) {
+  f.check(x.layout());
+  if (f.traits().multiplies_stored_entries) return f.do_value(x.stored_entries(staging), 0);
+  return detail::NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> part) {
+    return f.do_value(part, 0);
+  });
+}
+
+/// From an iterate to an iterate or an array.
+template <class F, class T, class Gamma, class Out>
+double iterate_prox(const F& f, const Staging& staging, const Iterate<T>& x, const Gamma& gamma,
+                    Out& out, bool with_value) {
+  const Step<T> step =
+      detail::checked_prox<T>(f, staging, x.layout(), gamma, detail::shape_of_output(out));
+  bool may_list = step.is_scalar();
+  if constexpr (IterateType<Out>)
+    may_list = may_list && (x.layout().symmetric || !out.layout().symmetric);
+  const auto [value, result] = detail::prox_of_entries(
+      f, staging, detail::NeededEntries<T>(f, x, staging, may_list), step, with_value);
+  if constexpr (!IterateType<Out>) {
+    detail::deliver<T>(result, strided(out));
+  } else if (!result.indices) {
+    out.assign(result.data, f.name());
+  } else {
+    out.assign_stored(x, result, f.name());
+    // Such a function chooses the support.
+    if (f.traits().takes_stored_entries) out.drop_zeros();
+  }
+  return value;
+}
+
+/// From an array to an iterate.
+template <class F, Array X, class Gamma, class T>
+double iterate_prox(const F& f, const Staging& staging, const X& x, const Gamma& gamma,
+                    Iterate<T>& out, bool with_value) {
+  const auto& source = stored(x);
+  const Strided<const T> array = strided(source);
+  const Layout layout{array.shape};
+  const Step<T> step = detail::checked_prox<T>(f, staging, layout, gamma, out.shape());
+  const detail::NeededEntries<T> all(staged_input(array, layout, staging.input));
+  const auto [value, result] = detail::prox_of_entries(f, staging, all, step, with_value);
+  out.assign(result.data, f.name());
+  return value;
+}
+
+template <class F, class X>
+auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, double gamma) {
+  using T = typename X::Scalar;
+  f.check(x.layout());
+  const Groups* const penalized = f.coordinate_groups() ? &*f.coordinate_groups() : nullptr;
+  const Groups* const groups = x.groups() ? x.groups() : penalized;
+  check_index(f.name(), "k", k, groups ? groups->count(x.size()) : x.size(),
+              groups ? "groups" : "entries");
+  if (!groups) {
+    const auto step = [&](Index i) {
+      return static_cast<T>(f.do_prox_entry(x.get(k), i, x.shape(), gamma));
+    };
+    const Index image = x.mirror(k);
+    T& updated = *staging.input.take<T>(1) = step(std::max(k, image));
+    if (image != k) {
+      check_mirrored(f.name(), std::max(k, image), x.shape()[0], updated, step(std::min(k, image)),
+                     max(abs(updated), abs(x.get(k))));
+    }
+    x.set(k, updated);
+    return std::span<const T>(&updated, 1);
+  }
+  if (x.layout().symmetric)
+    fail(f.name(), "a step on one group would break the symmetry of a ", x.name());
+  if (penalized && x.groups() && !detail::shares_group(f, x, k)) {
+    fail(f.name(), "x must have the groups of the penalty, but its group ", k, " differs");
+  }
+  const auto indices = groups->indices(k, staging.indices.take<Index>(groups->size(k)));
+  const View<T> atom(staging.input.take<T>(groups->size(k)),
+                     Entries::listed(x.layout(), indices, penalized ? k : Entries::kNoGroup));
+  for (Index j = 0; j < atom.size; ++j) atom[j] = x.get(indices[j]);
+  f.template do_prox<T>(atom, {gamma}, atom);
+  for (Index j = 0; j < atom.size; ++j) x.set(indices[j], atom[j]);
+  return std::span<const T>(atom.data, atom.size);
+}
+
+template <class F, class T>
+void iterate_lla_weights(const F& f, const Staging& staging, const Iterate<T>& x,
+                         const View<T>& out) {
+  if (!detail::works_by_atoms(f, x)) return f.do_lla_weights(x.all_entries(staging), out.data);
+  for (Index k = 0; k < out.size; ++k) out[k] = static_cast<T>(f.lla_weight(0, k, x.shape()));
+  detail::NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> atom) {
+    f.do_lla_weights(atom, &out[atom.group]);
+    return 0.0;
+  });
+}
+
+}  // namespace proxbase

@@ -1,0 +1,280 @@
+#pragma once
+
+#include <bit>
+
+#include "proxbase/core/blocks.hpp"
+#include "proxbase/linalg/implicit_storage.hpp"
+#include "proxbase/linalg/in_double.hpp"
+#include "proxbase/linalg/sparse_storage.hpp"
+
+namespace proxbase {
+
+template <class X>
+concept EigenSparse = requires(const X& x) { x.outerIndexPtr(); };
+
+/// A matrix X, dense, sparse or known by its products. It borrows the entries, and its copies share
+/// them. Large products use threads, whose number changes no bit.
+///
+/// Vectors are doubles, and never overlap. A `width` above 1 makes them matrices in C order.
+class LinearOperator {
+ public:
+  /// Called on the rows from `first` on, which hold X x. It may change them, and returns a number.
+  using RowVisitor = FunctionRef<double(Index first, Index count, double* values)>;
+
+  /// `origin` is what a binding made the storage from.
+  explicit LinearOperator(std::shared_ptr<const MatrixStorage> storage, Owner origin = {})
+      : storage_(std::move(storage)), origin_(std::move(origin)) {}
+
+  // NOLINTBEGIN(google-explicit-constructor): callers pass a matrix as they hold it
+  /// Borrows a dense matrix, map or block, which must outlive the operator.
+  template <class X>
+    requires EigenStorage<X>
+  LinearOperator(const X& x, Owner owner = {})
+      : storage_(std::make_shared<DenseStorage<typename X::Scalar>>(
+            Strided<const typename X::Scalar>{
+                x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}},
+            std::move(owner))) {}
+
+  /// Borrows a sparse matrix, which must be compressed.
+  template <EigenSparse X>
+  LinearOperator(const X& x, Owner owner = {}) {
+    using S = typename X::Scalar;
+    using I = typename X::StorageIndex;
+    if (!x.isCompressed())
+      fail("LinearOperator", "a sparse matrix must be compressed; call makeCompressed()");
+    const auto stored = static_cast<std::size_t>(x.nonZeros());
+    storage_ = std::make_shared<SparseStorage<S, I>>(
+        Compressed<S, I>{{{x.rows(), x.cols()}, X::IsRowMajor ? Order::C : Order::F},
+                         {x.outerIndexPtr(), static_cast<std::size_t>(x.outerSize() + 1)},
+                         {x.innerIndexPtr(), stored},
+                         {x.valuePtr(), stored}},
+        std::move(owner));
+  }
+
+  /// Keeps a matrix that would not outlive the operator.
+  template <class X>
+    requires std::same_as<X, typename X::PlainObject>
+  LinearOperator(X&& x) : LinearOperator(keeping(std::make_shared<const X>(std::forward<X>(x)))) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  [[nodiscard]] Index rows() const { return profile().rows; }
+  [[nodiscard]] Index cols() const { return profile().columns; }
+  [[nodiscard]] Shape shape() const { return {rows(), cols()}; }
+  /// The entries that a product reads.
+  [[nodiscard]] Index stored() const { return profile().stored; }
+  /// Whether only its products are known.
+  [[nodiscard]] bool is_implicit() const { return !profile().cuts_rows && !profile().cuts_columns; }
+  [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
+  [[nodiscard]] const Owner& origin() const { return origin_; }
+
+  /// Refuses a damaged matrix, or one with an entry that is not finite.
+  PROXBASE_NOINLINE void validate(std::string_view who, std::string_view name) const {
+    storage_->validate(who, name, storage_->whole());
+    if (is_implicit()) return;
+    // Only such an entry makes the product with zero anything but zero.
+    const std::vector<double> zero(cols());
+    std::vector<double> image(rows());
+    product(Direction::Forward, storage_->whole(), zero.data(), image.data());
+    if (std::ranges::all_of(image, [](double v) { return v == 0; })) return;
+    storage_->for_each_entry([&](Index i, Index j, double value) {
+      if (!std::isfinite(value))
+        fail(who, name, " must be finite, got ", value, " at ", Shape{i, j});
+    });
+  }
+
+  /// Refuses a matrix that is damaged where its product with x would read it.
+  void validate_structure(std::string_view who, std::string_view name, const Entries& x) const {
+    if (!x.indices) return storage_->validate(who, name, storage_->whole());
+    auto* const columns = chosen_.take<Index>(x.size);
+    for (Index e = 0; e < x.size; ++e) columns[e] = x.indices[e] / (x.shape().size() / cols());
+    storage_->validate(who, name, {{0, rows()}, {0, x.size, columns}});
+  }
+
+  /// out = X x, or Xᵀx.
+  PROXBASE_NOINLINE void multiply(Direction direction, const double* x, double* out,
+                                  Index width = 1) const {
+    if (width == 1) return product(direction, storage_->whole(), x, out);
+    std::fill_n(out, (direction == Direction::Forward ? rows() : cols()) * width, 0);
+    storage_->add_products(direction, x, out, width, partial_sums_);
+  }
+
+  /// The same with some columns of X, at their cost alone if X is dense or in compressed columns.
+  PROXBASE_NOINLINE void multiply_columns(Direction direction, std::span<const Index> columns,
+                                          const double* x, double* out) const {
+    if (profile().cuts_columns)
+      return product(direction, {{0, rows()}, Lines::of(columns)}, x, out);
+    double* const all = zeros(spread_, cols());
+    if (direction == Direction::Forward) {
+      for (Index j = 0; j < std::ssize(columns); ++j) all[columns[j]] += x[j];
+      multiply(direction, all, out);
+    } else {
+      multiply(direction, x, all);
+      for (Index j = 0; j < std::ssize(columns); ++j) out[j] = all[columns[j]];
+    }
+  }
+
+  /// out = X x for the x that is `values` at the flat `indices` and zero elsewhere.
+  PROXBASE_NOINLINE void multiply_stored(std::span<const Index> indices, const double* values,
+                                         double* out, Index width = 1) const {
+    if (width == 1) return multiply_columns(Direction::Forward, indices, values, out);
+    auto* const columns = chosen_.take<Index>(std::ssize(indices));
+    auto* const factors = factors_.take<double>(std::ssize(indices) + rows());
+    double* const image = factors + indices.size();
+    for (Index c = 0; c < width; ++c) {
+      std::size_t count = 0;
+      for (std::size_t e = 0; e < indices.size(); ++e) {
+        if (indices[e] % width != c) continue;
+        columns[count] = indices[e] / width;
+        factors[count++] = values[e];
+      }
+      multiply_columns(Direction::Forward, {columns, count}, factors, image);
+      for (Index i = 0; i < rows(); ++i) out[i * width + c] = image[i];
+    }
+  }
+
+  /// `multiply` for a kernel's views, of any precision and order. Going forward, x may list the
+  /// stored entries of an iterate. `out` may be x.
+  template <class T>
+  void apply(Direction direction, const Input<T>& x, const View<T>& out) const {
+    const Index width = x.shape().rank() == 2 ? x.shape()[1] : 1;
+    const double* const values = in_double(x, input_);
+    write_from_double(out, output_, [&](double* result) {
+      x.indices ? multiply_stored(x.listed_indices(), values, result, width)
+                : multiply(direction, values, result, width);
+    });
+  }
+
+  /// Sets image = X x, lets `visit` change it, and sets out = Xᵀ image. Returns the sum of what
+  /// `visit` returns. A block of rows serves both products while it is in the cache.
+  PROXBASE_NOINLINE double round_trip(const double* x, double* image, RowVisitor visit,
+                                      double* out) const {
+    const auto visit_rows = [&](Index first, Index count) {
+      return visit(first, count, image + first);
+    };
+    const Index shares = count_shares(stored(), cols());
+    // A wide matrix has too few rows to share, and vectors too long for the cache.
+    if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1)) {
+      multiply(Direction::Forward, x, image);
+      const double total = sum_blocks(rows(), kVisitCost, visit_rows);
+      multiply(Direction::Transposed, image, out);
+      return total;
+    }
+    return add_up_shares(
+        shares, rows(), stored(), {out, static_cast<std::size_t>(cols())},
+        [&](Lines share, double* sums) {
+          double total = 0;
+          for (Index done = 0; done < share.count; done += profile().cached_rows) {
+            const Lines block =
+                share.part(done, std::min(profile().cached_rows, share.count - done));
+            double* const values = image + block.first;
+            std::fill_n(values, block.count, 0);
+            storage_->add_product(Direction::Forward, {block, {0, cols()}}, x, values);
+            total += visit_rows(block.first, block.count);
+            storage_->add_product(Direction::Transposed, {block, {0, cols()}}, values, sums);
+          }
+          return total;
+        });
+  }
+
+  /// A copy of distinct columns. The index `cols()` stands for a column of ones.
+  [[nodiscard]] LinearOperator copy_columns(std::span<const Index> kept) const {
+    return LinearOperator(storage_->copy_columns(kept));
+  }
+
+  /// The same matrix, with entries of its own.
+  [[nodiscard]] LinearOperator copy() const {
+    std::vector<Index> all(cols());
+    std::iota(all.begin(), all.end(), 0);
+    return copy_columns(all);
+  }
+
+  /// Writes every entry to an array of the same shape that holds zeros.
+  void write_dense(const Strided<double>& out) const {
+    storage_->for_each_entry([&](Index i, Index j, double value) {
+      out.data[i * out.strides[0] + j * out.strides[1]] = value;
+    });
+  }
+
+  /// What a visitor does with a row, in copies of an entry.
+  static constexpr double kVisitCost = 8;
+
+ private:
+  static constexpr Index kMostShares = 32;
+
+  template <class X>
+  static LinearOperator keeping(const std::shared_ptr<const X>& x) {
+    return {*x, x};
+  }
+
+  [[nodiscard]] const MatrixStorage::Profile& profile() const { return storage_->profile(); }
+
+  /// Into how many shares to cut a product, if each needs `overhead` sums of its own. It does not
+  /// depend on the number of threads, so the order of the additions does not.
+  static Index count_shares(Index work, Index overhead) {
+    const Index least = std::max(static_cast<Index>(kParallelWork / 2), 32 * overhead);
+    return static_cast<Index>(
+        std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(work / least, 1, kMostShares))));
+  }
+
+  /// Cuts `count` lines into shares. `add` adds the terms of one to zeroed sums, and returns a
+  /// number. Writes the total of the sums to `out`, and returns that of the numbers.
+  double add_up_shares(Index shares, Index count, Index work, std::span<double> out,
+                       FunctionRef<double(Lines, double*)> add) const {
+    const Index size = std::ssize(out);
+    std::ranges::fill(out, 0);
+    if (shares == 1) return add({0, count}, out.data());
+    const Index spacing = (size + 15) / 8 * 8;  // no two threads write to one cache line
+    auto* const sums = partial_sums_.take<double>(shares * spacing);
+    const auto edge = [&](Index share) {
+      return std::min(count, (count * share / shares + 7) / 8 * 8);
+    };
+    std::array<double, kMostShares> numbers{};
+    ThreadPool::run(shares, threads_for(static_cast<double>(work)), [&](Index share, int /*seat*/) {
+      std::fill_n(sums + share * spacing, size, 0);
+      numbers[share] = add({edge(share), edge(share + 1) - edge(share)}, sums + share * spacing);
+    });
+    for (Index share = 0; share < shares; ++share) {
+      for (Index i = 0; i < size; ++i) out[i] += sums[share * spacing + i];
+    }
+    return std::accumulate(numbers.begin(), numbers.end(), 0.0);
+  }
+
+  void product(Direction direction, const Submatrix& part, const double* x, double* out) const {
+    const bool forward = direction == Direction::Forward;
+    const Lines written = forward ? part.rows : part.columns;
+    const Lines summed = forward ? part.columns : part.rows;
+    const auto add = [&](Lines to, Lines from, const double* factors, double* sums) {
+      storage_->add_product(direction, forward ? Submatrix{to, from} : Submatrix{from, to}, factors,
+                            sums);
+      return 0.0;
+    };
+    const Index work = part.columns.count * (stored() / std::max<Index>(cols(), 1));
+    const bool cuts_written = forward ? profile().cuts_rows : profile().cuts_columns;
+    const bool cuts_summed = forward ? profile().cuts_columns : profile().cuts_rows;
+    if (cuts_written && (!cuts_summed || written.count >= summed.count)) {
+      std::fill_n(out, written.count, 0);
+      add_up_shares(
+          count_shares(work, 0), written.count, work, {}, [&](Lines share, double* /*sums*/) {
+            return add(written.part(share.first, share.count), summed, x, out + share.first);
+          });
+    } else {
+      const Index shares = cuts_summed ? count_shares(work, written.count) : 1;
+      add_up_shares(shares, summed.count, work, {out, static_cast<std::size_t>(written.count)},
+                    [&](Lines share, double* sums) {
+                      return add(written, summed.part(share.first, share.count), x + share.first,
+                                 sums);
+                    });
+    }
+  }
+
+  std::shared_ptr<const MatrixStorage> storage_;
+  Owner origin_;
+  Workspace partial_sums_;
+  Workspace spread_;
+  Workspace chosen_;
+  Workspace factors_;
+  Workspace input_;
+  Workspace output_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "proxbase/simd/lanes.hpp"
+
+namespace proxbase {
+
+/// The values of an array of either precision that `lanes` covers, as doubles.
+template <class Lanes>
+Pack<double> load_widened(Lanes lanes, const double* array) {
+  return lanes.load(array);
+}
+
+inline Pack<double> load_widened(FullLanes<double> lanes, const float* array) {
+  const float* const from = array + lanes.at;
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Pack<double>::of(_mm512_cvtps_pd(_mm256_loadu_ps(from)));
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return Pack<double>::of(_mm256_cvtps_pd(_mm_loadu_ps(from)));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  const __m128i pair = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(from));
+  return Pack<double>::of(_mm_cvtps_pd(_mm_castsi128_ps(pair)));
+#else
+  std::array<double, Pack<double>::width> wide;
+  std::copy_n(from, wide.size(), wide.data());
+  return Pack<double>::load(wide.data());
+#endif
+}
+
+inline Pack<double> load_widened(PartialLanes<double> lanes, const float* array) {
+  std::array<float, Pack<float>::width> padded;
+  PartialLanes<float>{lanes.at, lanes.size}.load(array).store(padded.data());
+  return load_widened(FullLanes<double>{0}, padded.data());
+}
+
+/// Asks for the cache line at an address, which need not be valid, ahead of its use.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+}  // namespace proxbase

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "proxbase/core/function.hpp"
+#include "proxbase/smooth/regression.hpp"
+
+namespace proxbase {
+
+/// The kernels of a loss of a design matrix, which hand its Regression doubles in C order.
+template <class Derived>
+class RegressionLoss : public Function<Derived> {
+ public:
+  [[nodiscard]] const Parameter& y() const { return model_.y(); }
+  [[nodiscard]] LinearOperator X() const { return model_.X().current(); }
+  [[nodiscard]] const Parameter& weights() const { return model_.options().weights; }
+  [[nodiscard]] const Parameter& offset() const { return model_.options().offset; }
+  [[nodiscard]] bool intercept() const { return model_.options().intercept; }
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    return model_.evaluate(widened(x), true, nullptr);
+  }
+
+  template <class T>
+  void do_gradient(View<const T> x, View<T> out) const {
+    write(out, [&](double* gradient) { model_.evaluate(widened(x), false, gradient); });
+  }
+
+  template <class T>
+  double do_value_and_gradient(View<const T> x, View<T> out) const {
+    double value = 0;
+    write(out, [&](double* gradient) { value = model_.evaluate(widened(x), true, gradient); });
+    return value;
+  }
+
+  template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    write(out, [&](double* entries) {
+      model_.gradient_entries(widened(x), out.listed_indices(), entries);
+    });
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    write(out, [&](double* product) {
+      model_.hessian_vec(widened(x), {in_double(v, direction_), v}, product);
+    });
+  }
+
+  template <class T>
+  void do_predictor(View<const T> x, View<T> out) const {
+    from_double(model_.predictor(widened(x)), out);
+  }
+
+  [[nodiscard]] double do_lipschitz() const { return model_.lipschitz(); }
+
+  void do_coordinate_lipschitz(View<double> out) const {
+    write(out, [&](double* bounds) { model_.coordinate_lipschitz(bounds); });
+  }
+
+  [[nodiscard]] Derived do_restrict(const Entries& kept) const {
+    return Derived(model_.restricted(this->name(), kept.listed_indices()));
+  }
+
+ protected:
+  RegressionLoss(std::string_view name, Regression model)
+      : Function<Derived>(name,
+                          {.smooth = true, .convex = true, .multiplies_stored_entries = true}),
+        model_(std::move(model)) {
+    const LinearOperator& X = *model_.X();
+    Shape shape{model_.features()};
+    if (y().shape().rank() == 2) shape.push_back(model_.width());
+    this->declare_shape(shape);
+    this->declare_predictor(y().shape());
+    Traits& traits = this->declared_traits();
+    traits.calls_back = X.is_implicit() || model_.loss().calls_back();
+    traits.cost = 1 + static_cast<double>(X.stored() + X.rows()) /
+                          static_cast<double>(std::max<Index>(X.cols(), 1));
+  }
+
+  [[nodiscard]] const Regression& model() const { return model_; }
+
+  template <class T>
+  Regression::Coefficients widened(const View<const T>& x) const {
+    return {in_double(x, point_), x};
+  }
+
+  template <class T, class Compute>
+  void write(const View<T>& out, const Compute& compute) const {
+    write_from_double(out, result_, compute);
+  }
+
+ private:
+  Regression model_;
+  Workspace point_;
+  Workspace direction_;
+  Workspace result_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,59 @@
+"""Sparse matrices and linear operators, to and from C++. SciPy is imported only to make one."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proxbase._arrays import as_real
+
+
+def as_compressed(given: Any, who: str, name: str) -> tuple[Any, ...] | None:
+    """A CSR or CSC matrix with its index pointers, indices and values; None if it is not sparse.
+
+    They are the caller's own wherever C++ can read those.
+    """
+    if hasattr(given, "columns") and hasattr(given, "sparse"):
+        given = given.sparse.to_coo()
+    if not hasattr(given, "tocsr"):
+        return None
+    if given.ndim != 2:
+        raise ValueError(f"{who}: {name} must be a matrix, got shape {given.shape}")
+    matrix = given if given.format in ("csr", "csc") else given.tocsr()
+    narrow = matrix.indptr.dtype == matrix.indices.dtype == np.int32
+    starts, indices = (
+        np.require(array, np.int32 if narrow else np.intp, ["C", "A"])
+        for array in (matrix.indptr, matrix.indices)
+    )
+    values = np.ascontiguousarray(as_real(matrix.data, who, name))
+    if values.dtype != matrix.dtype:
+        matrix = type(matrix)((values, indices, starts), shape=matrix.shape)
+    return matrix, starts, indices, values
+
+
+def from_compressed(
+    values: NDArray[Any],
+    indices: NDArray[Any],
+    starts: NDArray[Any],
+    shape: tuple[int, int],
+    by_rows: bool,
+) -> Any:
+    from scipy.sparse import csc_array, csr_array
+
+    return (csr_array if by_rows else csc_array)((values, indices, starts), shape=shape)
+
+
+def implicit_product(
+    operator: Any, factor: NDArray[Any], forward: bool, rows: int, who: str, name: str
+) -> NDArray[np.float64]:
+    """The product of an operator, or of its transpose, with each column of `factor`."""
+    multiply = operator.matvec if forward else operator.rmatvec
+    result = np.empty((rows, factor.shape[1]))
+    for c, column in enumerate(factor.T):
+        image = as_real(multiply(np.ascontiguousarray(column)), who, f"a product with {name}")
+        if image.size != rows:
+            raise ValueError(
+                f"{who}: a product with {name} must have {rows} entries, got {image.size}"
+            )
+        result[:, c] = image.ravel()
+    return result

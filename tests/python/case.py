@@ -35,6 +35,8 @@ class Case:
     scales: bool = True
     # The accuracy of an iterative prox; the others are held to rounding.
     tolerance: float = 0.0
+    # The same in float32, where that is coarser.
+    single_tolerance: float = 0.0
 
     def make(self, scale=1.0):
         return self.build(scale)
@@ -55,6 +57,8 @@ class Case:
         """Equal to a few ulps of the data's scale, in the precision of `actual`."""
         actual, expected = np.asarray(actual), np.asarray(expected, dtype=np.float64)
         relative = max(ulps * np.finfo(actual.dtype).eps, self.tolerance)
+        if actual.dtype == np.float32:
+            relative = max(relative, self.single_tolerance)
         scale = np.abs(expected[np.isfinite(expected)]).max(initial=2.0)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=relative * scale)
 

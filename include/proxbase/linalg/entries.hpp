@@ -87,14 +87,20 @@ PROXBASE_KERNEL T largest_magnitude(MatrixView<const T> a) {
   return largest.largest() + static_cast<T>(zeros.total());
 }
 
-/// A power of two that brings the largest entry within a factor of 32 of 1, so that no square that
-/// matters overflows or underflows. It is the same for most nearby matrices. A matrix that is not
-/// finite, on which LAPACK may hang, is refused.
+/// The same, but refuses a matrix that is not finite, on which LAPACK may hang.
 template <class T>
-T normalizer(MatrixView<const T> a, std::string_view who = "proxbase") {
+T finite_magnitude(MatrixView<const T> a, std::string_view who) {
   const T largest = largest_magnitude(a);
   if (std::isnan(largest))
     fail(who, "the matrix must be finite, but it holds a NaN or an infinity");
+  return largest;
+}
+
+/// A power of two that brings the largest entry within a factor of 16 of 1, so that no square that
+/// matters overflows or underflows. It is the same for most nearby matrices.
+template <class T>
+T normalizer(MatrixView<const T> a, std::string_view who = "proxbase") {
+  const T largest = finite_magnitude(a, who);
   if (largest == 0) return 1;
   constexpr int kLimit = std::numeric_limits<T>::max_exponent - 8;
   return std::ldexp(T{1}, -std::clamp((std::ilogb(largest) + 4) & ~7, -kLimit, kLimit));

@@ -40,9 +40,13 @@ class SVD {
     return unscaled_values();
   }
 
-  /// Write as many of the leading columns of U, or of V, as `out` has.
-  void write_u(MatrixView<T> out) { is_wide_ ? write_short(out) : write_long(out); }
-  void write_v(MatrixView<T> out) { is_wide_ ? write_long(out) : write_short(out); }
+  /// Write the chosen columns of U, or of V; by default as many of the leading ones as `out` has.
+  void write_u(MatrixView<T> out, std::span<const Index> chosen = {}) {
+    is_wide_ ? write_short(out, chosen) : write_long(out, chosen);
+  }
+  void write_v(MatrixView<T> out, std::span<const Index> chosen = {}) {
+    is_wide_ ? write_long(out, chosen) : write_short(out, chosen);
+  }
 
  private:
   /// Up to this size the QR iteration is faster than divide and conquer.
@@ -106,16 +110,21 @@ class SVD {
     return {values_, static_cast<std::size_t>(reduced_.cols)};
   }
 
-  PROXBASE_NOINLINE void write_long(MatrixView<T> out) {
+  static void gather(MatrixView<double> vectors, std::span<const Index> chosen, MatrixView<T> out) {
+    for (Index j = 0; j < out.cols; ++j)
+      std::copy_n(vectors.column(chosen.empty() ? j : chosen[j]), vectors.rows, out.column(j));
+  }
+
+  PROXBASE_NOINLINE void write_long(MatrixView<T> out, std::span<const Index> chosen) {
     set_zero(out);
-    for (Index j = 0; j < out.cols; ++j) std::copy_n(left_.column(j), left_.rows, out.column(j));
+    gather(left_, chosen, out);
     householder::apply(reduced_, left_tau_, out.block(0, 0, reduced_.rows, out.cols), work_);
     if (has_qr_) qr_.apply_q(out);
   }
 
-  PROXBASE_NOINLINE void write_short(MatrixView<T> out) {
+  PROXBASE_NOINLINE void write_short(MatrixView<T> out, std::span<const Index> chosen) {
     if (out.cols == 0) return;
-    for (Index j = 0; j < out.cols; ++j) std::copy_n(right_.column(j), right_.rows, out.column(j));
+    gather(right_, chosen, out);
     const Index rest = out.rows - 1;
     const MatrixView<T> reflectors = row_reflectors_.block(0, 0, rest, rest);
     copy(reflectors, transposed(reduced_.block(0, 1, rest, rest)));

@@ -104,6 +104,15 @@ void combine(const Product<T>& p) {
   across_columns(p.c.cols, [&](auto w, Index j) { combine_tile<1, w()>(p, rest, j); });
 }
 
+template <class T>
+void dots(const Product<T>& p) {
+  Index i = 0;
+  for (; i + kHeight <= p.c.rows; i += kHeight)
+    across_columns(p.c.cols, [&](auto w, Index j) { dot_tile<kHeight, w()>(p, i, j); });
+  for (; i < p.c.rows; ++i)
+    across_columns(p.c.cols, [&](auto w, Index j) { dot_tile<1, w()>(p, i, j); });
+}
+
 /// c = alpha a b + beta c, for at most one transposed factor. Each entry is summed in the same
 /// order, so a aᵀ and aᵀa come out symmetric bit for bit.
 template <class T>
@@ -111,12 +120,11 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, Operand<T> a, Operand<T> b, T a
   const Index down = b.is_transposed ? b.stored.stride : 1;
   const Index across = b.is_transposed ? 1 : b.stored.stride;
   if (a.is_transposed) {
-    const Product<T> p{c, a.stored, b.stored.data, down, across, alpha, beta};
-    Index i = 0;
-    for (; i + kHeight <= c.rows; i += kHeight)
-      across_columns(c.cols, [&](auto w, Index j) { dot_tile<kHeight, w()>(p, i, j); });
-    for (; i < c.rows; ++i)
-      across_columns(c.cols, [&](auto w, Index j) { dot_tile<1, w()>(p, i, j); });
+    // Long columns go in blocks, which stay in the cache and keep the sums accurate.
+    for (Index k = 0; k == 0 || k < a.cols(); k += kBlock) {
+      dots<T>({c, a.stored.block(k, 0, std::min(kBlock, a.cols() - k), c.rows), b.stored.data + k,
+               down, across, alpha, k == 0 ? beta : 1});
+    }
     return;
   }
   // Few columns of a and of c at a time, since each is a stream for the prefetcher to follow.

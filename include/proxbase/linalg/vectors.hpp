@@ -2,15 +2,22 @@
 
 // Loops over one or two columns, too short to be worth a call of BLAS.
 
+#include "proxbase/core/workspace.hpp"
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase::linalg {
 
+/// Blocks are added in double precision.
 template <class T>
 PROXBASE_KERNEL T dot(Index n, const T* x, const T* y) {
-  PackSum<T> sum;
-  for_each_pack<T>(n, [&](auto lanes) { sum.add(lanes.load(x) * lanes.load(y)); });
-  return static_cast<T>(sum.total());
+  double total = 0;
+  for (; n > 0; n -= kBlock, x += kBlock, y += kBlock) {
+    PackSum<T> sum;
+    for_each_pack<T>(std::min(n, kBlock),
+                     [&](auto lanes) { sum.add(lanes.load(x) * lanes.load(y)); });
+    total += sum.total();
+  }
+  return static_cast<T>(total);
 }
 
 /// y += a x

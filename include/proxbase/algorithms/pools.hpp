@@ -13,9 +13,9 @@ namespace proxbase {
 struct Pools {
   using V = Pack<double>;
   /// Pools are swept this many at a time, in the first-level cache.
-  static constexpr Index kChunk = 768;
-  /// Room that each array has past its last pool.
-  static constexpr Index kPadding = 2 * V::width;
+  static constexpr Index kChunk = 384;
+  /// A chunk has this many empty pools on either side.
+  static constexpr Index kPadding = 24;
 
   double* sum;
   double* size;
@@ -28,18 +28,22 @@ struct Pools {
   static Pools of(const T* x, Index n, Criterion&& criterion, const Workspace& workspace) {
     double* const memory = workspace.take<double>(2 * (n + kPadding));
     Pools pools{memory, memory + n + kPadding, 0};
-    for (Index first = 0; first < n; first += kChunk) {
-      Pools chunk = pools.from(pools.count, std::min(kChunk, n - first));
-      std::copy_n(x + first, chunk.count, chunk.sum);
-      std::fill_n(chunk.size, chunk.count, 1.0);
-      chunk.coarsen(criterion);
-      pools.count += chunk.count;
+    alignas(kCacheLine) std::array<double, kChunk + 2 * kPadding> sums;
+    alignas(kCacheLine) std::array<double, kChunk + 2 * kPadding> sizes;
+    Pools chunk{&sums[kPadding], &sizes[kPadding], 0};
+    for (Index first = 0; first < n;) {
+      const Index fresh = std::min(kChunk - chunk.count, n - first);
+      std::copy_n(x + first, fresh, chunk.sum + chunk.count);
+      std::fill_n(chunk.size + chunk.count, fresh, 1.0);
+      first += fresh;
+      chunk.count += fresh;
+      // A chunk that shrinks well is topped up, which keeps the sweeps long.
+      if (chunk.coarsen(criterion, first < n ? kChunk / 4 : 2 * V::width) && first < n) continue;
+      std::copy_n(chunk.sum, chunk.count, pools.sum + pools.count);
+      std::copy_n(chunk.size, chunk.count, pools.size + pools.count);
+      pools.count += std::exchange(chunk.count, 0);
     }
     return pools;
-  }
-
-  [[nodiscard]] Pools from(Index first, Index length) const {
-    return {sum + first, size + first, length};
   }
 
   [[nodiscard]] bool has_nan() const {
@@ -67,15 +71,24 @@ struct Pools {
   }
 
  private:
-  /// Sweeps while that pays. Each sweep that is not the last removes a share, so the work is
-  /// linear.
+  /// Sweeps until fewer than `enough` pools are left, or returns false once sweeping stops paying.
+  /// Each sweep but the last removes a share, so the work is linear.
   template <class Criterion>
-  void coarsen(Criterion& criterion) {
-    for (Index before = 2 * count; count >= 2 * V::width && 16 * (before - count) > before;) {
-      before = count;
-      V(0).store(sum + count);
-      V(1).store(size + count);
-      count = sweep(*this, criterion(*this));
+  bool coarsen(Criterion& criterion, Index enough) {
+    while (count >= enough) {
+      clear(-kPadding);
+      clear(count);
+      const Index before = std::exchange(count, sweep(*this, criterion(*this)));
+      if (7 * (before - count) < before) return false;
+    }
+    return true;
+  }
+
+  /// Empty pools: they add nothing to a neighbour, and yet have a mean.
+  void clear(Index first) const {
+    for (Index at = first; at < first + kPadding; at += V::width) {
+      V(0).store(sum + at);
+      V(1e-60).store(size + at);
     }
   }
 

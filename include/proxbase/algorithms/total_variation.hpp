@@ -17,7 +17,7 @@ class TotalVariationSolver {
   void solve(const T* x, Index n, double lambda, T* out) const {
     if (n == 0) return;
     lambda = min(lambda, 1e290);  // far past fusing everything, and safe to multiply by a size
-    Fusion fusion{lambda};
+    Fusion fusion(lambda);
     const Pools pools = Pools::of(x, n, fusion, pools_);
     double* const sides = values_.take<double>(2 * (n + Pools::kPadding));
     double* const values = sides + n + Pools::kPadding;
@@ -34,46 +34,67 @@ class TotalVariationSolver {
   using V = Pools::V;
 
   /// Were there a jump up after pool A, the next pool B could be no higher than if the path went on
-  /// to the ceiling two pools later, and A no lower than likewise. If those bounds cross, there is
-  /// no jump.
-  struct Fusion {
-    double lambda;
-    /// For each pool: its mean, how far λ can move it, and its mean together with the next.
-    std::array<double, Pools::kChunk + Pools::kPadding> mean, reach;
-    std::array<double, Pools::kChunk + Pools::kPadding + V::width> joint;
-
-    explicit Fusion(double lambda) : lambda(lambda) {}
-
-    PROXBASE_KERNEL void measure(const Pools chunk) {
-      const V width = 2 * lambda;
-      for (Index at = 0; at <= chunk.count; at += V::width) {
-        const V sum = V::load(chunk.sum + at);
-        const V size = V::load(chunk.size + at);
-        const V joint_size = size + V::load(chunk.size + at + 1);
-        const V reciprocal = 1 / (size * joint_size);
-        (sum * (joint_size * reciprocal)).store(&mean[at]);
-        (width * (joint_size * reciprocal)).store(&reach[at]);
-        ((sum + V::load(chunk.sum + at + 1)) * (size * reciprocal)).store(&joint[V::width + at]);
-      }
-      // The pools at the ends of the chunk have no neighbour to lean on.
-      joint[V::width - 1] = mean[0];
-      joint[V::width + chunk.count - 1] = mean[chunk.count - 1];
-    }
+  /// to the ceiling four pools later, and A no lower than likewise. If those bounds cross, there is
+  /// no jump. With fewer pools in view, the sweeps stall far from the answer.
+  class Fusion {
+   public:
+    explicit Fusion(double lambda) : lambda_(lambda) {}
 
     auto operator()(const Pools& chunk) {
       measure(chunk);
       return [this](Index at) {
-        const V a = V::load(&mean[at]);
-        const V b = V::load(&mean[at + 1]);
-        // How far each pool surely moves towards the other.
-        const V up = select(b >= a, 1, -1);
-        const V from_a =
-            clamp(up * (V::load(&joint[V::width + at - 1]) - a), 0, V::load(&reach[at]));
-        const V from_b =
-            clamp(up * (b - V::load(&joint[V::width + at + 1])), 0, V::load(&reach[at + 1]));
-        return from_a + from_b >= abs(b - a);
+        const V up = select(mean(1, at + 1) >= mean(1, at), 1, -1);
+        const V down = -up;
+        // Heights are taken along the jump for B and against it for A.
+        V b = up * mean(kDepth, at + 1);
+        V a = down * mean(kDepth, at + 1 - kDepth);
+        PROXBASE_UNROLL
+        for (int width = kDepth - 1; width > 0; --width) {
+          b = within_reach(b, up, width, at + 1);
+          a = within_reach(a, down, width, at + 1 - width);
+        }
+        return a + b <= 0;
       };
     }
+
+   private:
+    static constexpr int kDepth = 4;
+    using Row = std::array<double, Pools::kChunk + 2 * Pools::kPadding>;
+
+    /// The mean of the `width` pools from a position on.
+    [[nodiscard]] V mean(int width, Index at) const { return V::load(&means_[width - 1][Pools::kPadding + at]); }
+
+    /// The path must pass through the tube at the end of those pools.
+    [[nodiscard]] V within_reach(V height, V sign, int width, Index at) const {
+      const V ceiling = sign * mean(width, at);
+      return clamp(height, multiply_add(sign, mean(width, at), V::load(&drops_[width - 1][Pools::kPadding + at])), ceiling);
+    }
+
+    PROXBASE_KERNEL void measure(const Pools chunk) {
+      const V drop = -2 * lambda_;
+      for (Index at = -std::max<Index>(kDepth, V::width); at < chunk.count + V::width; at += V::width) {
+        const V size1 = V::load(chunk.size + at);
+        const V size2 = size1 + V::load(chunk.size + at + 1);
+        const V size3 = size2 + V::load(chunk.size + at + 2);
+        const V size4 = size3 + V::load(chunk.size + at + 3);
+        // Four reciprocals for one division.
+        const V all = 1 / ((size1 * size2) * (size3 * size4));
+        const V front = all * (size3 * size4);
+        const V back = all * (size1 * size2);
+        const std::array<V, kDepth> reciprocals{front * size2, front * size1, back * size4, back * size3};
+        V sum = V::load(chunk.sum + at);
+        PROXBASE_UNROLL
+        for (int k = 0; k < kDepth; ++k) {
+          if (k > 0) sum += V::load(chunk.sum + at + k);
+          (sum * reciprocals[k]).store(&means_[k][Pools::kPadding + at]);
+          if (k + 1 < kDepth) (drop * reciprocals[k]).store(&drops_[k][Pools::kPadding + at]);
+        }
+      }
+    }
+
+    alignas(kCacheLine) std::array<Row, kDepth> means_;
+    std::array<Row, kDepth - 1> drops_;
+    double lambda_;
   };
 
   /// Writes the side of the border before each pool, and the values. False if one is not finite.

@@ -113,6 +113,24 @@ bool with_small_size(Index size, const Use& use) {
   return size >= 2 && size <= 4;
 }
 
+/// Calls `use` with a function of (j, body) that calls `body(lanes)` on each pack of group j. Short
+/// groups of one size get one without a loop.
+template <class T, class Use>
+void with_group_walker(const Batch& batch, const Use& use) {
+  constexpr Index width = Pack<T>::width;
+  const Index size = batch.common_size;
+  if (size > 0 && size < width) {
+    use([size](Index j, auto body) { body(PartialLanes<T>{j * size, size}); });
+  } else if (size > width && size < 2 * width) {
+    use([size](Index j, auto body) {
+      body(FullLanes<T>{j * size});
+      body(PartialLanes<T>{j * size + width, size - width});
+    });
+  } else {
+    use([&batch](Index j, auto body) { for_each_pack<T>(batch.start(j), batch.start(j + 1), body); });
+  }
+}
+
 }  // namespace detail
 
 /// Writes the sum of squares of each group; `squares` has room for a pack more.
@@ -127,20 +145,18 @@ PROXBASE_KERNEL void group_squares(const Batch batch, const T* in, T* __restrict
     }
   });
   if (done) return;
-  const auto partial_sums = [&](Index j) {
-    j = std::min(j, batch.size - 1);
-    const T* const group = in + batch.start(j);
-    V sums = 0;
-    for_each_pack<T>(batch.start(j + 1) - batch.start(j), [&](auto lanes) {
-      sums = multiply_add(lanes.load(group), lanes.load(group), sums);
-    });
-    return sums;
-  };
-  for (Index j = 0; j < batch.size; j += V::width) {
+  detail::with_group_walker<T>(batch, [&](auto for_each_pack_of) {
     std::array<V, V::width> sums;
-    for (Index lane = 0; lane < V::width; ++lane) sums[lane] = partial_sums(j + lane);
-    lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(squares + j);
-  }
+    sums.fill(0);
+    for (Index j = 0; j < batch.size; j += V::width) {
+      for (Index lane = 0; lane < std::min(V::width, batch.size - j); ++lane) {
+        V sum = 0;
+        for_each_pack_of(j + lane, [&](auto lanes) { sum = multiply_add(lanes.load(in), lanes.load(in), sum); });
+        sums[lane] = sum;
+      }
+      lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(squares + j);
+    }
+  });
 }
 
 /// Writes the Euclidean norm of each group.
@@ -157,26 +173,17 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   return norms;
 }
 
-/// Multiplies each group by its factor.
+/// Multiplies each group by its factor; `factors` has a pack of padding.
 template <class T>
-PROXBASE_KERNEL void scale_groups(const Batch batch, const T* in, const T* __restrict factors,
-                                  T* out) {
-  const bool done = detail::with_small_size(batch.common_size, [&](auto size) {
-    std::array<T, Batch::kMostGroups * size> repeated;
-    for (Index j = 0; j < batch.size; ++j) {
-      for (Index i = 0; i < size; ++i) repeated[j * size + i] = factors[j];
-    }
-    for_each_pack<T>(batch.size * size, [&](auto lanes) {
-      lanes.store(out, lanes.load(in) * lanes.load(repeated.data()));
-    });
-  });
-  if (done) return;
+PROXBASE_KERNEL void scale_groups(const Batch batch, const T* in, const T* factors, T* out) {
+  if (batch.common_size > 0 && batch.common_size <= Repeater<T>::kMostTimes) {
+    Repeater<T> repeated(factors, batch.common_size);
+    for_each_pack<T>(batch.start(batch.size), [&](auto lanes) { lanes.store(out, lanes.load(in) * repeated.next()); });
+    return;
+  }
   for (Index j = 0; j < batch.size; ++j) {
-    const Index start = batch.start(j);
     const Pack<T> factor = factors[j];
-    for_each_pack<T>(batch.start(j + 1) - start, [&](auto lanes) {
-      lanes.store(out + start, lanes.load(in + start) * factor);
-    });
+    for_each_pack<T>(batch.start(j), batch.start(j + 1), [&](auto lanes) { lanes.store(out, lanes.load(in) * factor); });
   }
 }
 

@@ -68,13 +68,17 @@ struct PartialLanes {
   [[nodiscard]] Mask<T> mask() const { return Mask<T>::first_lanes(size); }
 };
 
-/// Calls `body(lanes)` on each pack of an array of `n` entries, so that the end of the array goes
+/// Calls `body(lanes)` on each pack of the entries from `at` to `end`, so that the last few go
 /// through the same formula as the rest.
 template <Precision T, class Body>
+void for_each_pack(Index at, Index end, Body&& body) {
+  for (; at + Pack<T>::width <= end; at += Pack<T>::width) body(FullLanes<T>{at});
+  if (at < end) body(PartialLanes<T>{at, end - at});
+}
+
+template <Precision T, class Body>
 void for_each_pack(Index n, Body&& body) {
-  Index at = 0;
-  for (; at + Pack<T>::width <= n; at += Pack<T>::width) body(FullLanes<T>{at});
-  if (at < n) body(PartialLanes<T>{at, n - at});
+  for_each_pack<T>(0, n, body);
 }
 
 /// A running sum of packs. Its partial sums take turns, so that no addition waits for the last.

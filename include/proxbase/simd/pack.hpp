@@ -14,9 +14,11 @@
 #ifdef _MSC_VER
 #define PROXBASE_NOINLINE __declspec(noinline)
 #define PROXBASE_KERNEL __declspec(noinline)
+#define PROXBASE_UNROLL
 #else
 #define PROXBASE_NOINLINE [[gnu::noinline]]
 #define PROXBASE_KERNEL [[gnu::noinline, gnu::flatten]]
+#define PROXBASE_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace proxbase {

@@ -43,9 +43,17 @@ void add(const std::string& name, Make make) {
       ->Arg(10'000'000);
 }
 
+/// Registers the prox of the function `make(n)`.
+template <class T = double, class Make>
+void add_sized_prox(const std::string& name, Make make) {
+  add<T>(name, [make](Index n) {
+    return [f = make(n)](const auto& x, auto& out) { f.prox(x, 1.0, out); };
+  });
+}
+
 template <class T = double, class F>
 void add_prox(const std::string& name, const F& f) {
-  add<T>(name, [f](Index /*n*/) { return [f](const auto& x, auto& out) { f.prox(x, 1.0, out); }; });
+  add_sized_prox<T>(name, [f](Index /*n*/) { return f; });
 }
 
 }  // namespace bench

@@ -62,17 +62,23 @@ class TotalVariationSolver {
     using Row = std::array<double, Pools::kChunk + 2 * Pools::kPadding>;
 
     /// The mean of the `width` pools from a position on.
-    [[nodiscard]] V mean(int width, Index at) const { return V::load(&means_[width - 1][Pools::kPadding + at]); }
+    [[nodiscard]] V mean(int width, Index at) const {
+      return V::load(&means_[width - 1][Pools::kPadding + at]);
+    }
 
     /// The path must pass through the tube at the end of those pools.
     [[nodiscard]] V within_reach(V height, V sign, int width, Index at) const {
       const V ceiling = sign * mean(width, at);
-      return clamp(height, multiply_add(sign, mean(width, at), V::load(&drops_[width - 1][Pools::kPadding + at])), ceiling);
+      return clamp(
+          height,
+          multiply_add(sign, mean(width, at), V::load(&drops_[width - 1][Pools::kPadding + at])),
+          ceiling);
     }
 
     PROXBASE_KERNEL void measure(const Pools chunk) {
       const V drop = -2 * lambda_;
-      for (Index at = -std::max<Index>(kDepth, V::width); at < chunk.count + V::width; at += V::width) {
+      for (Index at = -std::max<Index>(kDepth, V::width); at < chunk.count + V::width;
+           at += V::width) {
         const V size1 = V::load(chunk.size + at);
         const V size2 = size1 + V::load(chunk.size + at + 1);
         const V size3 = size2 + V::load(chunk.size + at + 2);
@@ -81,7 +87,8 @@ class TotalVariationSolver {
         const V all = 1 / ((size1 * size2) * (size3 * size4));
         const V front = all * (size3 * size4);
         const V back = all * (size1 * size2);
-        const std::array<V, kDepth> reciprocals{front * size2, front * size1, back * size4, back * size3};
+        const std::array<V, kDepth> reciprocals{front * size2, front * size1, back * size4,
+                                                back * size3};
         V sum = V::load(chunk.sum + at);
         PROXBASE_UNROLL
         for (int k = 0; k < kDepth; ++k) {

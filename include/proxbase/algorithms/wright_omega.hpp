@@ -4,11 +4,18 @@
 
 namespace proxbase {
 
+/// A root z, and log(z / q).
+template <Real V>
+struct OmegaRoot {
+  V z;
+  V log_ratio;
+};
+
 /// The root z of z + mu log(z / q) = v, for positive mu and q. It is mu ω(u) at u = v/mu +
 /// log(q/mu), with Wright's ω, but is computed from v, mu and q themselves: u may overflow, and its
 /// rounding would cost as many ulps as log(q/mu) is large.
 template <Real V>
-V scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
+OmegaRoot<V> scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   const V inverse_mu = 1 / mu;
   const V mu_u = multiply_add(mu, log(q) - log(mu), v);
   const V u = mu_u * inverse_mu;
@@ -26,14 +33,18 @@ V scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   // fifth order, is exact to rounding.
   const V inverse_slope = 1 / (mu + guess);
   const V p = mu * inverse_slope;
-  const V r = (v - guess - mu * log(guess * (1 / q))) * inverse_slope;
+  const V log_ratio = log(guess * (1 / q));
+  const V r = (v - guess - mu * log_ratio) * inverse_slope;
   const V series =
       polynomial(r, 0.5, polynomial(p, -1. / 3, 0.5), polynomial(p, 0.25, -5. / 6, 5. / 8),
                  polynomial(p, -0.2, 13. / 12, -1.75, 7. / 8));
-  const V delta = multiply_add(p * r * r, series, r);
+  const V bend = r * r * series;
+  const V delta = multiply_add(p, bend, r);
 
   // Only a guess that underflowed or is infinite has a large residual, and it needs no correction.
-  return select(abs(r) < 0.01, multiply_add(guess, delta, guess), guess);
+  const auto corrected = abs(r) < 0.01;
+  return {select(corrected, multiply_add(guess, delta, guess), guess),
+          select(corrected, log_ratio + (delta - bend), log_ratio)};
 }
 
 }  // namespace proxbase

@@ -17,6 +17,12 @@ concept Field = requires(const F& field, const Entries& entries, float* buffer) 
   { field.read(entries, buffer) } -> std::same_as<const float*>;
 };
 
+/// A field of small whole numbers, which it hands out as bytes with kBytePadding after them.
+template <class F>
+concept ByteField = requires(const F& field, const Entries& entries, std::uint8_t* buffer) {
+  { field.read_bytes(entries, buffer) } -> std::same_as<const std::uint8_t*>;
+};
+
 /// A point, and the value of a function there.
 template <class V>
 struct Evaluated {
@@ -36,6 +42,12 @@ template <class T>
 struct ArrayReader {
   const T* data;
   Pack<T> operator()(auto lanes) const { return lanes.load(data); }
+};
+
+template <class T>
+struct ByteReader {
+  const std::uint8_t* data;
+  Pack<T> operator()(auto lanes) const { return load_bytes<T>(data + lanes.at); }
 };
 
 /// An array, or with `moves` zero one pack read again and again: one loop serves both.
@@ -62,6 +74,8 @@ auto reader(const Source& source, const Entries& block, Index offset, BlockBuffe
     return ConstantReader<T>{static_cast<T>(source)};
   } else if constexpr (std::is_pointer_v<Source>) {
     return ArrayReader<T>{source + offset};
+  } else if constexpr (ByteField<Source>) {
+    return ByteReader<T>{source.read_bytes(block, reinterpret_cast<std::uint8_t*>(buffer.data()))};
   } else if constexpr (Field<Source>) {
     return source.is_uniform() ? EitherReader<T>::constant(source.scalar(), buffer.data())
                                : EitherReader<T>::array(source.read(block, buffer.data()));

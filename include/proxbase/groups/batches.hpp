@@ -127,7 +127,9 @@ void with_group_walker(const Batch& batch, const Use& use) {
       body(PartialLanes<T>{j * size + width, size - width});
     });
   } else {
-    use([&batch](Index j, auto body) { for_each_pack<T>(batch.start(j), batch.start(j + 1), body); });
+    use([&batch](Index j, auto body) {
+      for_each_pack<T>(batch.start(j), batch.start(j + 1), body);
+    });
   }
 }
 
@@ -151,7 +153,8 @@ PROXBASE_KERNEL void group_squares(const Batch batch, const T* in, T* __restrict
     for (Index j = 0; j < batch.size; j += V::width) {
       for (Index lane = 0; lane < std::min(V::width, batch.size - j); ++lane) {
         V sum = 0;
-        for_each_pack_of(j + lane, [&](auto lanes) { sum = multiply_add(lanes.load(in), lanes.load(in), sum); });
+        for_each_pack_of(
+            j + lane, [&](auto lanes) { sum = multiply_add(lanes.load(in), lanes.load(in), sum); });
         sums[lane] = sum;
       }
       lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(squares + j);
@@ -178,12 +181,14 @@ template <class T>
 PROXBASE_KERNEL void scale_groups(const Batch batch, const T* in, const T* factors, T* out) {
   if (batch.common_size > 0 && batch.common_size <= Repeater<T>::kMostTimes) {
     Repeater<T> repeated(factors, batch.common_size);
-    for_each_pack<T>(batch.start(batch.size), [&](auto lanes) { lanes.store(out, lanes.load(in) * repeated.next()); });
+    for_each_pack<T>(batch.start(batch.size),
+                     [&](auto lanes) { lanes.store(out, lanes.load(in) * repeated.next()); });
     return;
   }
   for (Index j = 0; j < batch.size; ++j) {
     const Pack<T> factor = factors[j];
-    for_each_pack<T>(batch.start(j), batch.start(j + 1), [&](auto lanes) { lanes.store(out, lanes.load(in) * factor); });
+    for_each_pack<T>(batch.start(j), batch.start(j + 1),
+                     [&](auto lanes) { lanes.store(out, lanes.load(in) * factor); });
   }
 }
 

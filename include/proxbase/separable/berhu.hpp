@@ -10,15 +10,20 @@ struct BerhuRule {
 
   template <Real V>
   V value(V x, V weight) const {
-    const V beyond = max(abs(x) - knee, 0);
-    return weigh(lam * weight, multiply_add(beyond, beyond * (0.5 / knee), abs(x)));
+    return of_magnitude(abs(x), lam * weight);
   }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const {
+  Evaluated<V> value_and_prox(V x, V gamma, V weight) const {
     const V threshold = gamma * (lam * weight);
-    const V scaled = abs(x) * (knee / (knee + threshold));
-    return clamp(shrink(x, threshold), -scaled, scaled);
+    const V t = clamp(abs(x) - threshold, 0, abs(x) * (knee / (knee + threshold)));
+    return {of_magnitude(t, lam * weight), with_sign_of(x, t)};
+  }
+
+  template <Real V>
+  V of_magnitude(V t, V level) const {
+    const V beyond = max(t - knee, 0);
+    return weigh(level, multiply_add(beyond, beyond * (0.5 / knee), t));
   }
 
   template <Real V>

@@ -13,8 +13,9 @@ struct EpsInsensitiveLossRule {
   }
 
   template <Real V>
-  V prox(V x, V gamma, V weight) const {
-    return clamp(clamp(x, -eps, eps), x - gamma * weight, x + gamma * weight);
+  Evaluated<V> value_and_prox(V x, V gamma, V weight) const {
+    const V beyond = max(abs(x) - (gamma * weight + eps), 0);
+    return {weigh(weight, beyond), with_sign_of(x, min(abs(x), eps) + beyond)};
   }
 
   template <Real V>

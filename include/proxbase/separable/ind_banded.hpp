@@ -20,11 +20,10 @@ struct Band {
     return -below <= diagonal && diagonal <= above ? 1 : 0;
   }
 
-  template <class T>
-  const T* read(const Entries& entries, T* buffer) const {
+  const std::uint8_t* read_bytes(const Entries& entries, std::uint8_t* buffer) const {
     if (entries.indices != nullptr) {
       for (Index i = 0; i < entries.size; ++i)
-        buffer[i] = static_cast<T>(at(entries.indices[i], entries.shape()));
+        buffer[i] = static_cast<std::uint8_t>(at(entries.indices[i], entries.shape()));
     } else if (entries.size > 0) {
       read_run(entries, buffer);
     }
@@ -36,20 +35,19 @@ struct Band {
 
  private:
   /// Each row, or each column in F order, meets the band in one stretch.
-  template <class T>
-  void read_run(const Entries& run, T* buffer) const {
+  void read_run(const Entries& run, std::uint8_t* buffer) const {
     const bool by_rows = run.layout->order == Order::C;
     const Index length = run.shape()[by_rows ? 1 : 0];
     const Index before = std::min(by_rows ? below : above, run.shape().size());
     const Index after = std::min(by_rows ? above : below, run.shape().size());
-    std::fill_n(buffer, run.size, 0);
+    std::fill_n(buffer, run.size, std::uint8_t{0});
     for (Index line = run.first / length; line * length < run.first + run.size; ++line) {
       const auto place = [&](Index along) {
         return buffer +
                std::clamp<Index>(line * length + std::clamp<Index>(along, 0, length) - run.first, 0,
                                  run.size);
       };
-      std::fill(place(line - before), place(line + after + 1), 1);
+      std::fill(place(line - before), place(line + after + 1), std::uint8_t{1});
     }
   }
 };

@@ -23,19 +23,21 @@ class Pattern {
 
   /// From flags in C order.
   Pattern(const Shape& shape, std::vector<std::uint8_t> kept)
-      : kept_(std::make_shared<const std::vector<std::uint8_t>>(std::move(kept))),
-        flags_(Strided<const std::uint8_t>::contiguous(kept_->data(), {shape})),
-        uniform_(!kept_->empty() &&
-                 std::ranges::count(*kept_, kept_->front()) == std::ssize(*kept_)) {}
+      : uniform_(!kept.empty() && std::ranges::count(kept, kept.front()) == std::ssize(kept)) {
+    kept.resize(kept.size() + kBytePadding);
+    kept_ = std::make_shared<const std::vector<std::uint8_t>>(std::move(kept));
+    flags_ = Strided<const std::uint8_t>::contiguous(kept_->data(), {shape});
+  }
 
   [[nodiscard]] const Strided<const std::uint8_t>& flags() const { return flags_; }
   [[nodiscard]] bool is_uniform() const { return uniform_; }
   [[nodiscard]] double scalar() const { return *flags_.data; }
   [[nodiscard]] double at(Index flat, const Shape& /*shape*/) const { return flags_.data[flat]; }
 
-  template <class T>
-  const T* read(const Entries& entries, T* buffer) const {
-    gather(flags_, View<T>(buffer, entries));
+  const std::uint8_t* read_bytes(const Entries& entries, std::uint8_t* buffer) const {
+    if (entries.indices == nullptr && entries.layout->order == Order::C)
+      return flags_.data + entries.first;
+    gather(flags_, View<std::uint8_t>(buffer, entries));
     return buffer;
   }
 

@@ -15,13 +15,18 @@ struct KLDivergenceRule {
 
   template <Real V>
   V value(V x, V q) const {
-    const V divergence = max(times_log(x, x / q) - (x - q), 0);
-    return lam * select(x == kInfinity, x, divergence);
+    return divergence(x, q, log(x / q));
   }
 
   template <Real V>
-  V prox(V x, V gamma, V q) const {
-    return scaled_wright_omega(x, gamma * lam, q);
+  Evaluated<V> value_and_prox(V x, V gamma, V q) const {
+    const auto [z, log_ratio] = scaled_wright_omega(x, gamma * lam, q);
+    return {divergence(z, q, log_ratio), z};
+  }
+
+  template <Real V>
+  V divergence(V x, V q, V log_ratio) const {
+    return lam * select(x == kInfinity, x, max(times_log(x, log_ratio) - (x - q), 0));
   }
 
   template <Real V>

@@ -5,10 +5,10 @@
 
 namespace proxbase {
 
-/// x log(ratio), which is 0 at x = 0.
+/// x times a logarithm, which is 0 where that is of 0.
 template <Real V>
-V times_log(V x, V ratio) {
-  return select(ratio == 0, 0, x * log(ratio));
+V times_log(V x, V logarithm) {
+  return select(logarithm == -kInfinity, 0, x * logarithm);
 }
 
 struct NegEntropyRule {
@@ -21,12 +21,13 @@ struct NegEntropyRule {
 
   template <Real V>
   V value(V x) const {
-    return lam * times_log(x, x);
+    return lam * times_log(x, log(x));
   }
 
   template <Real V>
-  V prox(V x, V gamma) const {
-    return scaled_wright_omega(x, gamma * lam, 1 / std::numbers::e);
+  Evaluated<V> value_and_prox(V x, V gamma) const {
+    const auto [z, log_ratio] = scaled_wright_omega(x, gamma * lam, 1 / std::numbers::e);
+    return {lam * times_log(z, log_ratio - 1), z};
   }
 
   template <Real V>

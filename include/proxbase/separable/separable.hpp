@@ -8,7 +8,7 @@
 namespace proxbase {
 
 /// The function Σᵢ rule(xᵢ, fields[i]...), for a ScalarRule and its array parameters.
-template <class Derived, class Rule, Field... Fields>
+template <class Derived, class Rule, class... Fields>
 class Separable : public Function<Derived> {
   static constexpr bool kSloped = Terms<Rule, Fields...>::kSloped;
 

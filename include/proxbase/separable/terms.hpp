@@ -7,7 +7,7 @@
 namespace proxbase {
 
 /// A ScalarRule with the array parameters that it takes: every loop of a separable function.
-template <class Rule, Field... Fields>
+template <class Rule, class... Fields>
 struct Terms {
   template <class>
   using Number = double;

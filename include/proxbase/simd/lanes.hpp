@@ -1,8 +1,36 @@
 #pragma once
 
+#include <cstdint>
+
 #include "proxbase/simd/mask.hpp"
 
 namespace proxbase {
+
+/// A pack's worth of bytes, as numbers.
+template <Precision T>
+Pack<T> load_bytes(const std::uint8_t* bytes) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  if constexpr (std::same_as<T, float>) {
+    return Pack<T>::of(_mm512_cvtepi32_ps(
+        _mm512_cvtepu8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes)))));
+  } else {
+    return Pack<T>::of(_mm512_cvtepi32_pd(_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes))));
+  }
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  if constexpr (std::same_as<T, float>) {
+    return Pack<T>::of(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes))));
+  } else {
+    return Pack<T>::of(_mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_loadu_si64(bytes))));
+  }
+#else
+  std::array<T, Pack<T>::width> numbers;
+  std::copy_n(bytes, numbers.size(), numbers.begin());
+  return Pack<T>::load(numbers.data());
+#endif
+}
+
+/// How far `load_bytes` may read past the last byte in use.
+inline constexpr Index kBytePadding = 16;
 
 /// A whole pack of an array, from position `at`.
 template <Precision T>

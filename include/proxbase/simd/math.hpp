@@ -79,6 +79,14 @@ Binary<V> frexp(V x) {
   return parts;
 }
 
+/// The same with the mantissa between 1/√2 and √2.
+template <Real V>
+Binary<V> centered_frexp(V x) {
+  const auto [mantissa, exponent] = frexp(x);
+  const auto low = mantissa < std::numbers::sqrt2 / 2;
+  return {select(low, mantissa + mantissa, mantissa), select(low, exponent - 1, exponent)};
+}
+
 /// c[0] + c[1] x + c[2] x² + ...
 template <Real V, class... Rest>
 V polynomial(V x, Like<V> constant, Rest... rest) {
@@ -140,8 +148,7 @@ V log_of_ratio(V s) {
 template <class T>
 Pack<T> log_of_sum(Pack<T> x, Pack<T> tail) {
   using V = Pack<T>;
-  const V exponent = frexp(x * std::numbers::sqrt2 * 0.5).exponent;
-  const V mantissa = ldexp(x, -exponent);
+  const auto [mantissa, exponent] = centered_frexp(x);
   const V near_one = log_of_ratio((mantissa - 1 + select(exponent == 0, tail, 0)) / (mantissa + 1));
   const V regular = multiply_add(exponent, kLn2High, multiply_add(exponent, kLn2Low, near_one));
   const V special = select(x < 0, kNaN, select(x == 0, -kInfinity, x));
@@ -176,8 +183,7 @@ V fractional_power(V x, double q) {
   } else {
     if (q == 0.5) return sqrt(x);
     const double q_high = static_cast<int>(q * 4096) / 4096.0;
-    const V exponent = frexp(x * std::numbers::sqrt2 * 0.5).exponent;
-    const V mantissa = ldexp(x, -exponent);
+    const auto [mantissa, exponent] = centered_frexp(x);
     const V whole = floor(multiply_add(exponent, q_high, 0.5));
     const V fraction = multiply_add(exponent, q - q_high, exponent * q_high - whole);
     const V rest = multiply_add(log_of_ratio((mantissa - 1) / (mantissa + 1)), q,

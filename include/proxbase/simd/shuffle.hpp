@@ -83,7 +83,11 @@ class Repeater {
   static constexpr Index kMostTimes = 1024;
 
   Repeater(const T* values, Index times)
-      : values_(values), times_(times), whole_(Pack<T>::width / times), rest_(Pack<T>::width % times), reciprocal_(1.0 / static_cast<double>(times)) {}
+      : values_(values),
+        times_(times),
+        whole_(Pack<T>::width / times),
+        rest_(Pack<T>::width % times),
+        reciprocal_(1.0 / static_cast<double>(times)) {}
 
   Pack<T> next() {
     const Pack<T> result = current();
@@ -97,25 +101,33 @@ class Repeater {
  private:
   [[nodiscard]] Pack<T> current() const {
     using V = Pack<T>;
-    [[maybe_unused]] const auto places = [&](Pack<float> lanes) { return ((lanes + 0.5) + static_cast<float>(used_)) * reciprocal_; };
+    [[maybe_unused]] const auto places = [&](Pack<float> lanes) {
+      return ((lanes + 0.5) + static_cast<float>(used_)) * reciprocal_;
+    };
 #if defined(EIGEN_VECTORIZE_AVX512)
     const __m512i source = _mm512_cvttps_epi32(places(Pack<float>::counting_from(0)).raw);
     if constexpr (std::same_as<T, float>) {
       return V::of(_mm512_permutexvar_ps(source, V::load(values_).raw));
     } else {
-      return V::of(_mm512_permutexvar_pd(_mm512_cvtepu32_epi64(_mm512_castsi512_si256(source)), V::load(values_).raw));
+      return V::of(_mm512_permutexvar_pd(_mm512_cvtepu32_epi64(_mm512_castsi512_si256(source)),
+                                         V::load(values_).raw));
     }
 #elif defined(EIGEN_VECTORIZE_AVX2)
     if constexpr (std::same_as<T, float>) {
-      return V::of(_mm256_permutevar8x32_ps(V::load(values_).raw, _mm256_cvttps_epi32(places(V::counting_from(0)).raw)));
+      return V::of(_mm256_permutevar8x32_ps(V::load(values_).raw,
+                                            _mm256_cvttps_epi32(places(V::counting_from(0)).raw)));
     } else {
-      const __m256i source = _mm256_cvttps_epi32(places(Pack<float>::of(_mm256_setr_ps(0, 0, 1, 1, 2, 2, 3, 3))).raw);
-      const __m256i words = _mm256_add_epi32(_mm256_add_epi32(source, source), _mm256_setr_epi32(0, 1, 0, 1, 0, 1, 0, 1));
-      return V::of(_mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(V::load(values_).raw), words)));
+      const __m256i source =
+          _mm256_cvttps_epi32(places(Pack<float>::of(_mm256_setr_ps(0, 0, 1, 1, 2, 2, 3, 3))).raw);
+      const __m256i words = _mm256_add_epi32(_mm256_add_epi32(source, source),
+                                             _mm256_setr_epi32(0, 1, 0, 1, 0, 1, 0, 1));
+      return V::of(_mm256_castps_pd(
+          _mm256_permutevar8x32_ps(_mm256_castpd_ps(V::load(values_).raw), words)));
     }
 #else
     V result = values_[0];
-    for (Index k = 1; k * times_ - used_ < V::width; ++k) result = select(Mask<T>::first_lanes(k * times_ - used_), result, values_[k]);
+    for (Index k = 1; k * times_ - used_ < V::width; ++k)
+      result = select(Mask<T>::first_lanes(k * times_ - used_), result, values_[k]);
     return result;
 #endif
   }

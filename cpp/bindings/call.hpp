@@ -36,10 +36,26 @@ class Call {
   /// Does `work` on an array of `size` entries, letting other threads run if it will take long.
   template <class Work>
   auto run(Index size, const Work& work) const {
-    constexpr double kLongCall = 30'000;
-    std::optional<py::gil_scoped_release> unlocked;
-    if (static_cast<double>(size) * lease_->traits().cost > kLongCall) unlocked.emplace();
-    return work();
+    const auto unlocking = [&] {
+      constexpr double kLongCall = 30'000;
+      std::optional<py::gil_scoped_release> unlocked;
+      if (static_cast<double>(size) * lease_->traits().cost > kLongCall) unlocked.emplace();
+      return work();
+    };
+    const Index failures = lease_->traits().iterative ? lease_->convergence().failures : 0;
+    if constexpr (std::is_void_v<decltype(work())>) {
+      unlocking();
+      lease_.report(failures);
+    } else {
+      auto result = unlocking();
+      lease_.report(failures);
+      return result;
+    }
+  }
+
+  /// Whether x stands for several arrays, and not for the one that NumPy would make of it.
+  [[nodiscard]] bool takes_as_tuple(py::handle x) const {
+    return lease_->traits().takes_tuples && PyTuple_Check(x.ptr());
   }
 
   /// The number of entries that a call at x works on.
@@ -55,5 +71,8 @@ class Call {
  private:
   FunctionObject::Lease lease_;
 };
+
+py::object call_on_tuple(const Call& f, TupleOracle oracle, py::handle x, py::handle gamma,
+                         py::handle out);
 
 }  // namespace proxbase::python

@@ -1,6 +1,7 @@
 #include "convert.hpp"
 
 #include "function_object.hpp"
+#include "user_function.hpp"
 
 namespace proxbase::python {
 
@@ -88,7 +89,8 @@ py::object Convert<Groups>::to(const Groups& value) {
 
 AnyFunction Convert<AnyFunction>::from(py::handle given, Argument argument) {
   if (!py::isinstance<FunctionObject>(given)) wrong_type(argument, "a proxbase Function", given);
-  return FunctionObject::of(given).function();
+  const FunctionObject& object = FunctionObject::of(given);
+  return object.is_users() ? UserFunction::copied_from(given) : object.function();
 }
 
 py::object Convert<AnyFunction>::to(const AnyFunction& value) {

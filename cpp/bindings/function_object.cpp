@@ -1,5 +1,7 @@
 #include "function_object.hpp"
 
+#include "user_function.hpp"
+
 namespace proxbase::python {
 
 namespace {
@@ -16,14 +18,12 @@ void add_class(const char* name, const char* example, const std::type_info& type
 
 FunctionObject& FunctionObject::of(py::handle self) {
   auto& object = self.cast<FunctionObject&>();
-  if (!object.function_) {
-    fail<TypeError>(py::type::handle_of(self).attr("__name__").cast<std::string>(),
-                    "this object was never initialized");
-  }
+  if (!object.function_) object.function_ = UserFunction::lent_by(self);
   return object;
 }
 
 py::object FunctionObject::wrap(const AnyFunction& f) {
+  if (const auto* const users = f.as<UserFunction>()) return users->copy_of_object();
   const auto entry = std::ranges::find(registry(), std::type_index(f.type()), &ClassEntry::type);
   if (entry == registry().end()) fail<TypeError>(f.name(), "this function has no Python class");
   const py::object type = py::module_::import("proxbase").attr(entry->name);
@@ -42,6 +42,15 @@ void FunctionObject::initialize(const ClassEntry& entry, const py::tuple& argume
   if (function_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
   function_ = std::move(made);
   entry_ = &entry;
+}
+
+void FunctionObject::record(const AnyFunction& f, Index failures) {
+  convergence_ = f.convergence();
+  if (convergence_.failures == failures) return;
+  const std::string message = f.name() + ": no convergence in " + to_text(convergence_.iterations) +
+                              " iterations; raise maxiter or tol, or the problem may be infeasible";
+  if (PyErr_WarnEx(package_helper("_function", "ConvergenceWarning").ptr(), message.c_str(), 1) < 0)
+    throw py::error_already_set();
 }
 
 FunctionObject::Lease::Lease(FunctionObject& owner) : owner_(owner) {

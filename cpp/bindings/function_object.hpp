@@ -18,6 +18,9 @@ class FunctionObject {
   void initialize(const ClassEntry& entry, const py::tuple& arguments);
 
   [[nodiscard]] const AnyFunction& function() const { return *function_; }
+  /// Of the last call, by whichever thread.
+  [[nodiscard]] const Convergence& convergence() const { return convergence_; }
+  [[nodiscard]] bool is_users() const { return entry_ == nullptr; }
   [[nodiscard]] py::object parameter(std::size_t i) const {
     return py::reinterpret_steal<py::object>(entry_->fields.at(i).read(*function_));
   }
@@ -36,13 +39,21 @@ class FunctionObject {
     }
     const AnyFunction* operator->() const { return &**this; }
 
+    /// Records how an iteration went, and warns if the failures are more than they were.
+    void report(Index failures) const {
+      if ((*this)->traits().iterative) owner_.record(**this, failures);
+    }
+
    private:
     FunctionObject& owner_;
     std::list<AnyFunction> spare_;
   };
 
  private:
+  void record(const AnyFunction& f, Index failures);
+
   std::optional<AnyFunction> function_;
+  Convergence convergence_;
   const ClassEntry* entry_ = nullptr;
   bool leased_ = false;
   std::list<AnyFunction> spares_;

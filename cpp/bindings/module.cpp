@@ -43,6 +43,30 @@ void define_traits(py::class_<FunctionObject>& type) {
       "The shape that x must have, or None.");
 }
 
+void define_convergence(py::class_<FunctionObject>& type) {
+  const auto report = [](py::handle self) {
+    const FunctionObject& object = FunctionObject::of(self);
+    if (!object.function().traits().iterative)
+      throw py::attribute_error(object.function().name() + ": this function does not iterate");
+    return object.convergence();
+  };
+  type.def_property_readonly(
+      "iterations", [report](py::handle self) { return report(self).iterations; },
+      "How many rounds the last call took.");
+  type.def_property_readonly(
+      "converged", [report](py::handle self) { return report(self).converged; },
+      "Whether the last call met its tolerance.");
+
+  // Only the main thread receives signals, and only there is the GIL sure to be free or ours.
+  static const auto main_thread =
+      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  interrupt_check = [] {
+    if (PyThread_get_thread_ident() != main_thread) return;
+    const py::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+}
+
 /// The registry as plain data, for the package to make classes of.
 py::list class_table() {
   py::list table;
@@ -68,6 +92,7 @@ void define_module(py::module_& module) {
   type.def("_parameter",
            [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
   define_traits(type);
+  define_convergence(type);
   define_oracles(type);
   define_coordinate_oracles(type);
   define_smooth_oracles(type);

@@ -6,7 +6,7 @@ its `gradient`.
 
 from proxbase import _catalogue, losses
 from proxbase._catalogue import *  # noqa: F403
-from proxbase._function import Function
+from proxbase._function import ConvergenceWarning, Function, SeparableFunction
 from proxbase._iterates import AtomIterate, SparseIterate, SymmetricSparseIterate, matvec
 from proxbase._toplevel import (
     __version__,
@@ -20,7 +20,9 @@ from proxbase._toplevel import (
 
 __all__ = [
     "AtomIterate",
+    "ConvergenceWarning",
     "Function",
+    "SeparableFunction",
     "SparseIterate",
     "SymmetricSparseIterate",
     "__version__",

@@ -4,7 +4,7 @@ import json
 from ast import literal_eval
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from proxbase._function import Function
 from proxbase._loader import core
@@ -47,8 +47,16 @@ class BuiltIn(Function):
                 raise TypeError(f"{who}: {name} must be given a value, got None")
         self._initialize(self._entry, tuple(call.arguments.values()))
 
+    def _property(self, i: int) -> Any:
+        value = self._parameter(i)
+        # A default of `...` stands for the first argument.
+        return self._parameter(0) if value is ... else value
+
     def _arguments(self) -> dict[str, Any]:
         return {field.name: self._parameter(i) for i, field in enumerate(self._fields)}
+
+    def _declared(self) -> NoReturn:
+        raise TypeError(f"{type(self).__name__}: its __init__ must call that of its base class")
 
     def __repr__(self) -> str:
         shown: list[str] = []
@@ -99,7 +107,7 @@ def _make_class(entry: int, name: str, example: str, rows: list[Any]) -> type[Bu
         "_signature": Signature(parameters),
     }
     for i, field in enumerate(fields):
-        namespace[field.name] = property(lambda self, i=i: self._parameter(i))  # type: ignore[misc]
+        namespace[field.name] = property(lambda self, i=i: self._property(i))  # type: ignore[misc]
     return type(name, (BuiltIn,), namespace)
 
 

@@ -1,15 +1,37 @@
 """The base of every function. Its oracles are C++ methods, reached without a Python frame."""
 
+import math
+from numbers import Real
 from typing import Any
 
+import proxbase
 from proxbase._oracles import Oracles
+
+DECLARED_TRAITS = (
+    "is_convex",
+    "is_indicator",
+    "preserves_zeros",
+    "is_permutation_invariant",
+    "is_sign_invariant",
+    "is_homogeneous",
+)
+
+
+class ConvergenceWarning(RuntimeWarning):
+    """An iteration stopped at its cap before it met its tolerance."""
 
 
 class Function(Oracles):
     """A function of an array, with a prox, a gradient or both; its traits say which.
 
     One object serves float32 and float64, and may be called from many threads at once.
+
+    For a function of your own, subclass it and define `_value(x)` with `_prox(x, gamma)`,
+    `_gradient(x)` or both, and `_lipschitz()` if you know it. Declare traits, and `shape`, as class
+    attributes (`is_convex = True`); they are false by default.
     """
+
+    __array_ufunc__ = None  # so that np.float64(2) * f comes here
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # Done here so that a subclass's __init__ need not call this class's.
@@ -20,5 +42,53 @@ class Function(Oracles):
     def __init__(self) -> None:
         pass
 
+    def __mul__(self, alpha: float) -> "proxbase.Scaled":
+        return proxbase.Scaled(self, alpha) if isinstance(alpha, Real) else NotImplemented
 
-Function.__module__ = "proxbase"
+    __rmul__ = __mul__
+
+    def __add__(self, other: "Function") -> "proxbase.Sum":
+        if not isinstance(other, Function):
+            return NotImplemented
+        # A chain of additions stays one level deep.
+        return proxbase.Sum(*(self.fs if type(self) is proxbase.Sum else [self]), other)
+
+    def __getstate__(self) -> Any:
+        return vars(self)
+
+    def _lipschitz(self) -> float:
+        return math.inf
+
+    def _declared(self) -> dict[str, Any]:
+        """What a user's subclass says of itself. The extension module asks at its first use."""
+        cls = type(self)
+
+        def declared(name: str) -> Any:
+            return None if getattr(cls, name) is getattr(Oracles, name) else getattr(self, name)
+
+        if not hasattr(cls, "_value"):
+            raise TypeError(f"{cls.__name__}: a subclass of Function must define _value(self, x)")
+        traits = {name: bool(declared(name)) for name in DECLARED_TRAITS}
+        entrywise = isinstance(self, SeparableFunction)
+        separable = entrywise and hasattr(cls, "_prox")
+        return traits | {
+            "name": cls.__name__,
+            "shape": declared("shape"),
+            "entrywise": entrywise,
+            "is_separable": separable,
+            "preserves_zeros": separable and traits["preserves_zeros"],
+            "is_proximable": hasattr(cls, "_prox"),
+            "is_smooth": hasattr(cls, "_gradient"),
+        }
+
+
+class SeparableFunction(Function):
+    """The base of your own sum of one scalar function over the entries.
+
+    Its `_value`, `_prox` and `_gradient` work entrywise on a whole array at a time, or on a vector
+    of some entries. `gamma` is a number or an array of the shape of x.
+    """
+
+
+for public in (ConvergenceWarning, Function, SeparableFunction):
+    public.__module__ = "proxbase"

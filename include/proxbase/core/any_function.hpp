@@ -18,6 +18,8 @@ struct ErasedKernels {
   virtual void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
   virtual double value_and_prox(const View<const T>& x, Step<T> gamma,
                                 const View<T>& out) const = 0;
+  virtual void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
+                        const View<T>& out) const = 0;
   virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
   virtual double value_and_gradient(const View<const T>& x, const View<T>& out) const = 0;
   virtual void gradient_entries(const View<const T>& x, const View<T>& out) const = 0;
@@ -35,6 +37,7 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual const std::type_info& type() const = 0;
   [[nodiscard]] virtual const Description& held() const = 0;
   virtual void check(const Layout& x) const = 0;
+  [[nodiscard]] virtual Convergence convergence() const = 0;
   [[nodiscard]] virtual double lipschitz() const = 0;
   virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
   virtual void coordinate_lipschitz(const View<double>& out) const = 0;
@@ -58,6 +61,10 @@ struct Forwarding : Base {
   }
   double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
     return f.do_value_and_prox(x, gamma, out);
+  }
+  void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
+                const View<T>& out) const final {
+    f.do_prox_jvp(x, v, gamma, out);
   }
   void gradient(const View<const T>& x, const View<T>& out) const final { f.do_gradient(x, out); }
   double value_and_gradient(const View<const T>& x, const View<T>& out) const final {
@@ -88,6 +95,7 @@ struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
   [[nodiscard]] const std::type_info& type() const override { return typeid(F); }
   [[nodiscard]] const Description& held() const override { return this->f; }
   void check(const Layout& x) const override { this->f.check(x); }
+  [[nodiscard]] Convergence convergence() const override { return this->f.convergence(); }
   [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
   void terms(const View<const double>& x, const View<double>& out) const override {
     this->f.do_terms(x, out);
@@ -136,6 +144,11 @@ class AnyFunction : public Function<AnyFunction> {
   double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     return kernels<T>().value_and_prox(x, gamma, out);
   }
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    kernels<T>().prox_jvp(x, v, gamma, out);
+  }
+  [[nodiscard]] Convergence convergence() const { return erased_->convergence(); }
   template <class T>
   void do_gradient(View<const T> x, View<T> out) const {
     kernels<T>().gradient(x, out);
@@ -190,6 +203,14 @@ class AnyFunction : public Function<AnyFunction> {
 
   std::unique_ptr<detail::Erased> erased_;
 };
+
+/// f if it is a G, or holds one.
+template <class G, FunctionType F>
+const G* as(const F& f) {
+  if constexpr (std::same_as<F, G>) return &f;
+  if constexpr (std::same_as<F, AnyFunction>) return f.template as<G>();
+  return nullptr;
+}
 
 template <class F>
 AnyFunction detail::Model<F>::restrict(const Entries& kept) const {

@@ -5,6 +5,7 @@
 #include "proxbase/core/kernels.hpp"
 #include "proxbase/core/staging.hpp"
 #include "proxbase/core/steps.hpp"
+#include "proxbase/core/tuple.hpp"
 
 namespace proxbase {
 
@@ -72,6 +73,36 @@ class Function : public Kernels<Derived> {
   double value_and_gradient(const X& x, Out&& out) const {
     return gradient_at(x, out, true);
   }
+
+  /// The same oracles on a tuple of arrays, for a function that takes one. `out` is a tuple of
+  /// references, as from std::tie.
+  template <TupleType X>
+  double operator()(const X& x) const {
+    return on_tuple(self(), staging_, TupleOracle::Value, x, 1, x);
+  }
+
+  template <TupleType X, TupleType Out>
+  void prox(const X& x, double gamma, const Out& out) const {
+    on_tuple(self(), staging_, TupleOracle::Prox, x, gamma, out);
+  }
+
+  template <TupleType X, TupleType Out>
+  double value_and_prox(const X& x, double gamma, const Out& out) const {
+    return on_tuple(self(), staging_, TupleOracle::ValueAndProx, x, gamma, out);
+  }
+
+  template <TupleType X, TupleType Out>
+  void gradient(const X& x, const Out& out) const {
+    on_tuple(self(), staging_, TupleOracle::Gradient, x, 1, out);
+  }
+
+  template <TupleType X, TupleType Out>
+  double value_and_gradient(const X& x, const Out& out) const {
+    return on_tuple(self(), staging_, TupleOracle::ValueAndGradient, x, 1, out);
+  }
+
+  /// The workspaces of the oracles, for a binding with arguments of its own kind.
+  [[nodiscard]] const Staging& staging() const { return staging_; }
 
   /// Writes the partial derivatives at the flat indices `wanted`, without computing the others.
   template <Point X, class Out>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/core/convergence.hpp"
 #include "proxbase/core/description.hpp"
 #include "proxbase/core/sweep.hpp"
 
@@ -38,8 +39,9 @@ void write_constant(double value, const Input<T>& x, const View<T>& out) {
 namespace detail {
 
 template <class T>
-void kkt_from_slopes(const Input<T>& g, T* out, FunctionRef<void(View<T>, Side)> to_slopes) {
-  sum_blocks(g.size, 1, [&](Index offset, Index count) {
+void kkt_from_slopes(const Input<T>& g, T* out, bool shared,
+                     FunctionRef<void(View<T>, Side)> to_slopes) {
+  sum_blocks(g.size, shared ? 1 : 0, [&](Index offset, Index count) {
     const View<const T> block = g.part(offset, count);
     const auto at_zero = [&](Side side, BlockBuffer<T>&& buffer) {
       std::fill_n(buffer.data(), count, 0);
@@ -95,6 +97,19 @@ class Kernels : public Description {
     self().do_prox(x, gamma, out);
     if (!is_indicator()) return self().template do_value<T>(out, 0);
     return indicator_at_projection<T>(out);
+  }
+
+  /// Writes the derivative of the prox at x along v. `out` is apart from v.
+  template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> /*v*/, Step<T> /*gamma*/,
+                   View<T> /*out*/) const {
+    lacks("prox_jvp");
+  }
+
+  /// How the iterations have gone. A function of one other function, `f()`, reports those of that.
+  [[nodiscard]] Convergence convergence() const {
+    if constexpr (requires { self().f().convergence(); }) return self().f().convergence();
+    return {};
   }
 
   template <class T>
@@ -159,8 +174,9 @@ class Kernels : public Description {
   /// Writes one number per entry of g, or per group.
   template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
-    detail::kkt_from_slopes<T>(
-        g, out, [&](View<T> x, Side side) { self().template do_slope<T>(x, side, x); });
+    detail::kkt_from_slopes<T>(g, out, !traits().calls_back, [&](View<T> x, Side side) {
+      self().template do_slope<T>(x, side, x);
+    });
   }
 
   /// Writes one number per entry of x, or per group.

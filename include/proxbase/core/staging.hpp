@@ -76,6 +76,7 @@ struct Staging {
   Workspace output;
   Workspace steps;
   Workspace indices;
+  Workspace layouts;
 };
 
 }  // namespace proxbase

@@ -35,6 +35,12 @@ struct Traits {
   bool calls_back = false;
   /// Starts each prox from the last, so each sequence of inputs deserves its own copy.
   bool warm_started = false;
+  /// Has `do_prox_jvp`.
+  bool differentiable_prox = false;
+  /// Iterates to a tolerance, and has a `convergence()` to report.
+  bool iterative = false;
+  /// How many wrappers deep it is.
+  int depth = 0;
   /// The time that an entry takes, roughly, in copies of an entry.
   double cost = 1;
 };

@@ -27,6 +27,11 @@ struct BerhuRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return select(abs(x) > knee, lam * weight / knee, 0);
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, weigh(lam * weight, max(abs(x) * (1 / knee), 1)));
   }

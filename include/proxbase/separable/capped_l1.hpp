@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct CappedL1Rule {
+  static constexpr bool kPiecewiseLinear = true;
+
   double lam;
   double a;
 

@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct CheckLossRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   double tau;
 
   template <Real V>

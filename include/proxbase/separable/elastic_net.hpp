@@ -20,6 +20,11 @@ struct ElasticNetRule {
   }
 
   template <Real V>
+  V curvature(V /*x*/, V /*weight*/) const {
+    return ridge;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, lasso.lam * weight + ridge * abs(x));
   }

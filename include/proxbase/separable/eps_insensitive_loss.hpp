@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct EpsInsensitiveLossRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   double eps;
 
   template <Real V>

@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct HingeLossRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   /// Labels of ±1 are their own reciprocals, which saves a division.
   bool unit_labels;
 

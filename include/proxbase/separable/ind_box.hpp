@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct BoxRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   template <Real V>
   Interval<V> domain(V /*x*/, V lower, V upper) const {
     return {lower, upper};

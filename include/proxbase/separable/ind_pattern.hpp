@@ -58,6 +58,8 @@ class Pattern {
 
 /// The indicator of x = 0 wherever `kept` is 0.
 struct SupportRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   static constexpr Traits kTraits{.convex = true,
                                   .indicator = true,
                                   .preserves_zeros = true,

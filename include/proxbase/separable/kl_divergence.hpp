@@ -30,6 +30,11 @@ struct KLDivergenceRule {
   }
 
   template <Real V>
+  V curvature(V x, V /*q*/) const {
+    return lam / x;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V q) const {
     const V slope = lam * log(x / q);
     return {slope, slope};

@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct LinearRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   template <Real V>
   V value(V x, V c) const {
     return select(c == 0, zero_or_nan(x), c * x);
@@ -49,11 +51,6 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
 
   [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
     return Separable::do_value_entry(v, i, shape) + (i == 0 ? d_ : 0);
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    write_constant<T>(0, x, out);
   }
 
   [[nodiscard]] static double do_lipschitz() { return 0; }

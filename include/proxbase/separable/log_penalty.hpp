@@ -28,6 +28,11 @@ struct LogPenaltyRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return -lam * weight / (abs(x) + eps) / (abs(x) + eps);
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, lam * weight / (abs(x) + eps));
   }

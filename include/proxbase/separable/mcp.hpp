@@ -28,6 +28,11 @@ struct MCPRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return select(abs(x) < a * lam * weight, V(-1 / a), 0);
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, max(lam * weight - abs(x) / a, 0));
   }

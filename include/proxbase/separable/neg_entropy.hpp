@@ -31,6 +31,11 @@ struct NegEntropyRule {
   }
 
   template <Real V>
+  V curvature(V x) const {
+    return lam / x;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x) const {
     const V slope = lam * (log(x) + 1);
     return {slope, slope};

@@ -32,6 +32,11 @@ struct NegLogRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return weigh(lam * weight, 1 / (x * x));
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     const V slope = -weigh(lam * weight, 1 / abs(x));
     return {slope, slope};

@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct NormL0Rule {
+  static constexpr bool kPiecewiseLinear = true;
+
   double lam;
 
   template <Real V>

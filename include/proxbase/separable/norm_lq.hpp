@@ -32,6 +32,12 @@ struct NormLqRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return -weigh(lam * weight,
+                  select(x == 0, kInfinity, q * (1 - q) * fractional_power(abs(x), q) / x / x));
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     const V t = abs(x);
     const V slope = select(t == 0, kInfinity, q * fractional_power(t, q) / t);

@@ -19,6 +19,7 @@ struct Interval {
 ///     V value(V x)                                 on the domain
 ///     V prox(V x, V gamma)                         or `Evaluated<V> value_and_prox(V x, V gamma)`
 ///     Interval<V> slopes(V x)                      optional: the derivatives from left and right
+///     V curvature(V x)                             optional; or `kPiecewiseLinear` for 0
 ///     Interval<V> domain(V x)                      optional; x is there for its type
 template <class Rule, class... Values>
 concept ScalarRule = std::copyable<Rule> && requires(const Rule& rule, double x, Values... values) {
@@ -33,6 +34,12 @@ concept Bounded = requires(const Rule& rule, V x, Values... values) { rule.domai
 
 template <class Rule, class V, class... Values>
 concept Sloped = requires(const Rule& rule, V x, Values... values) { rule.slopes(x, values...); };
+
+template <class Rule, class V, class... Values>
+concept Curved = Sloped<Rule, V, Values...> &&
+                 (Rule::kPiecewiseLinear || requires(const Rule& rule, V x, Values... values) {
+                   rule.curvature(x, values...);
+                 });
 
 template <class Rule, Real V, class... Values>
 Evaluated<V> value_and_prox(const Rule& rule, V x, V gamma, Values... values) {
@@ -77,6 +84,27 @@ Interval<V> slopes(const Rule& rule, V x, Values... values) {
     right = select(x >= upper, kInfinity, select(x < lower, -kInfinity, right));
   }
   return {select(is_nan(x), x, left), select(is_nan(x), x, right)};
+}
+
+template <class Rule, Real V, class... Values>
+V curvature(const Rule& rule, V x, Values... values) {
+  if constexpr (requires { rule.curvature(x, values...); }) {
+    return rule.curvature(x, values...) + zero_or_nan(x);
+  } else {
+    return zero_or_nan(x);
+  }
+}
+
+/// The derivative of the prox, from the proximal point z: it rests on a kink, and elsewhere follows
+/// x more slowly the more the term curves.
+template <class Rule, Real V, class... Values>
+V prox_derivative(const Rule& rule, V z, V gamma, Values... values) {
+  const auto [left, right] = slopes(rule, z, values...);
+  if constexpr (requires { rule.curvature(z, values...); }) {
+    return select(left < right, 0, 1 / multiply_add(gamma, curvature(rule, z, values...), 1));
+  } else {
+    return select(left < right, 0, zero_or_nan(z) + 1);
+  }
 }
 
 }  // namespace term

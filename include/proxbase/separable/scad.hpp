@@ -36,6 +36,11 @@ struct SCADRule {
   }
 
   template <Real V>
+  V curvature(V x, V weight) const {
+    return select(abs(x) > lam * weight && abs(x) < a * lam * weight, V(-1 / (a - 1)), 0);
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     const V level = lam * weight;
     return even_slopes(x, clamp((a * level - abs(x)) / (a - 1), 0, level));

@@ -11,6 +11,7 @@ namespace proxbase {
 template <class Derived, class Rule, class... Fields>
 class Separable : public Function<Derived> {
   static constexpr bool kSloped = Terms<Rule, Fields...>::kSloped;
+  static constexpr bool kCurved = Terms<Rule, Fields...>::kCurved;
 
  public:
   [[nodiscard]] const Rule& rule() const { return terms_.rule; }
@@ -36,6 +37,24 @@ class Separable : public Function<Derived> {
       terms_.slope(x, side, out);
     } else {
       this->lacks("slopes");
+    }
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    if constexpr (kCurved) {
+      terms_.curvature(x, out);
+    } else {
+      this->lacks("second derivative");
+    }
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    if constexpr (kCurved) {
+      terms_.prox_jvp(x, v, gamma, out);
+    } else {
+      this->lacks("prox_jvp");
     }
   }
 
@@ -85,6 +104,7 @@ class Separable : public Function<Derived> {
       : Function<Derived>(name, traits), terms_{rule, {fields...}} {
     Traits& all = this->declared_traits();
     all.proximable = all.separable = all.many_steps = true;
+    all.differentiable_prox = kCurved;
     all.permutation_invariant = terms_.is_uniform();
   }
 

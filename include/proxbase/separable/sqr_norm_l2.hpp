@@ -19,6 +19,11 @@ struct SqrNormL2Rule {
   }
 
   template <Real V>
+  V curvature(V /*x*/, V /*center*/) const {
+    return lam;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V center) const {
     return {lam * (x - center), lam * (x - center)};
   }
@@ -39,11 +44,6 @@ class SqrNormL2 : public Separable<SqrNormL2, SqrNormL2Rule, Parameter> {
 
   [[nodiscard]] double lam() const { return rule().lam; }
   [[nodiscard]] const Parameter& center() const { return field<0>(); }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    write_constant<T>(lam(), x, out);
-  }
 
   [[nodiscard]] double do_lipschitz() const { return lam(); }
 };

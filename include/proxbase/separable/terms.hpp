@@ -13,6 +13,7 @@ struct Terms {
   using Number = double;
   static_assert(ScalarRule<Rule, Number<Fields>...>);
   static constexpr bool kSloped = term::Sloped<Rule, double, Number<Fields>...>;
+  static constexpr bool kCurved = term::Curved<Rule, double, Number<Fields>...>;
 
   Rule rule;
   std::tuple<Fields...> fields;
@@ -67,6 +68,23 @@ struct Terms {
       return steepest_descent(gradient, left, right);
     };
     std::apply([&](const auto&... each) { transform(out, op, g, each...); }, fields);
+  }
+
+  template <class T>
+  void curvature(const View<const T>& x, const View<T>& out) const {
+    const auto op = [rule = rule](auto... v) { return term::curvature(rule, v...); };
+    std::apply([&](const auto&... each) { transform(out, op, x, each...); }, fields);
+  }
+
+  template <class T>
+  void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
+                const View<T>& out) const {
+    prox(x, gamma, out);
+    const auto op = [rule = rule](auto direction, auto... at) {
+      return direction * term::prox_derivative(rule, at...);
+    };
+    std::apply([&](const auto&... each) { transform(out, op, v, out.data, gamma, each...); },
+               fields);
   }
 
  private:

@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct ZeroRule {
+  static constexpr bool kPiecewiseLinear = true;
+
   template <Real V>
   V value(V x) const {
     return zero_or_nan(x);
@@ -34,11 +36,6 @@ class ZeroFunction : public Separable<ZeroFunction, ZeroRule> {
                    .sign_invariant = true,
                    .homogeneous = true},
                   {}) {}
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    write_constant<T>(0, x, out);
-  }
 
   [[nodiscard]] static double do_lipschitz() { return 0; }
 };

@@ -94,6 +94,8 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .homogeneous = f.is_homogeneous(),
                                  .calls_back = f.traits().calls_back,
                                  .warm_started = truncation.partial || f.traits().warm_started,
+                                 .iterative = f.traits().iterative,
+                                 .depth = f.traits().depth + 1,
                                  .cost = kCost}),
         f_(std::move(f)),
         truncation_(truncation) {

@@ -217,6 +217,10 @@ def test_log_det_loss(size, dtype):
     assert_to_rounding(gradient, 3 * (s - np.linalg.inv(x)), given)
     np.testing.assert_array_equal(gradient, gradient.T)
 
+    v = rng.standard_normal((size, size)).astype(dtype)
+    curved = 3 * np.linalg.solve(x, np.linalg.solve(x, symmetric_part(v)).T)
+    assert_to_rounding(f.hessian_vec(given, v), curved, given)
+
     z = f.prox(-given, 0.4).astype(np.float64)
     assert norm(z + x + 1.2 * (s - np.linalg.inv(z))) <= 16 * rounding * norm(x)
 

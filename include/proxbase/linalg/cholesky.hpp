@@ -1,7 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/entries.hpp"
-#include "proxbase/linalg/lapack.hpp"
+#include "proxbase/linalg/products.hpp"
 
 namespace proxbase::linalg {
 
@@ -12,12 +11,15 @@ class Cholesky {
   /// Returns whether a is positive definite. If it is not, nothing else may be asked.
   [[nodiscard]] bool compute(MatrixView<const T> a) {
     const Index n = a.rows;
-    arena_.lay_out([&] { l_ = arena_.matrix<T>(n, n); });
+    arena_.lay_out([&] {
+      l_ = arena_.matrix<T>(n, n);
+      inverse_root_ = arena_.matrix<T>(n, is_blocked() ? 0 : n);
+    });
     copy_symmetric_part(l_, a);
     if (is_blocked()) return lapack::attempt<T>(lapack::Routine::potrf, 'L', n, l_.data, l_.stride);
     for (Index j = 0; j < n; ++j) {
       T* const column = &l_(j, j);
-      for (Index k = 0; k < j; ++k) add_multiple(n - j, -l_(j, k), &l_(j, k), column);
+      multiply(l_.block(j, j, n - j, 1), l_.block(j, 0, n - j, j), row(j), -1, 1);
       if (!(*column > 0)) return false;
       assign_multiple(n - j, 1 / std::sqrt(*column), column, column);
     }
@@ -31,7 +33,15 @@ class Cholesky {
   }
 
   /// x = a⁻¹ x
-  void solve(T* x) const { solve_from(0, x); }
+  void solve(T* x) const {
+    const Index n = l_.rows;
+    for (Index j = 0; j < n; ++j) {
+      x[j] /= l_(j, j);
+      add_multiple(n - j - 1, -x[j], &l_(j, j) + 1, x + j + 1);
+    }
+    for (Index j = n - 1; j >= 0; --j)
+      x[j] = (x[j] - dot(n - j - 1, &l_(j, j) + 1, x + j + 1)) / l_(j, j);
+  }
 
   /// Writes a⁻¹, symmetric bit for bit.
   void write_inverse(MatrixView<T> inverse) const {
@@ -39,14 +49,15 @@ class Cholesky {
     if (is_blocked()) {
       for (Index j = 0; j < n; ++j) std::copy_n(&l_(j, j), n - j, &inverse(j, j));
       lapack::run<T>(lapack::Routine::potri, 'L', n, inverse.data, inverse.stride);
-    } else {
-      set_zero(inverse);
-      for (Index j = 0; j < n; ++j) {
-        inverse(j, j) = 1;
-        solve_from(j, inverse.column(j));
-      }
+      mirror_lower(inverse);
+      return;
     }
-    mirror_lower(inverse);
+    set_identity(inverse_root_);
+    for (Index j = 0; j < n; ++j) {
+      const T scale = 1 / l_(j, j);
+      multiply(inverse_root_.columns(j, 1), inverse_root_.columns(0, j), row(j), -scale, scale);
+    }
+    multiply_by_transpose(inverse, inverse_root_);
   }
 
  private:
@@ -55,19 +66,13 @@ class Cholesky {
     return lapack::kAvailable && l_.rows > kUnblocked;
   }
 
-  /// The entries of the solution from `first` on, for an x that is zero before it.
-  void solve_from(Index first, T* x) const {
-    const Index n = l_.rows;
-    for (Index j = first; j < n; ++j) {
-      x[j] /= l_(j, j);
-      add_multiple(n - j - 1, -x[j], &l_(j, j) + 1, x + j + 1);
-    }
-    for (Index j = n - 1; j >= first; --j)
-      x[j] = (x[j] - dot(n - j - 1, &l_(j, j) + 1, x + j + 1)) / l_(j, j);
-  }
+  /// Row j of L before the diagonal, as a column.
+  [[nodiscard]] Operand<T> row(Index j) const { return transposed(l_.block(j, 0, 1, j)); }
 
   Arena arena_;
   MatrixView<T> l_;
+  /// L⁻ᵀ
+  MatrixView<T> inverse_root_;
 };
 
 }  // namespace proxbase::linalg

@@ -63,6 +63,13 @@ PROXBASE_NOINLINE void copy_symmetric_part(MatrixView<T> to, MatrixInput<T> from
                  [=](Index i, Index j) { to(i, j) = half * from(i, j) + half * from(j, i); });
 }
 
+/// to = (from + fromᵀ) / 2. They may be one matrix.
+template <class T>
+void symmetrize(MatrixView<T> to, MatrixInput<T> from) {
+  copy_symmetric_part(to, from);
+  mirror_lower(to);
+}
+
 /// The largest |aᵢⱼ − aⱼᵢ|.
 template <class T>
 PROXBASE_NOINLINE T asymmetry(MatrixView<const T> a) {

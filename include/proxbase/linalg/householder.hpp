@@ -96,7 +96,7 @@ PROXBASE_KERNEL void update_and_multiply(MatrixView<T> a, const T* v, const T* w
 /// a = Q T Qᵀ, from and in the lower triangle. T is left on the diagonal and the one below it.
 template <class T>
 void tridiagonalize(MatrixView<T> a, T* tau, T* work) {
-  constexpr Index kUnblocked = 64;
+  constexpr Index kUnblocked = 160;
   const Index n = a.rows;
   if (lapack::kAvailable && n > kUnblocked) {
     lapack::run<T>(lapack::Routine::sytrd, 'L', n, a.data, a.stride, work, work + n, tau,

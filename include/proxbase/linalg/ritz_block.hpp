@@ -24,20 +24,22 @@ struct DampedInterval {
 template <Precision T>
 class RitzBlock {
  public:
-  explicit RitzBlock(Spectrum spectrum) : is_singular_(spectrum == Spectrum::SingularValues) {}
+  explicit RitzBlock(Spectrum spectrum) : a_(spectrum) {}
 
-  /// Starts an empty block for a matrix that stays where it is, though its entries may change.
-  void reset(MatrixView<const T> a, Index widest) {
-    a_ = {a, a.rows < a.cols};
+  [[nodiscard]] TrackedMatrix<T>& matrix() { return a_; }
+
+  /// Starts an empty block for matrices of the shape of x.
+  void reset(MatrixView<const T> x, Index widest) {
+    a_.reset(x);
     width_ = 0;
     arena_.lay_out([&] {
       for (auto* block : {&basis_, &image_, &spare_}) *block = arena_.matrix<T>(a_.cols(), widest);
-      left_ = arena_.matrix<T>(a_.rows(), is_singular_ ? widest + 1 : 0);
+      left_ = arena_.matrix<T>(a_.rows(), is_singular() ? widest + 1 : 0);
       rotation_ = arena_.matrix<T>(widest, widest);
       residuals_ = arena_.array<double>(widest);
     });
     qr_.reserve(a_.cols(), widest);
-    is_singular_ ? svd_.reserve_up_to(a_.rows(), widest) : eigen_.reserve(widest);
+    is_singular() ? svd_.reserve_up_to(a_.rows(), widest) : eigen_.reserve(widest);
   }
 
   [[nodiscard]] Index width() const { return width_; }
@@ -51,10 +53,10 @@ class RitzBlock {
 
   /// The eigenvalue of B that goes with a value of A, and the reverse.
   [[nodiscard]] double of_operator(double value) const {
-    return is_singular_ ? value * value : value;
+    return is_singular() ? value * value : value;
   }
   [[nodiscard]] double of_matrix(double value) const {
-    return is_singular_ ? std::sqrt(max(value, 0)) : value;
+    return is_singular() ? std::sqrt(max(value, 0)) : value;
   }
 
   void assign(MatrixView<const T> orthonormal) {
@@ -72,9 +74,7 @@ class RitzBlock {
 
   /// y = B x
   void apply(T* y, const T* x) const {
-    T* const between = is_singular_ ? left_.column(left_.cols - 1) : y;
-    multiply_vector(between, a_, x);
-    if (is_singular_) multiply_vector(y, transposed(a_), between);
+    add_image({y, a_.cols(), 1}, {x, a_.cols(), 1}, 1, 0, left_.cols - 1);
   }
 
   /// The Rayleigh–Ritz step: turns the block into the best approximate pairs within its span.
@@ -82,15 +82,14 @@ class RitzBlock {
     const MatrixView<T> rotation = rotation_.block(0, 0, width_, width_);
     const MatrixView<T> image = image_.columns(0, width_);
     const MatrixView<T> spare = spare_.columns(0, width_);
-    if (is_singular_) {
-      multiply(left_vectors(), a_, vectors());
+    if (is_singular()) {
+      a_.multiply(left_vectors(), vectors());
       values_ = svd_.compute(left_vectors());
       svd_.write_u(left_vectors());
       svd_.write_v(rotation);
-      multiply(image, transposed(a_), left_vectors());
+      a_.multiply_transposed(image, left_vectors());
     } else {
-      // A is its own transpose, whose product reads memory in order.
-      multiply(spare, transposed(a_), vectors());
+      a_.multiply(spare, vectors());
       multiply(rotation, transposed(vectors()), spare);
       values_ = eigen_.compute(rotation, rotation);
       multiply(image, spare, rotation);
@@ -104,7 +103,7 @@ class RitzBlock {
       std::copy_n(image.column(j), n, residual);
       add_multiple(n, -values_[j], basis_.column(j), residual);
       residuals_[j] = std::sqrt(dot(n, residual, residual));
-      if (is_singular_) assign_multiple(n, values_[j], image.column(j), image.column(j));
+      if (is_singular()) assign_multiple(n, values_[j], image.column(j), image.column(j));
     }
   }
 
@@ -126,8 +125,7 @@ class RitzBlock {
     accumulate(current, step / 2, -shift * step / 2, previous);
     for (Index reached = 1; reached < degree; ++reached) {
       accumulate(previous, -decay, -shift * step, current);
-      if (is_singular_) multiply(left_vectors(), a_, current);
-      multiply(previous, transposed(a_), is_singular_ ? left_vectors() : current, step, 1);
+      add_image(previous, current, step, 1, 0);
       std::swap(previous, current);
     }
     if (std::isnan(largest_magnitude<T>(current))) {
@@ -139,13 +137,23 @@ class RitzBlock {
   }
 
  private:
+  [[nodiscard]] bool is_singular() const { return !a_.is_symmetric(); }
+
+  /// y = alpha B x + beta y. For singular values, A x passes through `left_` from column `through`.
+  void add_image(MatrixView<T> y, MatrixView<const T> x, T alpha, T beta, Index through) const {
+    if (is_singular()) {
+      a_.multiply(left_.columns(through, x.cols), x);
+      x = left_.columns(through, x.cols);
+    }
+    a_.multiply_transposed(y, x, alpha, beta);
+  }
+
   void orthonormalize(MatrixView<const T> from) {
     qr_.compute(from);
     qr_.write_q(vectors());
   }
 
-  bool is_singular_;
-  Operand<T> a_ = MatrixView<T>();
+  TrackedMatrix<T> a_;
   Index width_ = 0;
   Arena arena_;
   MatrixView<T> basis_;

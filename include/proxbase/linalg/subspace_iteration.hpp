@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "proxbase/linalg/ritz_block.hpp"
 
 namespace proxbase::linalg {
@@ -19,7 +21,7 @@ struct Cut {
 template <Precision T>
 class SubspaceIteration {
  public:
-  explicit SubspaceIteration(Spectrum spectrum) : spectrum_(spectrum), block_(spectrum) {}
+  explicit SubspaceIteration(Spectrum spectrum) : block_(spectrum) {}
 
   /// Returns false if the full decomposition would be the better way. A matrix that is not finite
   /// is refused, in the name of `who`, before anything changes.
@@ -29,13 +31,13 @@ class SubspaceIteration {
     widest_ = n / 4;
     if (widest_ < kGuards) return false;
     const T scale = normalizer(x, who);
-    if (x.rows != matrix_.view().rows || x.cols != matrix_.view().cols) reset(x.rows, x.cols);
+    if (shape_ != std::pair(x.rows, x.cols)) reset(x);
     if (pause_ > 0) --pause_;
     if (pause_ > 0 || was_too_wide_) return false;
 
     scale_ = scale;
     cut_ = {cut.threshold * scale_, cut.rank};
-    rest_.bound += matrix_.update(x, scale, spectrum_);
+    rest_.bound += block_.matrix().update(x, scale);
     products_left_ = kProductsPerRow * n;
     if (iterate()) {
       failures_ = 0;
@@ -86,13 +88,14 @@ class SubspaceIteration {
     Index count = -1;
   };
 
-  void reset(Index rows, Index cols) {
+  void reset(MatrixView<const T> x) {
+    shape_ = {};  // until the memory is there
     rest_ = {};
     was_too_wide_ = false;
     failures_ = pause_ = 0;
-    matrix_.reset(rows, cols);
-    block_.reset(matrix_.view(), widest_);
-    lanczos_.reserve(std::min(rows, cols));
+    lanczos_.reserve(std::min(x.rows, x.cols));
+    block_.reset(x, widest_);
+    shape_ = {x.rows, x.cols};
   }
 
   bool iterate() {
@@ -144,12 +147,15 @@ class SubspaceIteration {
     return kept_ > 0 ? block_.values()[kept_ - 1] : kInfinity;
   }
 
-  /// The residual to reach. A cut by rank is discontinuous, and so magnifies the residual by the
-  /// last value over the gap that follows it.
-  [[nodiscard]] double target() const {
-    if (!is_cut_by_rank()) return tolerance_;
-    return tolerance_ * min(2 * (1 - rest_.top / last_kept()), 1);
+  /// A cut by rank is discontinuous, and magnifies the residual by the last value over the gap that
+  /// follows it. This is the residual that the gap seems to call for, if rounding allows one.
+  [[nodiscard]] std::optional<double> target_for_gap() const {
+    if (!is_cut_by_rank()) return std::nullopt;
+    const double needed = tolerance_ * min(2 * (1 - rest_.top / last_kept()), 1);
+    return needed > 2 * kEpsilon<T> * size_ ? std::optional(needed) : std::nullopt;
   }
+
+  [[nodiscard]] double target() const { return target_for_gap().value_or(tolerance_); }
 
   /// What the values that are not kept must be shown to lie under.
   [[nodiscard]] double ceiling() const {
@@ -180,7 +186,7 @@ class SubspaceIteration {
   /// Returns whether it is worth going on.
   bool learn_from_failure() {
     const double level = (is_cut_by_rank() ? last_kept() : cut_.threshold) + tolerance_;
-    if (rest_.top <= level) return is_cut_by_rank() && target() > 2 * kEpsilon<T> * size_;
+    if (rest_.top <= level) return target_for_gap().has_value();
     awaited_ = {level, count_above(level)};
     rest_.top = 0;
     return true;
@@ -191,8 +197,7 @@ class SubspaceIteration {
   DampedInterval unwanted() {
     const auto values = block_.values();
     rest_.bottom = min<double>(rest_.bottom, values.back());
-    const double low =
-        spectrum_ == Spectrum::Eigenvalues ? rest_.bottom - abs(rest_.bottom) / 16 : 0;
+    const double low = block_.matrix().is_symmetric() ? rest_.bottom - abs(rest_.bottom) / 16 : 0;
     const Index guard = (kept_ + block_.width()) / 2;
     const double high = block_.of_operator(kept_ < block_.width() ? values[guard] : rest_.top);
     const double radius = max((high - low) / 2, kEpsilon<T> * block_.of_operator(size_));
@@ -206,7 +211,6 @@ class SubspaceIteration {
     };
     const auto values = block_.values();
     const bool is_waiting = count_above(awaited_.level) <= awaited_.count;
-    if (target() <= 0) return false;
 
     // The degree that takes each residual to the target.
     double degree = is_waiting ? kHighestDegree : 1;
@@ -226,8 +230,8 @@ class SubspaceIteration {
   }
 
   // What lasts from one call to the next.
-  Spectrum spectrum_;
-  TrackedMatrix<T> matrix_;
+
+  std::pair<Index, Index> shape_;
   RitzBlock<T> block_;
   LanczosBound<T> lanczos_;
   NormalSource random_;

@@ -129,10 +129,10 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, Operand<T> a, Operand<T> b, T a
   }
   // Few columns of a and of c at a time, since each is a stream for the prefetcher to follow.
   constexpr Index kDepth = 16;
-  constexpr Index kColumns = Index{4} * kWidth;
-  for (Index j = 0; j < c.cols; j += kColumns) {
+  const Index columns = a.cols() <= kDepth ? kWidth : 4 * kWidth;
+  for (Index j = 0; j < c.cols; j += columns) {
     for (Index k = 0; k == 0 || k < a.cols(); k += kDepth) {
-      combine<T>({c.columns(j, std::min(kColumns, c.cols - j)),
+      combine<T>({c.columns(j, std::min(columns, c.cols - j)),
                   a.stored.columns(k, std::min(kDepth, a.cols() - k)),
                   b.stored.data + k * down + j * across, down, across, alpha, k == 0 ? beta : 1});
     }

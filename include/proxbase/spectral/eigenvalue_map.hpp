@@ -55,10 +55,7 @@ class EigenvalueMap {
     }
     const Index negative = spectrum_.count() - positive;
 
-    if (spectrum_.is_change()) {
-      linalg::copy_symmetric_part(out, x);
-      linalg::mirror_lower(out);
-    }
+    if (spectrum_.is_change()) linalg::symmetrize(out, x);
     if (positive > 0 || !spectrum_.is_change())
       linalg::multiply_by_transpose(out, vectors_.columns(0, positive), 1, spectrum_.is_change());
     if (negative > 0)

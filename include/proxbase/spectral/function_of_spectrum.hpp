@@ -134,9 +134,8 @@ class FunctionOfSpectrum : public Function<Derived> {
   template <class T>
   double map_spectrum(View<const T> x, Step<T> gamma, View<T> out, bool with_value) const {
     double value = 0;
-    const auto replace = [&](std::span<T> values) {
-      const Layout layout{{std::ssize(values)}};
-      value = this->self().prox_of_values(View<T>(values.data(), layout), gamma, with_value);
+    const auto replace = [&](View<T> values) {
+      value = this->self().prox_of_values(values, gamma, with_value);
     };
     const Cut cut{gamma.scalar * truncation_.level, truncation_.rank};
     maps_.template in<T>().apply(matrix_of(x), {cut, truncation_.partial, replace, this->name()},

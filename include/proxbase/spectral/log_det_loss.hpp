@@ -31,8 +31,7 @@ class LogDetLoss : public Function<LogDetLoss> {
 
   template <class T>
   void do_gradient(View<const T> x, View<T> out) const {
-    if (!factorize(x, 0))
-      fail(name(), "x must be symmetric and positive definite to have a gradient");
+    require_in_domain(x);
     write_gradient(out);
   }
 
@@ -41,6 +40,20 @@ class LogDetLoss : public Function<LogDetLoss> {
     const double value = do_value(x, 0);
     value < kInfinity ? write_gradient(out) : std::fill(out.begin(), out.end(), kNaN);
     return value;
+  }
+
+  /// weight X⁻¹ V X⁻¹, for the symmetric part of V.
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    require_in_domain(x);
+    const Index n = x.shape()[0];
+    const linalg::MatrixView<T> inverse{scratch_.take<T>(2 * x.size), n, n};
+    const linalg::MatrixView<T> half{inverse.data + x.size, n, n};
+    const auto result = spectral::matrix_of(out);
+    factors_.in<T>().write_inverse(inverse);
+    linalg::multiply(half, inverse, spectral::matrix_of(v));
+    linalg::multiply(result, half, inverse, static_cast<T>(weight_));
+    linalg::symmetrize(result, result);
   }
 
   template <class T>
@@ -66,8 +79,7 @@ class LogDetLoss : public Function<LogDetLoss> {
     const double rounding = 16 * kEpsilon<float> * linalg::largest_magnitude<double>(matrix);
     if (const double gap = linalg::asymmetry<double>(matrix); gap > rounding)
       fail(name(), "S must be symmetric, but differs from its transpose by ", gap);
-    linalg::copy_symmetric_part(matrix, matrix);
-    linalg::mirror_lower(matrix);
+    linalg::symmetrize(matrix, matrix);
     return {shape, std::move(values)};
   }
 
@@ -76,6 +88,12 @@ class LogDetLoss : public Function<LogDetLoss> {
   bool factorize(View<const T> x, double slack) const {
     const auto matrix = spectral::matrix_of(x);
     return spectral::is_symmetric(matrix, slack, name()) && factors_.in<T>().compute(matrix);
+  }
+
+  template <class T>
+  void require_in_domain(View<const T> x) const {
+    if (!factorize(x, 0))
+      fail(name(), "x must be symmetric and positive definite to have derivatives");
   }
 
   template <class T>
@@ -93,13 +111,11 @@ class LogDetLoss : public Function<LogDetLoss> {
   /// The prox of −step log det at X − step S. Returns −log det there.
   template <class T>
   double barrier_prox(View<const T> x, double step, View<T> out) const {
-    const View<T> shifted(shifted_.take<T>(x.size), x);
+    const View<T> shifted(scratch_.take<T>(x.size), x);
     transform(shifted, [step](auto v, auto s) { return multiply_add(s, -step, v); }, x, S_);
     double value = 0;
-    const auto replace = [&](std::span<T> values) {
-      const Layout layout{{std::ssize(values)}};
-      const View<T> all(values.data(), layout);
-      value = barrier_.do_value_and_prox<T>(all, {step}, all);
+    const auto replace = [&](View<T> values) {
+      value = barrier_.do_value_and_prox<T>(values, {step}, values);
     };
     maps_.in<T>().apply(spectral::matrix_of(shifted), {{}, false, replace, name()},
                         spectral::matrix_of(out));
@@ -111,7 +127,7 @@ class LogDetLoss : public Function<LogDetLoss> {
   NegLog barrier_;
   spectral::PerPrecision<linalg::Cholesky> factors_;
   spectral::PerPrecision<spectral::EigenvalueMap> maps_;
-  Workspace shifted_;
+  Workspace scratch_;
 };
 
 }  // namespace proxbase

@@ -29,7 +29,7 @@ struct Mapping {
   Cut cut;
   bool partial;
   /// Replaces the others, which it gets in descending order. It is called once.
-  FunctionRef<void(std::span<T>)> replace;
+  FunctionRef<void(View<T>)> replace;
   /// The function that errors name.
   std::string_view who;
 };
@@ -60,7 +60,8 @@ class MappedSpectrum {
       before_[j] = value(j);
       after_[j] = j < kept ? before_[j] : 0;
     }
-    mapping.replace({after_, static_cast<std::size_t>(kept)});
+    const Layout layout{{kept}};
+    mapping.replace({after_, layout});
     largest_before_ = linalg::largest_magnitude<T>({before_, known, 1});
     largest_after_ = linalg::largest_magnitude<T>({after_, known, 1});
     if (std::isnan(largest_before_ + largest_after_))

@@ -72,6 +72,8 @@ class SingularValueMap {
     const double threshold = mapping.cut.threshold;
     const double level = threshold * abs(threshold);
     const Index kept = std::min(eigen_.count_above(level), mapping.cut.rank);
+    // Most failures show before any value is computed, since σ₁² is at least a third of the norm.
+    if (kept > eigen_.count_above(eigen_.norm() / (3 * kLargestLoss * kLargestLoss))) return false;
     const auto squares = eigen_.values(std::max<Index>(spectrum_.count_to_compute(kept), 1));
     // A value that rounding could lift above the threshold matters too.
     const double rounding = static_cast<double>(a.rows() + n) * kEpsilon<T> * squares[0];

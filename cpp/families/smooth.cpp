@@ -15,6 +15,14 @@ void bind_glm(const char* name, const char* example, Fields... fields) {
 }  // namespace
 
 void bind_smooth() {
+  bind<QuadraticFunction>("QuadraticFunction", "[[2, 1], [1, 2]], [1, 0] | [3.0, -0.5]",
+                          arg<&QuadraticFunction::A>("A"), arg<&QuadraticFunction::b>("b", "None"),
+                          arg<&QuadraticFunction::c>("c", "0.0"));
+  bind<KronQuadratic>("KronQuadratic", "[[2, 1], [1, 2]], [[3]] | f.gradient([[1.0], [2.0]])",
+                      arg<&KronQuadratic::A>("A"), arg<&KronQuadratic::B>("B"),
+                      arg<&KronQuadratic::C>("C", "None"));
+  bind<IndAffine>("IndAffine", "[[1, 1, 1], [1, 0, -1]], [1, 0]", arg<&IndAffine::A>("A"),
+                  arg<&IndAffine::b>("b"), keyword<&IndAffine::mu>("mu", "None"));
   bind<LeastSquaresLoss>("LeastSquaresLoss",
                          "[1, 2], [[1, 0, 1], [0, 1, 1]] | f.gradient([3.0, -0.5, 2.0])",
                          arg<&LeastSquaresLoss::y>("y"), arg<&LeastSquaresLoss::X>("X"),

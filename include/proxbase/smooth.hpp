@@ -1,5 +1,8 @@
 #pragma once
 
 #include "proxbase/smooth/glm_loss.hpp"
+#include "proxbase/smooth/ind_affine.hpp"
+#include "proxbase/smooth/kron_quadratic.hpp"
 #include "proxbase/smooth/least_squares_loss.hpp"
+#include "proxbase/smooth/quadratic_function.hpp"
 #include "proxbase/smooth/smoothed.hpp"

@@ -26,6 +26,8 @@ struct Traits {
   /// Its value and its prox take a listed view as the stored entries of an array that is zero
   /// elsewhere, and the prox is zero elsewhere too.
   bool takes_stored_entries = false;
+  /// Its prox mirrors one triangle, so only the stored entries of a symmetric iterate will do.
+  bool mirrors = false;
   /// Its value, gradient, `gradient_entries` and `predictor` take such a view; the gradient is
   /// whole.
   bool multiplies_stored_entries = false;

@@ -32,15 +32,22 @@ bool works_by_atoms(const Description& f, const Iterate<T>& x) {
                              [&](Index k) { return shares_group(f, x, k); });
 }
 
+/// Whether f needs only the stored entries of x, all at once.
+template <class T>
+bool works_by_entries(const Description& f, const Iterate<T>& x) {
+  const Traits& traits = f.traits();
+  return traits.preserves_zeros ||
+         (traits.takes_stored_entries && (!traits.mirrors || x.layout().symmetric));
+}
+
 /// The entries of x that a kernel needs, and how they are cut into calls.
 template <class T>
 struct NeededEntries {
   /// For a result that may list entries if `may_list`.
   NeededEntries(const Description& f, const Iterate<T>& x, const Staging& staging, bool may_list)
       : atoms(may_list && works_by_atoms(f, x) ? &x : nullptr),
-        view(atoms || (may_list && (f.preserves_zeros() || f.traits().takes_stored_entries))
-                 ? x.stored_entries(staging)
-                 : x.all_entries(staging)) {}
+        view(atoms || (may_list && works_by_entries(f, x)) ? x.stored_entries(staging)
+                                                           : x.all_entries(staging)) {}
 
   explicit NeededEntries(const View<const T>& view) : view(view) {}
 

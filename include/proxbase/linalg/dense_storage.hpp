@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/linalg/matrix_storage.hpp"
+#include "proxbase/linalg/products.hpp"
 #include "proxbase/simd/widen.hpp"
 
 namespace proxbase {
@@ -48,7 +49,10 @@ template <Precision S>
 class DenseStorage final : public MatrixStorage {
  public:
   DenseStorage(const Strided<const S>& array, Owner owner)
-      : MatrixStorage(profile_of(array)), array_(array), owner_(std::move(owner)) {}
+      : MatrixStorage(profile_of(array)),
+        array_(array),
+        by_rows_(lies_by_rows(array)),
+        owner_(std::move(owner)) {}
 
   /// A matrix that owns its values.
   static std::shared_ptr<const DenseStorage> holding(std::vector<S> values, const Layout& layout) {
@@ -61,11 +65,8 @@ class DenseStorage final : public MatrixStorage {
 
   void add_product(Direction direction, const Submatrix& part, const double* x,
                    double* out) const override {
-    const bool by_rows = lies_by_rows(array_);
-    const Walk walk{array_.data, by_rows ? part.rows : part.columns,
-                    array_.strides[by_rows ? 0 : 1], by_rows ? part.columns : part.rows,
-                    array_.strides[by_rows ? 1 : 0]};
-    const bool dots = by_rows == (direction == Direction::Forward);
+    const Walk walk = walk_of(part);
+    const bool dots = takes_dots(direction);
     if (walk.along.listed || walk.step != 1) {
       add_scattered(walk, dots, x, out);
     } else {
@@ -74,16 +75,40 @@ class DenseStorage final : public MatrixStorage {
   }
 
   void add_products(Direction direction, const double* x, double* out, Index width,
-                    const Workspace& /*workspace*/) const override {
-    const bool forward = direction == Direction::Forward;
-    for_each_entry([&](Index i, Index j, double value) {
-      for (Index c = 0; c < width; ++c)
-        out[(forward ? i : j) * width + c] += value * x[(forward ? j : i) * width + c];
-    });
+                    const Workspace& workspace) const override {
+    // In column-major terms, x and out hold one row for each of their columns, and a tile of the
+    // matrix one column for each of its lines.
+    const Walk walk = walk_of(whole());
+    const bool dots = takes_dots(direction);
+    const auto add_tile = [&](Index line, Index along, linalg::MatrixView<const double> tile) {
+      linalg::multiply<double>(
+          {out + (dots ? line : along) * width, width, dots ? tile.cols : tile.rows},
+          linalg::MatrixView<const double>{x + (dots ? along : line) * width, width,
+                                           dots ? tile.rows : tile.cols},
+          {tile, !dots}, 1, 1);
+    };
+    if constexpr (std::same_as<S, double>) {
+      if (walk.step == 1 && walk.spacing >= walk.along.count) {
+        return add_tile(0, 0, {walk.data, walk.along.count, walk.lines.count, walk.spacing});
+      }
+    }
+    constexpr Index kSide = 256;
+    auto* const copy = workspace.take<double>(kSide * kSide);
+    for (Index line = 0; line < walk.lines.count; line += kSide) {
+      for (Index along = 0; along < walk.along.count; along += kSide) {
+        const Layout tile{
+            {std::min(kSide, walk.lines.count - line), std::min(kSide, walk.along.count - along)}};
+        const S* const corner = walk.data + line * walk.spacing + along * walk.step;
+        gather(Strided<const S>{corner, tile.shape, {walk.spacing, walk.step}},
+               View<double>(copy, tile));
+        add_tile(line, along, {copy, tile.shape[1], tile.shape[0]});
+      }
+    }
   }
 
-  void for_each_entry(FunctionRef<void(Index, Index, double)> visit) const override {
-    in_memory_order(array_.shape, [&](Index i, Index j) { visit(i, j, at(i, j)); });
+  void for_each_entry(Lines rows, EntryVisitor visit) const override {
+    in_memory_order({rows.count, profile().columns},
+                    [&](Index i, Index j) { visit(rows[i], j, at(rows[i], j)); });
   }
 
   void add_column_squares(const double* weights, double* out) const override {
@@ -93,8 +118,7 @@ class DenseStorage final : public MatrixStorage {
 
   [[nodiscard]] std::shared_ptr<const MatrixStorage> copy_columns(
       std::span<const Index> kept) const override {
-    const Layout layout{{profile().rows, std::ssize(kept)},
-                        lies_by_rows(array_) ? Order::C : Order::F};
+    const Layout layout{{profile().rows, std::ssize(kept)}, by_rows_ ? Order::C : Order::F};
     std::vector<S> values(layout.shape.size());
     S* next = values.data();
     in_memory_order(layout.shape, [&](Index i, Index j) {
@@ -118,6 +142,17 @@ class DenseStorage final : public MatrixStorage {
     return std::abs(array.strides[1]) <= std::abs(array.strides[0]);
   }
 
+  [[nodiscard]] Walk walk_of(const Submatrix& part) const {
+    const auto& strides = array_.strides;
+    return by_rows_ ? Walk{array_.data, part.rows, strides[0], part.columns, strides[1]}
+                    : Walk{array_.data, part.columns, strides[1], part.rows, strides[0]};
+  }
+
+  /// Whether a product is one inner product for each line, rather than a combination of the lines.
+  [[nodiscard]] bool takes_dots(Direction direction) const {
+    return by_rows_ == (direction == Direction::Forward);
+  }
+
   static Profile profile_of(const Strided<const S>& array) {
     const Index rows = array.shape[0];
     const Index columns = array.shape[1];
@@ -127,7 +162,7 @@ class DenseStorage final : public MatrixStorage {
     const Index cached = lies_by_rows(array)
                              ? std::max<Index>(8, 16'384 / row_bytes / 8 * 8)
                              : std::max<Index>(512, 4'194'304 / row_bytes / 64 * 64);
-    return {rows, columns, rows * columns, true, true, std::min(cached, kBlock)};
+    return {rows, columns, rows * columns, true, true, std::min(cached, kBlock), kEpsilon<S>};
   }
 
   [[nodiscard]] S at(Index i, Index j) const {
@@ -136,7 +171,7 @@ class DenseStorage final : public MatrixStorage {
 
   template <class Visit>
   void in_memory_order(const Shape& shape, Visit visit) const {
-    if (lies_by_rows(array_)) {
+    if (by_rows_) {
       for (Index i = 0; i < shape[0]; ++i) {
         for (Index j = 0; j < shape[1]; ++j) visit(i, j);
       }
@@ -177,6 +212,7 @@ class DenseStorage final : public MatrixStorage {
   }
 
   Strided<const S> array_;
+  bool by_rows_;
   Owner owner_;
 };
 

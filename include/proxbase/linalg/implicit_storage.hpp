@@ -27,10 +27,10 @@ class ImplicitStorage final : public MatrixStorage {
     product_(direction, x, out, width);
   }
 
-  void for_each_entry(FunctionRef<void(Index, Index, double)> visit) const override {
+  void for_each_entry(Lines rows, EntryVisitor visit) const override {
     for (Index j = 0; j < profile().columns; ++j) {
       const std::vector<double> values = column(j);
-      for (Index i = 0; i < profile().rows; ++i) visit(i, j, values[i]);
+      for (Index i = 0; i < rows.count; ++i) visit(rows[i], j, values[rows[i]]);
     }
   }
 

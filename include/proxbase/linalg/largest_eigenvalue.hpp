@@ -9,6 +9,15 @@
 
 namespace proxbase {
 
+/// A random unit vector, the same each time.
+inline Eigen::VectorXd probe_vector(Index n) {
+  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): results must repeat
+  Eigen::VectorXd probe(n);
+  for (double& entry : probe) entry = static_cast<double>(engine() >> 11) * 0x1p-53 - 0.5;
+  probe.normalize();
+  return probe;
+}
+
 namespace detail {
 
 /// The tridiagonal matrix that Lanczos's method has built, and what it proves of the top
@@ -50,20 +59,17 @@ struct LanczosRecurrence {
 
 }  // namespace detail
 
-/// An upper bound, tight to a relative 1e-6, on the largest eigenvalue of the positive semidefinite
+/// An upper bound, tight to a relative 5e-7, on the largest eigenvalue of the positive semidefinite
 /// n × n matrix of which `multiply(x, out)` writes the products.
 ///
 /// Lanczos's method runs, in three vectors, until a larger eigenvalue could hide only from a start
 /// that is orthogonal to it far beyond chance. A small residual would not show that.
 inline double largest_eigenvalue(Index n, FunctionRef<void(const double*, double*)> multiply) {
-  constexpr double kTolerance = 8e-7;
+  constexpr double kTolerance = 4e-7;
   constexpr double kRounding = 1e-9;
   constexpr double kChance = 1e-5;
   if (n == 0) return 0;
-  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): results must repeat
-  Eigen::VectorXd current(n);
-  for (double& entry : current) entry = static_cast<double>(engine() >> 11) * 0x1p-53 - 0.5;
-  current.normalize();
+  Eigen::VectorXd current = probe_vector(n);
   Eigen::VectorXd previous = Eigen::VectorXd::Zero(n);
   Eigen::VectorXd next(n);
 

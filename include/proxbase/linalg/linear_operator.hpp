@@ -57,6 +57,11 @@ class LinearOperator {
   LinearOperator(X&& x) : LinearOperator(keeping(std::make_shared<const X>(std::forward<X>(x)))) {}
   // NOLINTEND(google-explicit-constructor)
 
+  /// A dense matrix that owns its entries.
+  static LinearOperator holding(std::vector<double> values, const Layout& layout) {
+    return LinearOperator(DenseStorage<double>::holding(std::move(values), layout));
+  }
+
   [[nodiscard]] Index rows() const { return profile().rows; }
   [[nodiscard]] Index cols() const { return profile().columns; }
   [[nodiscard]] Shape shape() const { return {rows(), cols()}; }
@@ -64,6 +69,9 @@ class LinearOperator {
   [[nodiscard]] Index stored() const { return profile().stored; }
   /// Whether only its products are known.
   [[nodiscard]] bool is_implicit() const { return !profile().cuts_rows && !profile().cuts_columns; }
+  [[nodiscard]] bool is_sparse() const { return profile().cuts_rows != profile().cuts_columns; }
+  /// The relative rounding of an entry.
+  [[nodiscard]] double epsilon() const { return profile().epsilon; }
   [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
   [[nodiscard]] const Owner& origin() const { return origin_; }
 
@@ -76,7 +84,7 @@ class LinearOperator {
     std::vector<double> image(rows());
     product(Direction::Forward, storage_->whole(), zero.data(), image.data());
     if (std::ranges::all_of(image, [](double v) { return v == 0; })) return;
-    storage_->for_each_entry([&](Index i, Index j, double value) {
+    for_each_entry([&](Index i, Index j, double value) {
       if (!std::isfinite(value))
         fail(who, name, " must be finite, got ", value, " at ", Shape{i, j});
     });
@@ -188,12 +196,8 @@ class LinearOperator {
     return copy_columns(all);
   }
 
-  /// Writes every entry to an array of the same shape that holds zeros.
-  void write_dense(const Strided<double>& out) const {
-    storage_->for_each_entry([&](Index i, Index j, double value) {
-      out.data[i * out.strides[0] + j * out.strides[1]] = value;
-    });
-  }
+  /// Calls `visit(i, j, value)` once on each entry that may not be zero.
+  void for_each_entry(EntryVisitor visit) const { storage_->for_each_entry({0, rows()}, visit); }
 
   /// What a visitor does with a row, in copies of an entry.
   static constexpr double kVisitCost = 8;

@@ -18,6 +18,7 @@ struct Lines {
 
   static Lines of(std::span<const Index> list) { return {0, std::ssize(list), list.data()}; }
 
+  [[nodiscard]] bool run_holds(Index i) const { return first <= i && i < first + count; }
   Index operator[](Index i) const { return listed ? listed[first + i] : first + i; }
   [[nodiscard]] Lines part(Index offset, Index size) const {
     return {first + offset, size, listed};
@@ -31,6 +32,8 @@ struct Submatrix {
 };
 
 enum class Direction : std::uint8_t { Forward, Transposed };
+
+using EntryVisitor = FunctionRef<void(Index row, Index column, double value)>;
 
 /// Whatever keeps borrowed memory alive.
 using Owner = std::shared_ptr<const void>;
@@ -49,6 +52,8 @@ class MatrixStorage {
     bool cuts_columns;
     /// How many rows stay in the cache from one product to the next.
     Index cached_rows;
+    /// The relative rounding of an entry.
+    double epsilon = kEpsilon<double>;
   };
 
   explicit MatrixStorage(const Profile& profile) : profile_(profile) {}
@@ -67,12 +72,13 @@ class MatrixStorage {
   virtual void add_products(Direction direction, const double* x, double* out, Index width,
                             const Workspace& workspace) const = 0;
 
-  /// Calls `visit(i, j, value)` once on each entry that may not be zero.
-  virtual void for_each_entry(FunctionRef<void(Index, Index, double)> visit) const = 0;
+  /// Calls `visit(i, j, value)` once on each entry that may not be zero in a run of rows.
+  virtual void for_each_entry(Lines rows, EntryVisitor visit) const = 0;
 
   /// Adds Σᵢ weights[i] Xᵢⱼ² to each out[j].
   virtual void add_column_squares(const double* weights, double* out) const {
-    for_each_entry([&](Index i, Index j, double value) { out[j] += weights[i] * value * value; });
+    for_each_entry(whole().rows,
+                   [&](Index i, Index j, double value) { out[j] += weights[i] * value * value; });
   }
 
   /// A copy of distinct columns. The index after the last column stands for a column of ones.

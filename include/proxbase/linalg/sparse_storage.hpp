@@ -85,15 +85,17 @@ class SparseStorage final : public MatrixStorage {
     }
   }
 
-  void for_each_entry(FunctionRef<void(Index, Index, double)> visit) const override {
-    std::vector<double> line(matrix_.line_length());
-    for (Index l = 0; l < matrix_.lines(); ++l) {
+  void for_each_entry(Lines rows, EntryVisitor visit) const override {
+    const Lines lines = matrix_.by_rows() ? rows : whole().columns;
+    std::vector<double> sums(matrix_.line_length());  // of repeated indices
+    for (Index l = lines.first; l < lines.first + lines.count; ++l) {
       const double one = 1;
-      add_combination({l, 1}, &one, line.data());
+      add_combination({l, 1}, &one, sums.data());
       for (Index e = matrix_.starts[l]; e < matrix_.starts[l + 1]; ++e) {
         const Index index = matrix_.indices[e];
-        const double value = std::exchange(line[index], 0);
-        if (value != 0) matrix_.by_rows() ? visit(l, index, value) : visit(index, l, value);
+        const double value = std::exchange(sums[index], 0);
+        const auto [i, j] = matrix_.by_rows() ? std::pair(l, index) : std::pair(index, l);
+        if (value != 0 && rows.run_holds(i)) visit(i, j, value);
       }
     }
   }
@@ -109,7 +111,8 @@ class SparseStorage final : public MatrixStorage {
     const Index rows = matrix.layout.shape[0];
     const Index stored = std::ssize(matrix.values);
     const Index cached = std::clamp<Index>(2048 * rows / (stored + 1) / 8 * 8, 32, kBlock);
-    return {rows, matrix.layout.shape[1], stored, matrix.by_rows(), !matrix.by_rows(), cached};
+    return {rows,       matrix.layout.shape[1], stored, matrix.by_rows(), !matrix.by_rows(), cached,
+            kEpsilon<S>};
   }
 
   [[nodiscard]] bool gathers(Direction direction) const {

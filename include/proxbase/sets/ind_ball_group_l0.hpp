@@ -3,6 +3,7 @@
 #include "proxbase/algorithms/selection.hpp"
 #include "proxbase/core/function.hpp"
 #include "proxbase/groups/batches.hpp"
+#include "proxbase/iterates/stored_groups.hpp"
 
 namespace proxbase {
 
@@ -18,6 +19,7 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
                                     .indicator = true,
                                     .sign_invariant = true,
                                     .homogeneous = true,
+                                    .takes_stored_entries = true,
                                     .cost = 5}),
         s_(s),
         groups_(groups),
@@ -36,20 +38,29 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     const auto is_nonzero = [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); };
-    const double used =
-        batcher_.run<T>(groups_, x, nullptr, 0, [&](const Batch& batch, const T* in, T* /*out*/) {
-          double total = 0;
-          for (Index j = 0; j < batch.size; ++j) {
-            const double nonzeros = sum_of(batch.members(in, j), is_nonzero);
-            total += k_ && nonzeros > static_cast<double>(*k_) ? kInfinity : min(nonzeros, 1);
-          }
-          return total;
-        });
+    const auto places_taken = [&](const View<const T>& group) {
+      const double nonzeros = sum_of(group, is_nonzero);
+      return k_ && nonzeros > static_cast<double>(*k_) ? kInfinity : min(nonzeros, 1);
+    };
+    double used = 0;
+    if (x.indices != nullptr) {
+      used = indicator_at_projection<T>(x);
+      stored_.for_each<T>(groups_, x, nullptr,
+                          [&](Index, const View<T>& group) { used += places_taken(group); });
+    } else {
+      used =
+          batcher_.run<T>(groups_, x, nullptr, 0, [&](const Batch& batch, const T* in, T* /*out*/) {
+            double total = 0;
+            for (Index j = 0; j < batch.size; ++j) total += places_taken(batch.members(in, j));
+            return total;
+          });
+    }
     return indicator_of(used - static_cast<double>(s_));
   }
 
   template <class T>
   void do_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+    if (x.indices != nullptr) return project_stored(x, out);
     const Layout per_group{Shape{groups_.count(x.size)}};
     const View<T> norms(norms_.take<T>(2 * per_group.shape[0]), per_group);
     batcher_.run<T>(groups_, x, k_ ? out.data : nullptr, k_ ? 0 : traits().cost,
@@ -60,9 +71,7 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
                                         norms.data + batch.first);
                       return 0.0;
                     });
-    const View<T> kept(norms.end(), per_group);
-    std::ranges::fill(kept, 1);
-    keep_largest<T>(kept, norms.data, Magnitude(), s_, kept, workspace_);
+    const View<T> kept = choose_groups(norms);
     batcher_.run<T>(groups_, k_ ? View<const T>(out) : x, out.data, traits().cost,
                     [&](const Batch& batch, const T* in, T* to) {
                       scale_groups(batch, in, kept.data + batch.first, to);
@@ -71,6 +80,30 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
   }
 
  private:
+  /// 1 for each group that is kept and 0 for the others, in the memory that follows the norms.
+  template <class T>
+  View<T> choose_groups(const View<T>& norms) const {
+    const View<T> kept(norms.end(), norms);
+    std::ranges::fill(kept, 1);
+    keep_largest<T>(kept, norms.data, Magnitude(), s_, kept, workspace_);
+    return kept;
+  }
+
+  template <class T>
+  void project_stored(const View<const T>& x, const View<T>& out) const {
+    T* const norms = norms_.take<T>(2 * x.size);
+    assign(out, x);
+    const Index count =
+        stored_.for_each<T>(groups_, out, out.data, [&](Index j, const View<T>& group) {
+          if (k_) keep_largest<T>(group, group.data, Magnitude(), *k_, group, workspace_);
+          norms[j] = static_cast<T>(norm_l2<T>(group));
+        });
+    const Layout per_group{Shape{count}};
+    const View<T> kept = choose_groups<T>({norms, per_group});
+    stored_.for_each<T>(groups_, out, out.data,
+                        [&](Index j, const View<T>& group) { scale<T>(group, kept[j], group); });
+  }
+
   /// Keeps the k largest entries of a group.
   template <class T>
   void thin_out(const Batch& batch, Index j, const T* in, T* out) const {
@@ -83,6 +116,7 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
   Groups groups_;
   std::optional<Index> k_;
   Batcher batcher_;
+  StoredGroups stored_;
   Workspace norms_;
   Workspace workspace_;
 };

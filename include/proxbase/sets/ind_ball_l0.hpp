@@ -9,7 +9,8 @@ namespace proxbase {
 ///
 /// Its prox keeps the s largest in magnitude, the earlier of equal ones, in linear time. With
 /// `diagonal` false, the diagonal of a matrix is kept and not counted. With `symmetric`, x stands
-/// for the symmetric matrix of its lower triangle, and s counts the entries of that triangle.
+/// for the symmetric matrix of its lower triangle, and s counts the entries of that triangle,
+/// as it always does on a SymmetricSparseIterate.
 class IndBallL0 : public Function<IndBallL0> {
  public:
   explicit IndBallL0(Index s, bool diagonal = true, bool symmetric = false)
@@ -18,6 +19,8 @@ class IndBallL0 : public Function<IndBallL0> {
                                .permutation_invariant = diagonal && !symmetric,
                                .sign_invariant = !symmetric,
                                .homogeneous = true,
+                               .takes_stored_entries = true,
+                               .mirrors = symmetric,
                                .cost = 4}),
         s_(s),
         diagonal_(diagonal),
@@ -29,11 +32,8 @@ class IndBallL0 : public Function<IndBallL0> {
   [[nodiscard]] bool diagonal() const { return diagonal_; }
   [[nodiscard]] bool symmetric() const { return symmetric_; }
 
-  /// The set as it applies to a matrix known to be symmetric.
-  [[nodiscard]] IndBallL0 on_symmetric() const { return IndBallL0(s_, diagonal_, true); }
-
   void check(const Layout& x) const {
-    if (is_plain()) return;
+    if (is_plain(x)) return;
     if (x.shape.rank() != 2 || (symmetric_ && x.shape[0] != x.shape[1])) {
       fail(name(), "x must be a ",
            symmetric_ ? "square matrix with symmetric=True" : "matrix with diagonal=False",
@@ -43,7 +43,7 @@ class IndBallL0 : public Function<IndBallL0> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    const auto [keys, free] = is_plain() ? Ranking<T>{x, 0} : rank(x);
+    const auto [keys, free] = is_plain(*x.layout) ? Ranking<T>{x, 0} : rank(x);
     const double nonzeros =
         sum_of(keys, [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); });
     return indicator_of(nonzeros - static_cast<double>(free) - static_cast<double>(s_));
@@ -56,10 +56,10 @@ class IndBallL0 : public Function<IndBallL0> {
 
   template <class T>
   double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
-    const auto [keys, free] = is_plain() ? Ranking<T>{x, 0} : rank(x);
+    const auto [keys, free] = is_plain(*x.layout) ? Ranking<T>{x, 0} : rank(x);
     if (!keep_largest(x, keys.data, Magnitude(), std::min(s_, x.size) + free, out, workspace_))
       return kNaN;
-    if (symmetric_ && x.indices == nullptr) mirror_lower_triangle(out);
+    if (reads_one_triangle(*x.layout)) mirror_lower_triangle(out);
     return 0;
   }
 
@@ -71,7 +71,8 @@ class IndBallL0 : public Function<IndBallL0> {
     Index free;
   };
 
-  [[nodiscard]] bool is_plain() const { return diagonal_ && !symmetric_; }
+  [[nodiscard]] bool reads_one_triangle(const Layout& x) const { return symmetric_ || x.symmetric; }
+  [[nodiscard]] bool is_plain(const Layout& x) const { return diagonal_ && !reads_one_triangle(x); }
 
   /// Calls `visit(i, row, column)` on each entry.
   template <class Visit>
@@ -93,12 +94,13 @@ class IndBallL0 : public Function<IndBallL0> {
   Ranking<T> rank(const View<const T>& x) const {
     const View<T> keys(keys_.take<T>(x.size), x);
     // An entry off the diagonal of a symmetric matrix stands for two, so it weighs √2 times more.
-    const T on_diagonal = symmetric_ ? std::numbers::sqrt2_v<T> / 2 : 1;
+    const bool one_triangle = reads_one_triangle(*x.layout);
+    const T on_diagonal = one_triangle ? std::numbers::sqrt2_v<T> / 2 : 1;
     Index free = 0;
     for_each_cell(x, [&](Index i, Index row, Index column) {
       const T magnitude = min(abs(x[i]), std::numeric_limits<T>::max());
       if (row != column) {
-        keys[i] = symmetric_ && row < column ? zero_or_nan(magnitude) : magnitude;
+        keys[i] = one_triangle && row < column ? zero_or_nan(magnitude) : magnitude;
       } else {
         keys[i] = diagonal_ ? magnitude * on_diagonal : magnitude + static_cast<T>(kInfinity);
         free += !diagonal_;
@@ -109,6 +111,15 @@ class IndBallL0 : public Function<IndBallL0> {
 
   template <class T>
   static void mirror_lower_triangle(const View<T>& x) {
+    if (x.indices != nullptr) {
+      // The mirror images end the list, in the order of their entries.
+      Index image = x.size;
+      for_each_cell(x, [&](Index, Index row, Index column) { image -= row < column; });
+      for_each_cell(x, [&](Index i, Index row, Index column) {
+        if (row > column) x[image++] = x[i];
+      });
+      return;
+    }
     const Strided<T> matrix = Strided<T>::contiguous(x.data, *x.layout);
     for_each_cell(x, [&](Index i, Index row, Index column) {
       if (row < column) x[i] = x[column * matrix.strides[0] + row * matrix.strides[1]];

@@ -4,6 +4,7 @@
 #include "proxbase/linalg/largest_eigenvalue.hpp"
 #include "proxbase/smooth/design_matrix.hpp"
 #include "proxbase/smooth/losses.hpp"
+#include "proxbase/smooth/matrix_arguments.hpp"
 
 namespace proxbase {
 
@@ -153,12 +154,7 @@ class Regression {
   [[nodiscard]] Parameter per_row(std::string_view who, std::string_view name,
                                   const Parameter& given, const Requirement& requirement) const {
     if (!given.is_given()) return given;
-    if (!given.shape().broadcasts_to({n_})) {
-      fail(who, name, " must be a number or one for each row of X, of shape ", Shape{n_},
-           ", got shape ", given.shape());
-    }
-    requirement.check(who, name, given);
-    return given.shape() == Shape{n_} ? given : Parameter({n_}, std::vector(n_, given.scalar()));
+    return {{n_}, one_for_each(who, name, given, n_, "row of X", requirement)};
   }
 
   static const double* array_or_null(const Parameter& per_row) {

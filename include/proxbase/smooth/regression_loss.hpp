@@ -73,8 +73,7 @@ class RegressionLoss : public Function<Derived> {
     this->declare_predictor(y().shape());
     Traits& traits = this->declared_traits();
     traits.calls_back = X.is_implicit() || model_.loss().calls_back();
-    traits.cost = 1 + static_cast<double>(X.stored() + X.rows()) /
-                          static_cast<double>(std::max<Index>(X.cols(), 1));
+    traits.cost = cost_per_entry(X);
   }
 
   [[nodiscard]] const Regression& model() const { return model_; }

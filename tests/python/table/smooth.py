@@ -2,7 +2,7 @@ import numpy as np
 import scipy.sparse as sp
 
 import proxbase as pb
-from case import Case
+from case import Case, indicator
 from scalar_losses import LOSSES
 
 rng = np.random.default_rng(5)
@@ -30,6 +30,41 @@ def least_squares(name, X, responses=(), hold=np.array, intercept=False):
         lambda s: pb.LeastSquaresLoss(s * y, hold(X), intercept=intercept),
         (A.shape[1], *responses),
         value=lambda x: np.sum((y - A @ x) ** 2) / 2,
+        prox=prox,
+    )
+
+
+def quadratic(name, A, hold=np.array, linear=True):
+    b, c = (rng.standard_normal(P), 1.5) if linear else (np.zeros(P), 0)
+    return Case(
+        f"QuadraticFunction{name}",
+        lambda s: pb.QuadraticFunction(hold(A), *((s * b, s * s * c) if linear else ())),
+        (P,),
+        value=lambda x: x @ A @ x / 2 + b @ x + c,
+        prox=lambda x, gamma: np.linalg.solve(gamma * A + np.eye(P), x - gamma * b),
+    )
+
+
+def kron(name, C):
+    A, B = TALL.T @ TALL, WIDE @ WIDE.T
+    return Case(
+        f"KronQuadratic{name}",
+        lambda s: pb.KronQuadratic(A, B, C),
+        (P, 4),
+        value=lambda x: (
+            x.ravel() @ np.kron(A, B) @ x.ravel() / 2 + np.sum((0 if C is None else C) * x)
+        ),
+    )
+
+
+def affine(name, A, hold=np.array, solution=OFFSET[:P], **options):
+    b = A @ solution
+    return Case(
+        f"IndAffine{name}",
+        lambda s: pb.IndAffine(hold(A), s * b, **options),
+        (P,),
+        value=lambda x: indicator(np.allclose(A @ x, b, rtol=0, atol=1e-9)),
+        prox=lambda x, gamma: x - np.linalg.lstsq(A, A @ x - b, rcond=1e-12)[0],
     )
 
 
@@ -64,6 +99,19 @@ CASES = [
     least_squares("-responses-wide-intercept", WIDE, (3,), intercept=True),
     least_squares("-csr", HOLLOW, hold=sp.csr_array),
     least_squares("-csc-responses", HOLLOW, (2,), hold=sp.csc_array),
+    least_squares("-very-tall", np.vstack([TALL, HOLLOW]), (2,), intercept=True),
+    quadratic("", TALL.T @ TALL),
+    quadratic("-singular", WIDE.T @ WIDE),
+    quadratic("-sparse", HOLLOW[:6].T @ HOLLOW[:6], hold=sp.csr_array, linear=False),
+    kron("", None),
+    kron("-linear", TALL[:P, :4]),
+    kron("-row", OFFSET[:4]),
+    affine("", WIDE),
+    affine("-subspace", WIDE, solution=np.zeros(P)),
+    affine("-dependent", np.vstack([WIDE, WIDE[0] - WIDE[2], np.zeros(P)])),
+    affine("-sparse", HOLLOW[:5], hold=sp.csr_array),
+    affine("-sparse-dependent", HOLLOW[[0, 1, 2, 1]], hold=sp.csc_array),
+    affine("-frame", 2 * np.linalg.qr(WIDE.T)[0].T, mu=4),
     *[glm(f"GLMLoss-{loss}", loss, general(loss), options=True) for loss in LOSSES],
     *[
         glm(f"{loss}Loss", loss, NAMED[loss], options)

@@ -1,0 +1,135 @@
+#pragma once
+
+#include "proxbase/linalg/linear_operator.hpp"
+#include "proxbase/linalg/svd.hpp"
+#include "proxbase/linalg/symmetric_eigen.hpp"
+
+namespace proxbase {
+
+/// A convex quadratic in its eigenvectors: Σ values[i] cᵢ² / 2 − targets[i] cᵢ at c = V x, where
+/// the rows of V are orthonormal. With a width above 1, x and the targets have that many columns.
+struct Diagonalized {
+  LinearOperator basis;
+  std::vector<double> values;
+  std::vector<double> targets;
+  Index width = 1;
+
+  [[nodiscard]] Index rank() const { return basis.rows(); }
+};
+
+/// Takes proximal steps on a Diagonalized quadratic, which many may share, in memory of its own.
+class EigenStepper {
+ public:
+  /// out = x + Vᵀ (targets − values ∘ V x) / (values + 1/γ), which is accurate for any γ. An
+  /// infinite one gives the nearest minimizer.
+  PROXBASE_NOINLINE void prox(const Diagonalized& form, const double* x, double gamma,
+                              double* out) const {
+    const LinearOperator& basis = basis_of(form);
+    const Index width = form.width;
+    const double* const values = form.values.data();
+    const double* const targets = form.targets.data();
+    const auto move = [damping = 1 / gamma](auto c, auto value, auto target) {
+      return (target - value * c) / (value + damping);
+    };
+    auto* const image = image_.take<double>(form.rank() * width);
+    if (width == 1) {
+      const auto visit = [&](Index first, Index count, double* c) {
+        for_each_pack<double>(count, [&](auto lanes) {
+          lanes.store(c,
+                      move(lanes.load(c), lanes.load(values + first), lanes.load(targets + first)));
+        });
+        return 0.0;
+      };
+      basis.round_trip(x, image, visit, out);
+    } else {
+      basis.multiply(Direction::Forward, x, image, width);
+      for (Index i = 0; i < form.rank(); ++i) {
+        for (Index e = i * width; e < (i + 1) * width; ++e)
+          image[e] = move(image[e], values[i], targets[e]);
+      }
+      basis.multiply(Direction::Transposed, image, out, width);
+    }
+    linalg::add_multiple<double>(basis.cols() * width, 1, x, out);
+  }
+
+  /// targets − values ∘ V x for a vector x, which lasts until the next call.
+  [[nodiscard]] std::span<const double> residual(const Diagonalized& form, const double* x) const {
+    auto* const image = image_.take<double>(form.rank());
+    basis_of(form).multiply(Direction::Forward, x, image);
+    for (Index i = 0; i < form.rank(); ++i) image[i] = form.targets[i] - form.values[i] * image[i];
+    return {image, form.values.size()};
+  }
+
+ private:
+  /// A copy of the shared operator, for its workspaces.
+  const LinearOperator& basis_of(const Diagonalized& form) const {
+    if (!*basis_) *basis_ = form.basis;
+    return **basis_;
+  }
+
+  Cold<std::optional<LinearOperator>> basis_;
+  Workspace image_;
+};
+
+/// A column-major matrix that owns its entries, which start as zeros.
+struct OwnedMatrix {
+  OwnedMatrix(Index rows, Index cols) : rows(rows), cols(cols), entries(rows * cols) {}
+
+  [[nodiscard]] linalg::MatrixView<double> view() { return {entries.data(), rows, cols}; }
+  double& operator()(Index i, Index j) { return entries[i + j * rows]; }
+
+  /// The operator whose rows are these columns.
+  LinearOperator as_rows() && {
+    return LinearOperator::holding(std::move(entries), {{cols, rows}});
+  }
+
+  Index rows;
+  Index cols;
+  std::vector<double> entries;
+};
+
+/// The system A x = b, for each column of b, in the singular vectors of A: diag(values) V x =
+/// targets. Singular values up to `negligible` times the largest are left out, and b keeps only the
+/// part that no x can meet.
+PROXBASE_NOINLINE inline Diagonalized in_singular_vectors(linalg::MatrixView<double> A,
+                                                          linalg::MatrixView<double> b,
+                                                          double negligible) {
+  linalg::SVD<double> svd;
+  std::vector<double> values;
+  if (A.rows > 0 && A.cols > 0) {
+    const std::span<const double> all = svd.compute(A);
+    std::ranges::copy_if(all, std::back_inserter(values),
+                         [&](double s) { return s > negligible * all[0]; });
+  }
+  const Index rank = std::ssize(values);
+  OwnedMatrix V(A.cols, rank);
+  OwnedMatrix targets(b.cols, rank);
+  if (rank > 0) {
+    const linalg::MatrixView<double> U = A.columns(0, rank);
+    svd.write_u(U);
+    svd.write_v(V.view());
+    linalg::multiply<double>(targets.view(), linalg::transposed(b), U);
+    linalg::multiply<double>(b, U, linalg::transposed(targets.view()), -1, 1);
+  }
+  return {std::move(V).as_rows(), std::move(values), std::move(targets.entries), b.cols};
+}
+
+/// xᵀA x / 2 + bᵀx, for a positive semidefinite A.
+PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(const LinearOperator& A,
+                                                            std::span<const double> b) {
+  const Index n = A.rows();
+  OwnedMatrix V(n, n);
+  A.for_each_entry([&](Index i, Index j, double value) { V(i, j) = value; });
+  std::vector<double> values(n);
+  if (n > 0)
+    std::ranges::copy(linalg::SymmetricEigen<double>().compute(V.view(), V.view()), values.begin());
+  std::vector<double> targets(n);
+  for (Index i = 0; i < n; ++i) {
+    // Rounding may leave a zero eigenvalue on either side, where a long step would magnify it.
+    if (values[i] < 8 * kEpsilon<double> * values[0]) values[i] = 0;
+    targets[i] = -linalg::dot(n, &V(0, i), b.data());
+  }
+  return {std::move(V).as_rows(), std::move(values), std::move(targets)};
+}
+
+}  // namespace proxbase

@@ -1,0 +1,145 @@
+#pragma once
+
+// Matrices that must be symmetric and positive semidefinite.
+
+#include "proxbase/linalg/cholesky.hpp"
+#include "proxbase/linalg/diagonalized.hpp"
+#include "proxbase/linalg/largest_eigenvalue.hpp"
+
+namespace proxbase {
+
+namespace detail {
+
+/// An entry of a matrix, and its mirror image.
+struct MirroredEntry {
+  Index row;
+  Index column;
+  double value;
+  double image;
+};
+
+/// The mean of an entry and its image, which must be no further apart than `tolerance`.
+inline double symmetrized(std::string_view who, std::string_view name, const MirroredEntry& entry,
+                          double tolerance) {
+  if (abs(entry.value - entry.image) > tolerance) {
+    fail(who, name, " must be symmetric, but holds ", entry.value, " at ",
+         Shape{entry.row, entry.column}, " and ", entry.image, " at ",
+         Shape{entry.column, entry.row});
+  }
+  return entry.value / 2 + entry.image / 2;
+}
+
+/// The sparse n × n matrix of `value_of(entry)`, where entries in the same place add up.
+inline LinearOperator assemble(Index n, std::vector<MirroredEntry> entries,
+                               FunctionRef<double(const MirroredEntry&)> value_of) {
+  const auto place = [](const MirroredEntry& entry) { return std::pair(entry.column, entry.row); };
+  std::ranges::sort(entries, {}, place);
+  SparseStorage<double, Index>::Builder matrix;
+  auto next = entries.begin();
+  for (Index column = 0; column < n; ++column) {
+    while (next != entries.end() && next->column == column) {
+      MirroredEntry sum = *next;
+      while (++next != entries.end() && place(*next) == place(sum)) {
+        sum.value += next->value;
+        sum.image += next->image;
+      }
+      matrix.add(sum.row, value_of(sum));
+    }
+    matrix.end_line();
+  }
+  return LinearOperator(std::move(matrix).finish({{n, n}, Order::F}));
+}
+
+/// Validates a square matrix, and returns how far rounding may have taken it from symmetry.
+inline double symmetry_tolerance(std::string_view who, std::string_view name,
+                                 const LinearOperator& A) {
+  if (A.rows() != A.cols()) fail(who, name, " must be square, got shape ", A.shape());
+  A.validate(who, name);
+  double largest = 0;
+  if (!A.is_implicit())
+    A.for_each_entry([&](Index, Index, double value) { largest = max(largest, abs(value)); });
+  return std::sqrt(A.epsilon()) * largest;
+}
+
+/// What rounding, even to single precision, may take from an eigenvalue, relative to the trace.
+inline constexpr double kDefiniteness = 1e-6;
+
+inline void check_definite(std::string_view who, std::string_view name, bool holds) {
+  if (!holds) fail(who, name, " must be positive semidefinite, but has a negative eigenvalue");
+}
+
+/// Compares the products with one random vector, which is all that can be seen of such a matrix.
+inline void check_implicit_symmetry(std::string_view who, std::string_view name,
+                                    const LinearOperator& A) {
+  const Eigen::VectorXd probe = probe_vector(A.rows());
+  Eigen::VectorXd forward(A.rows());
+  Eigen::VectorXd backward(A.rows());
+  A.multiply(Direction::Forward, probe.data(), forward.data());
+  A.multiply(Direction::Transposed, probe.data(), backward.data());
+  if (!forward.isApprox(backward, kDefiniteness))
+    fail(who, name, " must be symmetric, but differs from its transpose");
+}
+
+}  // namespace detail
+
+/// A dense copy of A, which may be asymmetric or indefinite only by rounding, made symmetric.
+PROXBASE_NOINLINE inline OwnedMatrix dense_semidefinite(std::string_view who, std::string_view name,
+                                                        const LinearOperator& given) {
+  const LinearOperator A = given.is_implicit() ? given.copy() : given;
+  const double tolerance = detail::symmetry_tolerance(who, name, A);
+  const Index n = A.rows();
+  OwnedMatrix dense(n, n);
+  A.for_each_entry([&](Index i, Index j, double value) { dense(i, j) = value; });
+  linalg::for_each_entry(n, n, true, [&](Index i, Index j) {
+    dense(i, j) = dense(j, i) =
+        detail::symmetrized(who, name, {i, j, dense(i, j), dense(j, i)}, tolerance);
+  });
+  OwnedMatrix shifted = dense;
+  double shift = std::numeric_limits<double>::min();
+  for (Index i = 0; i < n; ++i) shift += detail::kDefiniteness * abs(dense(i, i));
+  for (Index i = 0; i < n; ++i) shifted(i, i) += shift;
+  detail::check_definite(who, name, linalg::Cholesky<double>().compute(shifted.view()));
+  return dense;
+}
+
+/// The same in the form that A has, held by columns. Of a sparse matrix's definiteness only the
+/// diagonal is checked, and a matrix that is known by its products is not copied.
+PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::string_view name,
+                                                     const LinearOperator& A) {
+  if (!A.is_sparse() && !A.is_implicit()) {
+    return LinearOperator::holding(dense_semidefinite(who, name, A).entries, {A.shape(), Order::F});
+  }
+  const double tolerance = detail::symmetry_tolerance(who, name, A);
+  if (A.is_implicit()) {
+    detail::check_implicit_symmetry(who, name, A);
+    return A;
+  }
+  std::vector<detail::MirroredEntry> entries;
+  A.for_each_entry([&](Index i, Index j, double value) {
+    detail::check_definite(who, name, i != j || value >= -tolerance);
+    entries.push_back({i, j, value, 0});
+    entries.push_back({j, i, 0, value});
+  });
+  return detail::assemble(A.rows(), std::move(entries), [&](const auto& entry) {
+    return detail::symmetrized(who, name, entry, tolerance);
+  });
+}
+
+/// A copy of some rows of A and the same columns.
+PROXBASE_NOINLINE inline LinearOperator principal_submatrix(const LinearOperator& A,
+                                                            std::span<const Index> kept) {
+  const Index n = std::ssize(kept);
+  std::vector<Index> place(A.rows(), -1);
+  for (Index i = 0; i < n; ++i) place[kept[i]] = i;
+  OwnedMatrix dense(n, A.is_sparse() ? 0 : n);
+  std::vector<detail::MirroredEntry> entries;
+  A.copy_columns(kept).for_each_entry([&](Index i, Index j, double value) {
+    if (place[i] < 0) return;
+    A.is_sparse() ? entries.push_back({place[i], j, value, 0}) : void(dense(place[i], j) = value);
+  });
+  if (A.is_sparse())
+    return detail::assemble(n, std::move(entries), [](const auto& entry) { return entry.value; });
+  return LinearOperator::holding(std::move(dense.entries), {{n, n}, Order::F});
+}
+
+}  // namespace proxbase

@@ -1,0 +1,29 @@
+#pragma once
+
+// What the constructors of the functions of a matrix share.
+
+#include "proxbase/core/description.hpp"
+#include "proxbase/linalg/linear_operator.hpp"
+
+namespace proxbase {
+
+/// The Traits::cost of a function that multiplies by A.
+inline double cost_per_entry(const LinearOperator& A) {
+  return 1 + static_cast<double>(A.stored() + A.rows()) /
+                 static_cast<double>(std::max<Index>(A.cols(), 1));
+}
+
+/// The `count` values of a parameter that is a number, or has one for each `thing`.
+inline std::vector<double> one_for_each(std::string_view who, std::string_view name,
+                                        const Parameter& given, Index count, std::string_view thing,
+                                        const Requirement& requirement) {
+  if (!given.shape().broadcasts_to({count})) {
+    fail(who, name, " must be a number or one for each ", thing, ", of shape ", Shape{count},
+         ", got shape ", given.shape());
+  }
+  const std::span<const double> values = requirement.check(who, name, given).values();
+  return std::ssize(values) == count ? std::vector(values.begin(), values.end())
+                                     : std::vector(count, values[0]);
+}
+
+}  // namespace proxbase

@@ -8,12 +8,6 @@
 #include "proxbase/linalg/matrix_view.hpp"
 #include "proxbase/simd/lanes.hpp"
 
-#ifdef _MSC_VER
-#define PROXBASE_UNROLL
-#else
-#define PROXBASE_UNROLL _Pragma("GCC unroll 8")
-#endif
-
 namespace proxbase::linalg::thin {
 
 /// A tile takes kHeight × kWidth registers, of the 32 that AVX-512 has or the 16 of the others.
@@ -140,5 +134,3 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, Operand<T> a, Operand<T> b, T a
 }
 
 }  // namespace proxbase::linalg::thin
-
-#undef PROXBASE_UNROLL

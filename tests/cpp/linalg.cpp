@@ -42,7 +42,7 @@ TYPED_TEST(Linalg, Products) {
                                                                 {7, 9, 8},
                                                                 {150, 37, 13},
                                                                 {90, 5, 70},
-                                                                {70, 80, 90},
+                                                                {110, 100, 120},
                                                                 {400, 400, 1}}) {
     const Matrix<T> a = random<T>(m, k), at = a.transpose();
     const Matrix<T> b = random<T>(k, n), bt = b.transpose();
@@ -134,7 +134,7 @@ TEST(Lapack, RefusesSizesPastItsIntegers) {
   if (!lapack::kAvailable || lapack::table().integer_bytes == 8) GTEST_SKIP();
   EXPECT_THROW(SVD<float>().reserve(30'000, 30'000), proxbase::ValueError);
   EXPECT_THROW(SymmetricEigen<float>().reserve(50'000), proxbase::ValueError);
-  EXPECT_THROW(lapack::Integer(Index{1} << 31), proxbase::ValueError);
+  EXPECT_THROW(lapack::Integer(2'147'483'648), proxbase::ValueError);
 }
 
 }  // namespace

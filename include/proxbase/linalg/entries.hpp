@@ -110,7 +110,8 @@ T normalizer(MatrixView<const T> a, std::string_view who = "proxbase") {
   const T largest = finite_magnitude(a, who);
   if (largest == 0) return 1;
   constexpr int kLimit = std::numeric_limits<T>::max_exponent - 8;
-  return std::ldexp(T{1}, -std::clamp((std::ilogb(largest) + 4) & ~7, -kLimit, kLimit));
+  const auto exponent = static_cast<int>(8 * std::floor((std::ilogb(largest) + 4) / 8.0));
+  return std::ldexp(T{1}, -std::clamp(exponent, -kLimit, kLimit));
 }
 
 }  // namespace proxbase::linalg

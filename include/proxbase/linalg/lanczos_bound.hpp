@@ -8,7 +8,7 @@
 namespace proxbase::linalg {
 
 /// Standard normal numbers that are the same in every run.
-class NormalSource {
+class NormalSource {  // NOLINT(bugprone-random-generator-seed)
  public:
   template <class T>
   void fill(MatrixView<T> a) {
@@ -17,7 +17,7 @@ class NormalSource {
   }
 
  private:
-  std::mt19937 engine_;  // NOLINT(bugprone-random-generator-seed): results must repeat
+  std::mt19937 engine_;
   std::normal_distribution<double> normal_;
 };
 

@@ -94,7 +94,8 @@ class Arena {
   /// Its columns are aligned, and an odd number of cache lines apart so as not to share cache sets.
   template <class T>
   MatrixView<T> matrix(Index rows, Index cols) {
-    const Index stride = whole_lines<T>(rows) | kPerLine<T>;
+    const Index lines = whole_lines<T>(rows) / kPerLine<T>;
+    const Index stride = (lines % 2 == 0 ? lines + 1 : lines) * kPerLine<T>;
     return {array<T>(stride * cols), rows, cols, stride};
   }
 

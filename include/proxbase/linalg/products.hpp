@@ -12,8 +12,8 @@ namespace detail {
 
 inline bool is_thin(Index rows, Index cols, Index depth) {
   constexpr Index kThin = 16;
-  constexpr Index kSmall = 64;
-  return std::min(cols, depth) <= kThin || std::max({rows, cols, depth}) <= kSmall;
+  constexpr Index kSmall = 100;
+  return std::min(cols, depth) <= kThin || rows * cols * depth <= kSmall * kSmall * kSmall;
 }
 
 template <class T>
@@ -58,7 +58,7 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, OperandInput<T> a, OperandInput
 /// y = alpha a x + beta y, on BLAS's threads if a is large.
 template <class T>
 void multiply_vector(T* y, OperandInput<T> a, const T* x, Like<T> alpha = 1, Like<T> beta = 0) {
-  constexpr Index kLarge = Index{1} << 17;
+  constexpr Index kLarge = 128 * Index{1024};
   const MatrixView<const T> stored = a.stored;
   if (lapack::kAvailable && stored.rows * stored.cols >= kLarge) {
     lapack::call<T>(lapack::Routine::gemv, detail::letter(a), stored.rows, stored.cols, alpha,

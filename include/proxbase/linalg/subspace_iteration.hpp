@@ -40,11 +40,12 @@ class SubspaceIteration {
     rest_.bound += block_.matrix().update(x, scale);
     products_left_ = kProductsPerRow * n;
     if (iterate()) {
-      failures_ = 0;
+      next_pause_ = 1;
       return true;
     }
     // Inputs that fail come in runs, on which most attempts are better left out.
-    pause_ = 1 << std::min(failures_++, 4);
+    pause_ = next_pause_;
+    next_pause_ = std::min(2 * next_pause_, kLongestPause);
     return false;
   }
 
@@ -68,6 +69,7 @@ class SubspaceIteration {
   static constexpr Index kGuards = 8;
   static constexpr Index kFewestGuards = 3;
   static constexpr int kUnguardedRounds = 2;
+  static constexpr int kLongestPause = 16;
   static constexpr double kHighestDegree = 16;
   /// The allowance of products with a column, which takes about as long as a full decomposition.
   static constexpr Index kProductsPerRow = 3;
@@ -92,7 +94,8 @@ class SubspaceIteration {
     shape_ = {};  // until the memory is there
     rest_ = {};
     was_too_wide_ = false;
-    failures_ = pause_ = 0;
+    pause_ = 0;
+    next_pause_ = 1;
     lanczos_.reserve(std::min(x.rows, x.cols));
     block_.reset(x, widest_);
     shape_ = {x.rows, x.cols};
@@ -237,8 +240,9 @@ class SubspaceIteration {
   NormalSource random_;
   Rest rest_;
   bool was_too_wide_ = false;
-  int failures_ = 0;
+  /// The number of calls to the next attempt.
   int pause_ = 0;
+  int next_pause_ = 1;
 
   // This call, in the units of the normalized matrix.
   Cut cut_;

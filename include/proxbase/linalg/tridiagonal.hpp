@@ -97,7 +97,9 @@ class Tridiagonal {
   PROXBASE_KERNEL void bisect(Index first) {
     std::array<Lanes, kChains> middles;
     middles.fill(0);
-    for (double step = norm_ / 2; step > norm_ * kEpsilon<double> / 8; step /= 2) {
+    double step = norm_;
+    for (int bit = 0; bit <= std::numeric_limits<double>::digits; ++bit) {
+      step /= 2;
       const auto counts = counts_above(middles);
       for (Index c = 0; c < kChains; ++c) {
         const auto ranks = Lanes::counting_from(static_cast<double>(first + c * Lanes::width));

@@ -86,7 +86,7 @@ struct Convert<AnyLoss> {
   static constexpr const char* returns = "ScalarLoss";
 
   static AnyLoss from(py::handle given, Argument argument) {
-    if (!py::isinstance(given, package_helper("losses", "ScalarLoss"))) {
+    if (!py::hasattr(given, "_loss")) {
       wrong_type(argument, "an instance of a class of proxbase.losses", given);
     }
     return given.attr("_loss").cast<AnyLoss>();

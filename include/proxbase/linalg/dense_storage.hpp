@@ -1,48 +1,9 @@
 #pragma once
 
-#include "proxbase/linalg/matrix_storage.hpp"
+#include "proxbase/linalg/line_products.hpp"
 #include "proxbase/linalg/products.hpp"
-#include "proxbase/simd/widen.hpp"
 
 namespace proxbase {
-
-namespace detail {
-
-/// N lines of a matrix whose entries lie side by side, from where a product starts to read them.
-template <class S, std::size_t N>
-struct LineBundle {
-  std::array<const S*, N> starts;
-  Index length;
-  /// How far it is to the entries that are read next, which memory may deliver meanwhile.
-  Index ahead;
-
-  /// out[l] += ⟨line l, x⟩
-  void add_dots(const double* x, double* out) const {
-    [&]<std::size_t... L>(std::index_sequence<L...>) {
-      std::array<Pack<double>, N> sums{(void(L), Pack<double>(0))...};
-      for_each_pack<double>(length, [&](auto lanes) {
-        const Pack<double> factor = lanes.load(x);
-        ((sums[L] = multiply_add(load_widened(lanes, starts[L]), factor, sums[L])), ...);
-      });
-      ((out[L] += sums[L].sum()), ...);
-    }(std::make_index_sequence<N>());
-  }
-
-  /// out += Σ x[l] · line l
-  void add_combination(const double* x, double* out) const {
-    [&]<std::size_t... L>(std::index_sequence<L...>) {
-      const std::array<Pack<double>, N> factors{Pack<double>(x[L])...};
-      for_each_pack<double>(length, [&](auto lanes) {
-        (prefetch(starts[L] + lanes.at + ahead), ...);
-        Pack<double> sum = 0;
-        ((sum = multiply_add(load_widened(lanes, starts[L]), factors[L], sum)), ...);
-        lanes.store(out, lanes.load(out) + sum);
-      });
-    }(std::make_index_sequence<N>());
-  }
-};
-
-}  // namespace detail
 
 /// A dense matrix of float or double with any strides.
 template <Precision S>
@@ -52,6 +13,7 @@ class DenseStorage final : public MatrixStorage {
       : MatrixStorage(profile_of(array)),
         array_(array),
         by_rows_(lies_by_rows(array)),
+        lines_ahead_(lines_in_cache(array.shape[by_rows_ ? 1 : 0])),
         owner_(std::move(owner)) {}
 
   /// A matrix that owns its values.
@@ -63,15 +25,18 @@ class DenseStorage final : public MatrixStorage {
 
   [[nodiscard]] const Strided<const S>& array() const { return array_; }
 
-  void add_product(Direction direction, const Submatrix& part, const double* x,
+  void add_product(Direction direction, const Submatrix& part, Factor x,
                    double* out) const override {
     const Walk walk = walk_of(part);
     const bool dots = takes_dots(direction);
-    if (walk.along.listed || walk.step != 1) {
-      add_scattered(walk, dots, x, out);
-    } else {
-      add_bundled<8>(walk, 0, dots, x, out);
+    if (walk.along.listed || walk.step != 1) return add_scattered(walk, dots, x.values, out);
+    if constexpr (std::same_as<S, float>) {
+      if (x.single)
+        return dots ? add_single_dots(walk, x.values, out)
+                    : add_single_combination(walk, x.values, out);
     }
+    const auto lines = lines_of<double>(walk);
+    dots ? lines.add_dots(x.values, out) : lines.add_combination(x.values, out);
   }
 
   void add_products(Direction direction, const double* x, double* out, Index width,
@@ -128,6 +93,12 @@ class DenseStorage final : public MatrixStorage {
   }
 
  private:
+  static constexpr Index kItem = sizeof(S);
+  static constexpr Index kPageBytes = 4096;
+  static constexpr Index kBlockBytes = 65'536;
+  /// A matrix up to this size is likely to stay in the cache, where prefetching only costs time.
+  static constexpr Index kLastCacheBytes = 12'000'000;
+
   /// A submatrix as memory has it: `lines` that are `spacing` apart, and their entries `along`.
   struct Walk {
     const S* data;
@@ -153,16 +124,21 @@ class DenseStorage final : public MatrixStorage {
     return by_rows_ == (direction == Direction::Forward);
   }
 
+  /// How many lines make a block that stays in a near cache.
+  static Index lines_in_cache(Index length) {
+    const Index bytes = std::max<Index>(length, 1) * kItem;
+    return std::clamp<Index>(kBlockBytes / bytes / 8 * 8, std::same_as<S, float> ? 32 : 8, kBlock);
+  }
+
   static Profile profile_of(const Strided<const S>& array) {
     const Index rows = array.shape[0];
     const Index columns = array.shape[1];
-    const Index row_bytes = std::max<Index>(columns, 1) * static_cast<Index>(sizeof(S));
-    // Whole rows stay in the first-level cache. Pieces of columns must be long enough to stream,
-    // so they can only stay in the last.
-    const Index cached = lies_by_rows(array)
-                             ? std::max<Index>(8, 16'384 / row_bytes / 8 * 8)
-                             : std::max<Index>(512, 4'194'304 / row_bytes / 64 * 64);
-    return {rows, columns, rows * columns, true, true, std::min(cached, kBlock), kEpsilon<S>};
+    // Pieces of columns must be long enough to stream, even if they then stay only in the last
+    // cache.
+    const Index piece = std::clamp<Index>(8 * kBlockBytes / (columns + 1) / kItem / 64 * 64,
+                                          kPageBytes / kItem, kBlock);
+    const Index cached = lies_by_rows(array) ? lines_in_cache(columns) : piece;
+    return {rows, columns, rows * columns, true, true, cached, kEpsilon<S>};
   }
 
   [[nodiscard]] S at(Index i, Index j) const {
@@ -182,19 +158,41 @@ class DenseStorage final : public MatrixStorage {
     }
   }
 
-  /// Takes N lines at a time from line l on, so that they share the loads of the vector.
-  template <std::size_t N>
-  PROXBASE_KERNEL static void add_bundled(const Walk& walk, Index l, bool dots, const double* x,
-                                          double* out) {
-    constexpr auto size = static_cast<Index>(N);
-    for (; l + size <= walk.lines.count; l += size) {
-      detail::LineBundle<S, N> bundle{{}, walk.along.count, size * walk.spacing};
-      for (Index i = 0; i < size; ++i) {
-        bundle.starts[i] = walk.data + walk.lines[l + i] * walk.spacing + walk.along.first;
-      }
-      dots ? bundle.add_dots(x, out + l) : bundle.add_combination(x + l, out);
+  template <class T>
+  [[nodiscard]] detail::DenseLines<S, T> lines_of(const Walk& walk) const {
+    const bool cached = profile().stored * kItem <= kLastCacheBytes || walk.lines.listed;
+    return {walk.data + walk.along.first, walk.lines, walk.spacing, walk.along.count,
+            cached ? 0 : lines_ahead_ * walk.spacing};
+  }
+
+  // Single precision does twice the work in an instruction. Its sums stay accurate because they are
+  // short: the results of tiles are added in double precision.
+  void add_single_dots(Walk walk, const double* x, double* out) const {
+    BlockBuffer<float> narrow;
+    const Lines along = walk.along;
+    for (Index done = 0; done < along.count; done += kBlock) {
+      walk.along = along.part(done, std::min(kBlock, along.count - done));
+      narrow_down(walk.along.count, x + done, narrow.data());
+      lines_of<float>(walk).add_dots(narrow.data(), out);
     }
-    if constexpr (N > 1) add_bundled<N / 2>(walk, l, dots, x, out);
+  }
+
+  void add_single_combination(Walk walk, const double* x, double* out) const {
+    constexpr Index kLines = 256;
+    BlockBuffer<float> sums;
+    const Lines lines = walk.lines;
+    const Lines along = walk.along;
+    for (Index line = 0; line < lines.count; line += kLines) {
+      walk.lines = lines.part(line, std::min(kLines, lines.count - line));
+      for (Index done = 0; done < along.count; done += kBlock) {
+        walk.along = along.part(done, std::min(kBlock, along.count - done));
+        std::fill_n(sums.data(), walk.along.count, 0);
+        lines_of<float>(walk).add_combination(x + line, sums.data());
+        for_each_pack<double>(walk.along.count, [&](auto lanes) {
+          lanes.store(out + done, lanes.load(out + done) + load_widened(lanes, sums.data()));
+        });
+      }
+    }
   }
 
   static void add_scattered(const Walk& walk, bool dots, const double* x, double* out) {
@@ -213,6 +211,7 @@ class DenseStorage final : public MatrixStorage {
 
   Strided<const S> array_;
   bool by_rows_;
+  Index lines_ahead_;
   Owner owner_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/linear_operator.hpp"
+#include "proxbase/linalg/basis.hpp"
 #include "proxbase/linalg/svd.hpp"
 #include "proxbase/linalg/symmetric_eigen.hpp"
 
@@ -9,7 +9,7 @@ namespace proxbase {
 /// A convex quadratic in its eigenvectors: Σ values[i] cᵢ² / 2 − targets[i] cᵢ at c = V x, where
 /// the rows of V are orthonormal. With a width above 1, x and the targets have that many columns.
 struct Diagonalized {
-  LinearOperator basis;
+  Basis basis;
   std::vector<double> values;
   std::vector<double> targets;
   Index width = 1;
@@ -32,7 +32,12 @@ class EigenStepper {
       return (target - value * c) / (value + damping);
     };
     auto* const image = image_.take<double>(form.rank() * width);
-    if (width == 1) {
+    if (width == 1 && form.basis.is_small()) {
+      std::fill_n(out, basis.cols(), 0);
+      form.basis.add_round_trip(x, out, [=](auto lanes, auto c) {
+        return move(c, lanes.load(values), lanes.load(targets));
+      });
+    } else if (width == 1) {
       const auto visit = [&](Index first, Index count, double* c) {
         for_each_pack<double>(count, [&](auto lanes) {
           lanes.store(c,
@@ -78,11 +83,6 @@ struct OwnedMatrix {
   [[nodiscard]] linalg::MatrixView<double> view() { return {entries.data(), rows, cols}; }
   double& operator()(Index i, Index j) { return entries[i + j * rows]; }
 
-  /// The operator whose rows are these columns.
-  LinearOperator as_rows() && {
-    return LinearOperator::holding(std::move(entries), {{cols, rows}});
-  }
-
   Index rows;
   Index cols;
   std::vector<double> entries;
@@ -111,7 +111,7 @@ PROXBASE_NOINLINE inline Diagonalized in_singular_vectors(linalg::MatrixView<dou
     linalg::multiply<double>(targets.view(), linalg::transposed(b), U);
     linalg::multiply<double>(b, U, linalg::transposed(targets.view()), -1, 1);
   }
-  return {std::move(V).as_rows(), std::move(values), std::move(targets.entries), b.cols};
+  return {Basis(V.view()), std::move(values), std::move(targets.entries), b.cols};
 }
 
 /// xᵀA x / 2 + bᵀx, for a positive semidefinite A.
@@ -129,7 +129,7 @@ PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(const LinearOperator
     if (values[i] < 8 * kEpsilon<double> * values[0]) values[i] = 0;
     targets[i] = -linalg::dot(n, &V(0, i), b.data());
   }
-  return {std::move(V).as_rows(), std::move(values), std::move(targets)};
+  return {Basis(V.view()), std::move(values), std::move(targets)};
 }
 
 }  // namespace proxbase

@@ -17,9 +17,9 @@ class ImplicitStorage final : public MatrixStorage {
       : MatrixStorage({rows, columns, rows * columns, false, false, rows}),
         product_(std::move(product)) {}
 
-  void add_product(Direction direction, const Submatrix& /*whole*/, const double* x,
+  void add_product(Direction direction, const Submatrix& /*whole*/, Factor x,
                    double* out) const override {
-    product_(direction, x, out, 1);
+    product_(direction, x.values, out, 1);
   }
 
   void add_products(Direction direction, const double* x, double* out, Index width,

@@ -99,11 +99,11 @@ class LinearOperator {
   }
 
   /// out = X x, or Xᵀx.
-  PROXBASE_NOINLINE void multiply(Direction direction, const double* x, double* out,
+  PROXBASE_NOINLINE void multiply(Direction direction, Factor x, double* out,
                                   Index width = 1) const {
     if (width == 1) return product(direction, storage_->whole(), x, out);
     std::fill_n(out, (direction == Direction::Forward ? rows() : cols()) * width, 0);
-    storage_->add_products(direction, x, out, width, partial_sums_);
+    storage_->add_products(direction, x.values, out, width, partial_sums_);
   }
 
   /// The same with some columns of X, at their cost alone if X is dense or in compressed columns.
@@ -148,13 +148,13 @@ class LinearOperator {
     const double* const values = in_double(x, input_);
     write_from_double(out, output_, [&](double* result) {
       x.indices ? multiply_stored(x.listed_indices(), values, result, width)
-                : multiply(direction, values, result, width);
+                : multiply(direction, {values, std::same_as<T, float>}, result, width);
     });
   }
 
   /// Sets image = X x, lets `visit` change it, and sets out = Xᵀ image. Returns the sum of what
   /// `visit` returns. A block of rows serves both products while it is in the cache.
-  PROXBASE_NOINLINE double round_trip(const double* x, double* image, RowVisitor visit,
+  PROXBASE_NOINLINE double round_trip(Factor x, double* image, RowVisitor visit,
                                       double* out) const {
     const auto visit_rows = [&](Index first, Index count) {
       return visit(first, count, image + first);
@@ -164,24 +164,25 @@ class LinearOperator {
     if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1)) {
       multiply(Direction::Forward, x, image);
       const double total = sum_blocks(rows(), kVisitCost, visit_rows);
-      multiply(Direction::Transposed, image, out);
+      multiply(Direction::Transposed, x.with(image), out);
       return total;
     }
-    return add_up_shares(
-        shares, rows(), stored(), {out, static_cast<std::size_t>(cols())},
-        [&](Lines share, double* sums) {
-          double total = 0;
-          for (Index done = 0; done < share.count; done += profile().cached_rows) {
-            const Lines block =
-                share.part(done, std::min(profile().cached_rows, share.count - done));
-            double* const values = image + block.first;
-            std::fill_n(values, block.count, 0);
-            storage_->add_product(Direction::Forward, {block, {0, cols()}}, x, values);
-            total += visit_rows(block.first, block.count);
-            storage_->add_product(Direction::Transposed, {block, {0, cols()}}, values, sums);
-          }
-          return total;
-        });
+    const auto add_share = [&](Lines share, double* sums) {
+      const Lines all{0, cols()};
+      const Index step = profile().cached_rows;
+      double total = 0;
+      for (Index done = 0; done < share.count; done += step) {
+        const Lines block = share.part(done, std::min(step, share.count - done));
+        double* const values = image + block.first;
+        std::fill_n(values, block.count, 0);
+        storage_->add_product(Direction::Forward, {block, all}, x, values);
+        total += visit_rows(block.first, block.count);
+        storage_->add_product(Direction::Transposed, {block, all}, x.with(values), sums);
+      }
+      return total;
+    };
+    return add_up_shares(shares, rows(), stored(), {out, static_cast<std::size_t>(cols())},
+                         add_share);
   }
 
   /// A copy of distinct columns. The index `cols()` stands for a column of ones.
@@ -243,13 +244,13 @@ class LinearOperator {
     return std::accumulate(numbers.begin(), numbers.end(), 0.0);
   }
 
-  void product(Direction direction, const Submatrix& part, const double* x, double* out) const {
+  void product(Direction direction, const Submatrix& part, Factor x, double* out) const {
     const bool forward = direction == Direction::Forward;
     const Lines written = forward ? part.rows : part.columns;
     const Lines summed = forward ? part.columns : part.rows;
     const auto add = [&](Lines to, Lines from, const double* factors, double* sums) {
-      storage_->add_product(direction, forward ? Submatrix{to, from} : Submatrix{from, to}, factors,
-                            sums);
+      storage_->add_product(direction, forward ? Submatrix{to, from} : Submatrix{from, to},
+                            x.with(factors), sums);
       return 0.0;
     };
     const Index work = part.columns.count * (stored() / std::max<Index>(cols(), 1));
@@ -259,14 +260,14 @@ class LinearOperator {
       std::fill_n(out, written.count, 0);
       add_up_shares(
           count_shares(work, 0), written.count, work, {}, [&](Lines share, double* /*sums*/) {
-            return add(written.part(share.first, share.count), summed, x, out + share.first);
+            return add(written.part(share.first, share.count), summed, x.values, out + share.first);
           });
     } else {
       const Index shares = cuts_summed ? count_shares(work, written.count) : 1;
       add_up_shares(shares, summed.count, work, {out, static_cast<std::size_t>(written.count)},
                     [&](Lines share, double* sums) {
-                      return add(written, summed.part(share.first, share.count), x + share.first,
-                                 sums);
+                      return add(written, summed.part(share.first, share.count),
+                                 x.values + share.first, sums);
                     });
     }
   }

@@ -33,6 +33,18 @@ struct Submatrix {
 
 enum class Direction : std::uint8_t { Forward, Transposed };
 
+/// The vector that a matrix multiplies.
+struct Factor {
+  // NOLINTNEXTLINE(google-explicit-constructor): a plain pointer asks for all digits
+  Factor(const double* values, bool single = false) : values(values), single(single) {}
+
+  [[nodiscard]] Factor with(const double* others) const { return {others, single}; }
+
+  const double* values;
+  /// It came from single precision, so a matrix of floats may multiply it in that.
+  bool single;
+};
+
 using EntryVisitor = FunctionRef<void(Index row, Index column, double value)>;
 
 /// Whatever keeps borrowed memory alive.
@@ -65,7 +77,7 @@ class MatrixStorage {
   [[nodiscard]] Submatrix whole() const { return {{0, profile_.rows}, {0, profile_.columns}}; }
 
   /// Adds the product of a submatrix, or of its transpose, with the vector x to `out`.
-  virtual void add_product(Direction direction, const Submatrix& part, const double* x,
+  virtual void add_product(Direction direction, const Submatrix& part, Factor x,
                            double* out) const = 0;
 
   /// The same for the whole matrix and the `width` columns of x and `out`, which are in C order.

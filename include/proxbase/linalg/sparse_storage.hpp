@@ -1,7 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/matrix_storage.hpp"
-#include "proxbase/simd/lanes.hpp"
+#include "proxbase/linalg/line_products.hpp"
 
 namespace proxbase {
 
@@ -65,10 +64,10 @@ class SparseStorage final : public MatrixStorage {
     }
   }
 
-  void add_product(Direction direction, const Submatrix& part, const double* x,
+  void add_product(Direction direction, const Submatrix& part, Factor x,
                    double* out) const override {
     const Lines lines = matrix_.by_rows() ? part.rows : part.columns;
-    gathers(direction) ? add_dots(lines, x, out) : add_combination(lines, x, out);
+    gathers(direction) ? add_dots(lines, x.values, out) : add_combination(lines, x.values, out);
   }
 
   void add_products(Direction direction, const double* x, double* out, Index width,
@@ -110,7 +109,7 @@ class SparseStorage final : public MatrixStorage {
   static Profile profile_of(const Compressed<S, I>& matrix) {
     const Index rows = matrix.layout.shape[0];
     const Index stored = std::ssize(matrix.values);
-    const Index cached = std::clamp<Index>(2048 * rows / (stored + 1) / 8 * 8, 32, kBlock);
+    const Index cached = std::clamp<Index>(16'384 * rows / (stored + 1) / 8 * 8, 32, kBlock);
     return {rows,       matrix.layout.shape[1], stored, matrix.by_rows(), !matrix.by_rows(), cached,
             kEpsilon<S>};
   }
@@ -120,27 +119,26 @@ class SparseStorage final : public MatrixStorage {
   }
 
   void add_dots(Lines lines, const double* x, double* out) const {
-    const I* const indices = matrix_.indices.data();
-    const S* const values = matrix_.values.data();
-    for (Index l = 0; l < lines.count; ++l) {
-      const Index end = matrix_.starts[lines[l] + 1];
-      Index e = matrix_.starts[lines[l]];
-      const auto term = [&](Index at) { return values[at] * x[indices[at]]; };
-      double sum = 0;
-      for (; e + 4 <= end; e += 4) sum += (term(e) + term(e + 1)) + (term(e + 2) + term(e + 3));
-      for (; e < end; ++e) sum += term(e);
-      out[l] += sum;
-    }
+    in_stretches(
+        lines, [&](Lines stretch, Index offset) { stretch_at(stretch).add_dots(x, out + offset); });
   }
 
   void add_combination(Lines lines, const double* x, double* out) const {
-    const I* const indices = matrix_.indices.data();
-    const S* const values = matrix_.values.data();
-    for (Index l = 0; l < lines.count; ++l) {
-      const double factor = x[l];
-      const Index end = matrix_.starts[lines[l] + 1];
-      for (Index e = matrix_.starts[lines[l]]; e < end; ++e) out[indices[e]] += values[e] * factor;
-    }
+    in_stretches(lines, [&](Lines stretch, Index offset) {
+      stretch_at(stretch).add_combination(x + offset, out);
+    });
+  }
+
+  /// Cuts lines into stretches whose entries lie side by side.
+  template <class Use>
+  static void in_stretches(Lines lines, const Use& use) {
+    if (!lines.listed) return use(lines, 0);
+    for (Index l = 0; l < lines.count; ++l) use({lines[l], 1}, l);
+  }
+
+  [[nodiscard]] detail::SparseLines<S, I> stretch_at(Lines run) const {
+    return {matrix_.starts.data() + run.first, run.count, matrix_.indices.data(),
+            matrix_.values.data()};
   }
 
   [[nodiscard]] Builder chosen_columns(std::span<const Index> kept) const {

@@ -4,9 +4,9 @@
 
 namespace proxbase {
 
-/// The values of an array of either precision that `lanes` covers, as doubles.
-template <class Lanes>
-Pack<double> load_widened(Lanes lanes, const double* array) {
+/// The values of an array that `lanes` covers, in the precision of the lanes.
+template <template <Precision> class Lanes, Precision T>
+Pack<T> load_widened(Lanes<T> lanes, const T* array) {
   return lanes.load(array);
 }
 
@@ -30,6 +30,10 @@ inline Pack<double> load_widened(PartialLanes<double> lanes, const float* array)
   std::array<float, Pack<float>::width> padded;
   PartialLanes<float>{lanes.at, lanes.size}.load(array).store(padded.data());
   return load_widened(FullLanes<double>{0}, padded.data());
+}
+
+inline void narrow_down(Index count, const double* __restrict from, float* __restrict to) {
+  for (Index i = 0; i < count; ++i) to[i] = static_cast<float>(from[i]);
 }
 
 /// Asks for the cache line at an address, which need not be valid, ahead of its use.

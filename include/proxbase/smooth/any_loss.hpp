@@ -25,6 +25,16 @@ concept ScalarLoss = requires(const Loss& loss, double v) {
   { loss.curvature() } -> std::same_as<double>;
 };
 
+/// Gives a scalar loss what follows from its methods.
+template <class Loss>
+struct LossMethods {
+  template <Real V>
+  std::pair<V, V> value_and_deriv(V eta, Like<V> y) const {
+    const Loss& loss = static_cast<const Loss&>(*this);
+    return {loss(eta, y), loss.deriv(eta, y)};
+  }
+};
+
 /// At most a block of observations, and where to write what is wanted of each; null if it is not.
 /// `derivs` or `second_derivs` may be `eta`, and the second comes alone.
 struct LossBlock {

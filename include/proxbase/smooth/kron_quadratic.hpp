@@ -149,8 +149,7 @@ class KronQuadratic : public Function<KronQuadratic> {
 
   void symmetrize(double* values) const {
     const linalg::MatrixView<double> square{values, matrix_.shape[0], matrix_.shape[0]};
-    linalg::copy_symmetric_part<double>(square, square);
-    linalg::mirror_lower(square);
+    linalg::symmetrize<double>(square, square);
   }
 
   Parameter A_;

@@ -14,7 +14,7 @@ V plateau(V x, Condition inside, Like<V> value) {
 }
 
 /// The squared loss, (η − y)² / 2.
-struct Squared {
+struct Squared : LossMethods<Squared> {
   template <Real V>
   V operator()(V eta, Like<V> y) const {
     return 0.5 * (eta - y) * (eta - y);
@@ -34,7 +34,7 @@ struct Squared {
 };
 
 /// The logistic loss, log(1 + exp(η)) − y η, for a label y of 0 or 1, or a proportion.
-struct Logistic {
+struct Logistic : LossMethods<Logistic> {
   static constexpr Requirement kLabels{"between 0 and 1 (for labels of ±1, pass (y + 1) / 2)",
                                        [](double y) { return y >= 0 && y <= 1; }};
 
@@ -61,7 +61,7 @@ struct Logistic {
 };
 
 /// The Poisson loss with the log link, exp(η) − y η, for a count y ≥ 0. Its curvature is unbounded.
-struct Poisson {
+struct Poisson : LossMethods<Poisson> {
   static constexpr Requirement kLabels = kNonnegative;
 
   template <Real V>
@@ -84,7 +84,7 @@ struct Poisson {
 };
 
 /// Huber's loss of r = η − y: r² / 2 up to |r| = delta, and delta (|r| − delta / 2) beyond.
-class Huber {
+class Huber : public LossMethods<Huber> {
  public:
   explicit Huber(double delta) : delta_(kPositive.check("Huber", "delta", delta)) {}
 
@@ -113,7 +113,7 @@ class Huber {
 };
 
 /// The squared hinge loss, max(0, 1 − y η)², for a label y of ±1.
-struct SquaredHinge {
+struct SquaredHinge : LossMethods<SquaredHinge> {
   static constexpr Requirement kLabels{"−1 or 1 (for labels of 0 and 1, pass 2 y − 1)",
                                        [](double y) { return y == 1 || y == -1; }};
 
@@ -144,7 +144,7 @@ struct SquaredHinge {
 /// The Moreau envelope, at the scale h, of the check loss of u = y − η.
 ///
 /// It is u² / (2h) from u = −h (1 − tau) to u = h tau, and linear beyond. 0 < tau < 1 and h > 0.
-class SmoothCheck {
+class SmoothCheck : public LossMethods<SmoothCheck> {
  public:
   SmoothCheck(double tau, double h)
       : tau_(kFraction.check("SmoothCheck", "tau", tau)),
@@ -183,7 +183,7 @@ enum class Kernel : std::uint8_t { Epanechnikov, Uniform };
 ///
 /// It is the check loss for |u| ≥ h, and a polynomial between. 0 < tau < 1 and h > 0; the kernel is
 /// "epanechnikov" or "uniform".
-class ConvolutionCheck {
+class ConvolutionCheck : public LossMethods<ConvolutionCheck> {
  public:
   ConvolutionCheck(double tau, double h, Kernel kernel = Kernel::Epanechnikov)
       : tau_(kFraction.check("ConvolutionCheck", "tau", tau)),

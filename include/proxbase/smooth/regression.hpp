@@ -21,7 +21,10 @@ struct RegressionOptions {
 class Regression {
  public:
   /// Doubles in C order, or the stored entries of an iterate.
-  using Coefficients = View<const double>;
+  struct Coefficients : View<const double> {
+    /// See Factor::single.
+    bool single = false;
+  };
 
   PROXBASE_NOINLINE Regression(std::string_view who, AnyLoss loss, const Parameter& y,
                                const LinearOperator& X, const RegressionOptions& options,
@@ -110,7 +113,7 @@ class Regression {
     const Regression single = width_ == 1 ? *this : with_one_response();
     const Layout layout{{features()}};
     return loss_.curvature() * largest_eigenvalue(features(), [&](const double* v, double* out) {
-             single.gram_product({v, layout}, array_or_null(weights_), out);
+             single.gram_product({{v, layout}}, array_or_null(weights_), out);
            });
   }
 
@@ -256,14 +259,14 @@ class Regression {
     double* const eta = image();
     double result = 0;
     if (out && !beta.indices && width_ == 1 && !loss_.calls_back()) {
-      result = X_->round_trip(beta.data, eta, visit_shifted, out);
+      result = X_->round_trip({beta.data, beta.single}, eta, visit_shifted, out);
     } else {
-      if (!beta.indices) X_->multiply(Direction::Forward, beta.data, eta, width_);
+      if (!beta.indices) X_->multiply(Direction::Forward, {beta.data, beta.single}, eta, width_);
       const double cost = loss_.calls_back() ? 0 : LinearOperator::kVisitCost;  // 0 wakes no thread
       result = sum_blocks(n_ * width_, cost, [&](Index first, Index count) {
         return visit_shifted(first, count, eta + first);
       });
-      if (out) X_->multiply(Direction::Transposed, eta, out, width_);
+      if (out) X_->multiply(Direction::Transposed, {eta, beta.single}, out, width_);
     }
     for (Index c = 0; out && options_.intercept && c < width_; ++c)
       out[p_ * width_ + c] = total(image_column(c));

@@ -42,7 +42,8 @@ class RegressionLoss : public Function<Derived> {
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
     write(out, [&](double* product) {
-      model_.hessian_vec(widened(x), {in_double(v, direction_), v}, product);
+      model_.hessian_vec(widened(x), {{in_double(v, direction_), v}, std::same_as<T, float>},
+                         product);
     });
   }
 
@@ -80,7 +81,7 @@ class RegressionLoss : public Function<Derived> {
 
   template <class T>
   Regression::Coefficients widened(const View<const T>& x) const {
-    return {in_double(x, point_), x};
+    return {{in_double(x, point_), x}, std::same_as<T, float>};
   }
 
   template <class T, class Compute>

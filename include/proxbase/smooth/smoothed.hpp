@@ -10,7 +10,7 @@ namespace proxbase::losses {
 ///
 /// phi is a separable function whose parameters are numbers. Smoothed(NormL1(delta), 1) is
 /// Huber(delta).
-class Smoothed {
+class Smoothed : public LossMethods<Smoothed> {
  public:
   Smoothed(AnyFunction phi, double gamma)
       : phi_(std::move(phi)), gamma_(kPositive.check("Smoothed", "gamma", gamma)) {

@@ -12,7 +12,7 @@ import pytest
 
 import layouts
 import proxbase as pb
-from case import DTYPES, array_oracles
+from case import DTYPES, array_oracles, offers
 from table import CASES
 
 
@@ -24,6 +24,23 @@ def allocates(call, x, out):
     return counter() > before
 
 
+def solver_calls(f, x):
+    """The calls of active-set and Newton solvers that f offers, each with its point and output."""
+    chosen = np.array([0, x.size - 1])
+    oracles = {
+        "gradient": f.gradient,
+        "predictor": f.predictor,
+        "lla_weights": f.lla_weights,
+        "gradient_entries": lambda z, out=None: f.gradient_entries(z, chosen, out=out),
+        "hessian_vec": lambda z, out=None: f.hessian_vec(z, x, out=out),
+        "prox": f.prox,
+    }
+    for name, call in oracles.items():
+        if offers(lambda call=call: call(x)):
+            for point in (x, pb.SparseIterate(x), pb.AtomIterate(x, 1)):
+                yield f"{name} at {type(point).__name__}", call, point, call(point)
+
+
 def report():
     """Prints the calls that allocate, after one that must: it builds a function."""
     large = np.ones(1_000_000)
@@ -33,6 +50,9 @@ def report():
     if allocates(pb.NegEntropy().prox, large, large):
         print("the threads")
     for case in CASES:
+        for name, *call in solver_calls(case.make(), case.point()):
+            if allocates(*call):
+                print(case.id, name)
         for name, call in array_oracles(case.make()).items():
             for dtype in DTYPES:
                 for hold in layouts.ADDRESSABLE:

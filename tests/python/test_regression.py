@@ -105,8 +105,9 @@ def test_many_responses_span_several_tiles(rng, form):
     assert_close(pb.LeastSquaresLoss(Y, FORMS[form](X)).gradient(B), X.T @ (X @ B - Y))
 
 
-def test_float32_sums_keep_their_digits():
-    X = np.full((2_000_000, 2), 0.1, np.float32)
+@pytest.mark.parametrize("order", "CF")
+def test_float32_sums_keep_their_digits(order):
+    X = np.full((2_000_000, 2), 0.1, np.float32, order)
     gradient = pb.LeastSquaresLoss(np.zeros(len(X)), X).gradient(np.float32([1, 1]))
     assert gradient.dtype == np.float32
     np.testing.assert_allclose(gradient, 2 * len(X) * float(X[0, 0]) ** 2, rtol=2e-7)
@@ -129,6 +130,16 @@ def test_the_matrix_is_borrowed_until_the_first_prox(rng, form):
     assert_close(f.gradient(z), beta - z, 1e-11)
     assert_close(f.X @ beta, 2 * X @ beta)
     assert sp.issparse(f.X) == (form in SPARSE)
+
+
+@pytest.mark.parametrize("shape", [(1031, 45), (19, 4500), (4500, 19)], ids=str)
+@pytest.mark.parametrize("order", "CF")
+def test_float32_products_are_right_to_single_precision(rng, order, shape):
+    X, y = random_matrix(rng, *shape), rng.standard_normal(shape[0])
+    beta = rng.standard_normal(shape[1] + 1, np.float32)
+    f = pb.LeastSquaresLoss(y, X.astype(np.float32, order), intercept=True)
+    residual = X @ beta[:-1] + beta[-1] - y
+    assert_close(f.gradient(beta), np.r_[X.T @ residual, residual.sum()], 4 * np.finfo("f").eps)
 
 
 def test_a_memory_map_is_borrowed_and_kept_alive(rng, tmp_path):

@@ -135,6 +135,24 @@ def test_smoothed_is_the_moreau_envelope(phi):
     np.testing.assert_allclose(loss.deriv2(r, 0), bend, atol=1e-6)
 
 
+class Absolute(pb.SeparableFunction):
+    is_convex = True
+
+    def _value(self, x):
+        return abs(x)
+
+    def _prox(self, x, gamma):
+        return x - np.clip(x, -gamma, gamma)
+
+
+def test_a_function_of_your_own_is_smoothed_in_a_large_regression():
+    rng = np.random.default_rng(7)
+    X, y, beta = rng.standard_normal((60_000, 9)), rng.standard_normal(60_000), np.ones(9)
+    value, gradient = pb.GLMLoss(losses.Smoothed(Absolute(), 1), y, X).value_and_gradient(beta)
+    assert value == pytest.approx(pb.HuberLoss(y, X, 1)(beta), rel=1e-13)
+    np.testing.assert_allclose(gradient, X.T @ np.clip(X @ beta - y, -1, 1), rtol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("build", "error", "message"),
     [

@@ -3,6 +3,7 @@
 // Products of a vector with the rows of a matrix in C order, or its columns in F order.
 
 #include "proxbase/linalg/matrix_storage.hpp"
+#include "proxbase/linalg/vectors.hpp"
 #include "proxbase/simd/shuffle.hpp"
 #include "proxbase/simd/widen.hpp"
 
@@ -24,13 +25,24 @@ struct DenseLines {
   PROXBASE_KERNEL void add_dots(const T* x, double* out) const {
     in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
                                      std::index_sequence<L...>) {
-      std::array<V, sizeof...(L)> sums{(void(L), V(0))...};
-      for_each_pack<T>(length, [&](auto lanes) {
-        if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
-        const V factor = lanes.load(x);
-        ((sums[L] = multiply_add(load_widened(lanes, starts[L]), factor, sums[L])), ...);
-      });
-      add_lane_sums(sums, out + l);
+      // In single precision a sum takes few terms before it goes to the total.
+      const Index most = std::same_as<T, float> ? 32 * V::width : length;
+      for (Index done = 0; done < length; done += most) {
+        const Index count = std::min(most, length - done);
+        if constexpr (sizeof...(L) == 1 && std::same_as<S, T>) {
+          out[l] +=
+              linalg::dot(count, starts[0] + done, x + done);  // has more than one running sum
+        } else {
+          std::array<V, sizeof...(L)> sums{(void(L), V(0))...};
+          for_each_pack<T>(count, [&](auto lanes) {
+            lanes.at += done;
+            if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
+            const V factor = lanes.load(x);
+            ((sums[L] = multiply_add(load_widened(lanes, starts[L]), factor, sums[L])), ...);
+          });
+          add_lane_sums(sums, out + l);
+        }
+      }
     });
   }
 

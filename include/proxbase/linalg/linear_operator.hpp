@@ -153,9 +153,10 @@ class LinearOperator {
   }
 
   /// Sets image = X x, lets `visit` change it, and sets out = Xᵀ image. Returns the sum of what
-  /// `visit` returns. A block of rows serves both products while it is in the cache.
-  PROXBASE_NOINLINE double round_trip(Factor x, double* image, RowVisitor visit,
-                                      double* out) const {
+  /// `visit` returns. A block of rows serves both products while it is in the cache, and
+  /// the next takes its place in `image` unless that is to be kept.
+  PROXBASE_NOINLINE double round_trip(Factor x, double* image, RowVisitor visit, double* out,
+                                      bool keep_image = false) const {
     const auto visit_rows = [&](Index first, Index count) {
       return visit(first, count, image + first);
     };
@@ -173,10 +174,10 @@ class LinearOperator {
       double total = 0;
       for (Index done = 0; done < share.count; done += step) {
         const Lines block = share.part(done, std::min(step, share.count - done));
-        double* const values = image + block.first;
+        double* const values = image + (keep_image ? block.first : share.first);
         std::fill_n(values, block.count, 0);
         storage_->add_product(Direction::Forward, {block, all}, x, values);
-        total += visit_rows(block.first, block.count);
+        total += visit(block.first, block.count, values);
         storage_->add_product(Direction::Transposed, {block, all}, x.with(values), sums);
       }
       return total;

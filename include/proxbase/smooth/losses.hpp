@@ -13,6 +13,14 @@ V plateau(V x, Condition inside, Like<V> value) {
   return select(inside, value, zero_or_nan(x));
 }
 
+/// log(1 + x) for x from 0 to 1, where one halving is all the reduction that is needed.
+template <Real V>
+V log1p_of_fraction(V x) {
+  const auto halved = x > std::numbers::sqrt2 - 1;
+  const V ratio = select(halved, x - 1, x) / (x + select(halved, 3, V(2)));
+  return log_of_ratio(ratio) + select(halved, V(std::numbers::ln2), 0);
+}
+
 /// The squared loss, (η − y)² / 2.
 struct Squared : LossMethods<Squared> {
   template <Real V>
@@ -41,7 +49,7 @@ struct Logistic : LossMethods<Logistic> {
   // Everything is written in the odds of the less likely label, which neither overflow nor cancel.
   template <Real V>
   V operator()(V eta, Like<V> y) const {
-    return log1p(exp(-abs(eta))) + weigh(V(select(eta > 0, 1 - y, y)), abs(eta));
+    return log1p_of_fraction(V(exp(-abs(eta)))) + weigh(V(select(eta > 0, 1 - y, y)), abs(eta));
   }
 
   template <Real V>

@@ -259,7 +259,8 @@ class Regression {
     double* const eta = image();
     double result = 0;
     if (out && !beta.indices && width_ == 1 && !loss_.calls_back()) {
-      result = X_->round_trip({beta.data, beta.single}, eta, visit_shifted, out);
+      result =
+          X_->round_trip({beta.data, beta.single}, eta, visit_shifted, out, options_.intercept);
     } else {
       if (!beta.indices) X_->multiply(Direction::Forward, {beta.data, beta.single}, eta, width_);
       const double cost = loss_.calls_back() ? 0 : LinearOperator::kVisitCost;  // 0 wakes no thread

@@ -104,5 +104,6 @@ void bind_sets();
 void bind_ordered();
 void bind_smooth();
 void bind_spectral();
+void bind_calculus();
 
 }  // namespace proxbase::python

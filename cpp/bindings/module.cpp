@@ -105,6 +105,7 @@ void define_module(py::module_& module) {
   bind_ordered();
   bind_smooth();
   bind_spectral();
+  bind_calculus();
   module.attr("classes") = class_table();
 
   define_linear_algebra(module);

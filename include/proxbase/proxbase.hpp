@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/calculus.hpp"
 #include "proxbase/core/any_function.hpp"
 #include "proxbase/core/gradient_mapping.hpp"
 #include "proxbase/groups.hpp"

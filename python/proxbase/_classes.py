@@ -43,7 +43,7 @@ class BuiltIn(Function):
             raise TypeError(f"{who}: {error}; the call is {who}{self._signature}") from None
         call.apply_defaults()
         for name, value in call.arguments.items():
-            if value is None and self._signature.parameters[name].default is not None:
+            if value is None and self._signature.parameters[name].default not in (None, ...):
                 raise TypeError(f"{who}: {name} must be given a value, got None")
         self._initialize(self._entry, tuple(call.arguments.values()))
 

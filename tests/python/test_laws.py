@@ -27,7 +27,9 @@ def feasible_points(case, count):
 
 
 def test_every_class_has_a_row():
-    assert {type(case.make()) for case in CASES} >= set(public_classes())
+    # SeparableSum takes no single array, and has tests of its own.
+    missing = set(public_classes()) - {type(case.make()) for case in CASES}
+    assert [cls.__name__ for cls in missing] == ["SeparableSum"]
 
 
 @with_trait("is_proximable")

@@ -124,6 +124,7 @@ PROXBASE_NOINLINE void gather(const Strided<From>& from, const View<To>& to) {
 template <class T>
 PROXBASE_NOINLINE void scatter(const Input<T>& from, const Strided<T>& to) {
   for_each_stretch(to, from, [in = from.data](Index i, T* where, Index stride, Index count) {
+    if (stride == 1) return void(std::copy_n(in + i, count, where));
     for (Index j = 0; j < count; ++j) where[j * stride] = in[i + j];
   });
 }

@@ -19,6 +19,8 @@ class SlabGeometry {
   [[nodiscard]] const Parameter& a() const { return a_; }
   [[nodiscard]] double lower() const { return lower_; }
   [[nodiscard]] double upper() const { return upper_; }
+  /// The size of the entries of a.
+  [[nodiscard]] double scale() const { return root_mean_square_; }
 
   /// ⟨a, x⟩ less the nearest number in the range.
   template <class T>

@@ -1,0 +1,49 @@
+#include "convert.hpp"
+#include "proxbase/calculus/diagonal.hpp"
+
+namespace proxbase::python {
+
+template <>
+struct Convert<std::vector<AnyFunction>> {
+  static constexpr const char* accepts = "Function | Sequence[Function]";
+  static constexpr const char* returns = "tuple[Function, ...]";
+
+  /// From the tuple of a call's arguments, which may hold just one list.
+  static std::vector<AnyFunction> from(py::handle given, Argument argument) {
+    py::tuple items = py::reinterpret_borrow<py::object>(given);
+    if (items.size() == 1 && py::isinstance<py::iterable>(items[0]))
+      items = py::tuple(py::object(items[0]));
+    std::vector<AnyFunction> functions;
+    for (const py::handle item : items)
+      functions.push_back(Convert<AnyFunction>::from(item, argument));
+    return functions;
+  }
+
+  static py::object to(const std::vector<AnyFunction>& value) {
+    py::tuple functions(value.size());
+    for (std::size_t k = 0; k < value.size(); ++k)
+      functions[k] = Convert<AnyFunction>::to(value[k]);
+    return functions;
+  }
+};
+
+template <>
+struct Convert<Diagonal> {
+  static constexpr const char* accepts = "Function | None";
+  static constexpr const char* returns = accepts;
+
+  static Diagonal from(py::handle given, Argument argument) {
+    if (given.is(py::ellipsis())) return {};
+    if (given.is_none()) return std::nullopt;
+    return Convert<AnyFunction>::from(given, argument);
+  }
+
+  static py::object to(const Diagonal& value) {
+    return value.is_apart ? Convert<std::optional<AnyFunction>>::to(value.f) : py::ellipsis();
+  }
+};
+
+template struct Bridge<std::vector<AnyFunction>>;
+template struct Bridge<Diagonal>;
+
+}  // namespace proxbase::python

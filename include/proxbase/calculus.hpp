@@ -1,0 +1,15 @@
+#pragma once
+
+#include "proxbase/calculus/conjugate.hpp"
+#include "proxbase/calculus/constrained.hpp"
+#include "proxbase/calculus/fiber_sum.hpp"
+#include "proxbase/calculus/iterative_sum.hpp"
+#include "proxbase/calculus/moreau_envelope.hpp"
+#include "proxbase/calculus/precompose.hpp"
+#include "proxbase/calculus/regularize.hpp"
+#include "proxbase/calculus/scaled.hpp"
+#include "proxbase/calculus/separable_sum.hpp"
+#include "proxbase/calculus/slice_sum.hpp"
+#include "proxbase/calculus/sum.hpp"
+#include "proxbase/calculus/tilt.hpp"
+#include "proxbase/calculus/translate.hpp"

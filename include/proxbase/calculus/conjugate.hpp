@@ -1,0 +1,187 @@
+#pragma once
+
+#include "proxbase/calculus/conjugate_pairs.hpp"
+
+namespace proxbase {
+
+namespace detail {
+
+template <class G>
+std::optional<G> maybe(G g) {
+  return g;
+}
+template <class G>
+std::optional<G> maybe(std::optional<G> g) {
+  return g;
+}
+
+template <class F>
+auto known_conjugate(const F& f) {
+  if constexpr (std::same_as<F, AnyFunction>) {
+    return std::optional<F>(conjugate_of(f));
+  } else if constexpr (requires { conjugate_of(f); }) {
+    return maybe(conjugate_of(f));
+  } else {
+    return std::optional<F>();
+  }
+}
+
+/// (α g)*(y) = α g*(y/α), so a factor is kept apart from the function that it scales.
+template <class F>
+auto unscaled(const F& f, double& alpha) {
+  if constexpr (std::same_as<F, AnyFunction>) {
+    const F* inner = &f;
+    for (; const auto* const scaled = as<Scaled<F>>(*inner); inner = &scaled->f())
+      alpha *= scaled->alpha();
+    return *inner;
+  } else if constexpr (requires {
+                         f.alpha();
+                         requires std::same_as<F, Scaled<std::remove_cvref_t<decltype(f.f())>>>;
+                       }) {
+    return unscaled(f.f(), alpha *= f.alpha());
+  } else {
+    return f;
+  }
+}
+
+template <class F>
+struct KnownConjugate {
+  using type =
+      decltype(known_conjugate(unscaled(std::declval<const F&>(), std::declval<double&>())));
+};
+template <>
+struct KnownConjugate<AnyFunction> {
+  using type = std::optional<AnyFunction>;
+};
+
+}  // namespace detail
+
+/// The convex conjugate, sup ⟨z, x⟩ − f(z) over z, of a convex f with a prox.
+///
+/// Its prox always exists. Its value is known for the ℓ1, ℓ2, ℓ∞, group and nuclear norms, their
+/// balls, boxes, simplices, capped simplices, SqrNormL2, ElasticNet, LinearFunction and the check,
+/// hinge and ε-insensitive losses, also inside Scaled, Tilt, Translate, MoreauEnvelope, Spectral
+/// and SingularValue. `value_and_prox` knows it for any f.
+template <FunctionType F>
+class Conjugate : public Wrapper<Conjugate<F>, F> {
+ public:
+  explicit Conjugate(F f) : Wrapper<Conjugate, F>("Conjugate", std::move(f)) {
+    const F& primal = this->f();
+    this->expect(primal.is_convex() && primal.is_proximable(), "f", primal,
+                 "convex and proximable");
+    const auto core = detail::unscaled(primal, alpha_);
+    known_ = detail::known_conjugate(core);
+    capped_ = capped_simplex_of(core);
+    Traits& traits = this->declared_traits();
+    traits.smooth = known_ && known_->is_smooth();
+    traits.indicator = primal.is_homogeneous();
+    traits.homogeneous = primal.is_indicator();
+  }
+
+  using Wrapper<Conjugate, F>::f;
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    if (capped_) return capped_->support(x, reduced_);
+    const Temporary<T> space(reduced_, x.size);
+    return alpha_ * known("known value").do_value(reduced(x, space.data()), slack / alpha_);
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    if (!known_) return by_moreau<T>(x, gamma, out, with_value);
+    if (alpha_ == 1) return prox_of<T>(*known_, x, gamma, out, with_value);
+    BlockBuffer<T> buffer;
+    const View<const T> in = reduced(x, this->argument_space(out, buffer).data);
+    const double value = this->with_steps(
+        x, gamma, [alpha = alpha_](auto step) { return step / alpha; },
+        [&](Step<T> step) { return prox_of<T>(*known_, in, step, out, with_value); });
+    scale<T>(out, alpha_, out);
+    return alpha_ * value;
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    BlockBuffer<T> buffer;
+    const View<T> in = this->argument_space(out, buffer);
+    transform(in, std::divides<>(), x, gamma);
+    this->with_steps(x, gamma, kReciprocal,
+                     [&](Step<T> step) { f().template do_prox_jvp<T>(in, v, step, out); });
+    combine<T>(out, 1, v, -1, out);
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    BlockBuffer<T> buffer;
+    return alpha_ * gradient_of<T>(*known_, reduced(x, this->argument_space(out, buffer).data), out,
+                                   with_value);
+  }
+
+  template <class T>
+  void do_slope(View<const T> x, Side side, View<T> out) const {
+    known("known slopes").do_slope(reduced(x, out.data), side, out);
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    known("known second derivative").do_curvature(reduced(x, out.data), out);
+    scale<T>(out, 1 / alpha_, out);
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    known("known kkt_violation").do_kkt_violation(g, out);
+  }
+
+  [[nodiscard]] double do_lipschitz() const { return known_->do_lipschitz() / alpha_; }
+
+  [[nodiscard]] Conjugate<Restricted<F>> do_restrict(const Entries& kept) const {
+    const bool is_lasso = this->coordinate_groups() && known_ && this->is_sign_invariant();
+    if (!this->is_separable() && !is_lasso) this->lacks("restrict, since f is not separable");
+    return Conjugate<Restricted<F>>(f().do_restrict(kept));
+  }
+
+ private:
+  static constexpr auto kReciprocal = [](auto step) { return 1 / step; };
+
+  [[nodiscard]] const auto& known(std::string_view what) const {
+    if (!known_)
+      fail<NotImplementedError>(this->name(), "the conjugate of this ", f().name(), " has no ",
+                                what);
+    return *known_;
+  }
+
+  template <class T>
+  View<const T> reduced(const View<const T>& x, T* space) const {
+    if (alpha_ == 1) return x;
+    transform(View<T>(space, x), [alpha = alpha_](auto v) { return v / alpha; }, x);
+    return {space, x};
+  }
+
+  /// z = γ (x/γ − p) for the prox p of f at x/γ with the step 1/γ. Since z is a subgradient at p,
+  /// the value is ⟨p, z⟩ − f(p).
+  template <class T>
+  double by_moreau(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(reduced_, x.size);
+    const View<T> primal(space.data(), x);
+    transform(primal, std::divides<>(), x, gamma);
+    const bool needs_value = with_value && !this->is_indicator();
+    const double value = this->with_steps(x, gamma, kReciprocal, [&](Step<T> step) {
+      return prox_of<T>(f(), primal, step, primal, needs_value);
+    });
+    // Dividing again gives exactly zero where the prox left its argument alone.
+    const auto remainder = [](auto v, auto p, auto step) {
+      const auto z = (v / step - p) * step;
+      return Evaluated<Pack<T>>{p * z, z};
+    };
+    const double product = transform_and_sum(out, remainder, x, primal, gamma);
+    return needs_value ? product - value : zero_or_nan(product);
+  }
+
+  double alpha_ = 1;
+  typename detail::KnownConjugate<F>::type known_;
+  std::optional<CappedSimplex> capped_;
+  Workspace reduced_;
+};
+
+}  // namespace proxbase

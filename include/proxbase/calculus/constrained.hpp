@@ -1,0 +1,132 @@
+#pragma once
+
+#include <variant>
+
+#include "proxbase/calculus/function_list.hpp"
+#include "proxbase/calculus/on_affine_set.hpp"
+#include "proxbase/calculus/on_ball.hpp"
+#include "proxbase/calculus/on_hyperplane.hpp"
+
+namespace proxbase {
+
+/// f on the set C, and infinite off it, for the pairs whose prox is exact.
+///
+/// On a box: a convex separable function, MCP, SCAD or NormL0. On a hyperplane, halfspace or
+/// simplex: a convex separable function, which may itself be on a box. On an ℓ2 ball: a norm or a
+/// cone. On a sphere: NormL1, GroupNormL2 or IndBallL0. On an affine set: LeastSquaresLoss or
+/// QuadraticFunction.
+template <FunctionType F, FunctionType Set>
+class Constrained : public Composite<Constrained<F, Set>> {
+ public:
+  Constrained(F f, Set C)
+      : Composite<Constrained>("Constrained", in_common(f.traits(), C.traits())),
+        f_(std::move(f)),
+        set_(std::move(C)),
+        method_(choose()) {
+    this->declare_arguments_of(f_);
+    this->declare_arguments_of(set_);
+    Traits& traits = this->declared_traits();
+    traits.proximable = true;
+    traits.permutation_invariant = f_.is_permutation_invariant() && set_.is_permutation_invariant();
+    traits.separable = on_box() != nullptr;
+    traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
+    traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
+    traits.warm_started |= on_hyperplane() != nullptr;
+    traits.differentiable_prox = on_box() && f_.is_convex() && f_.traits().differentiable_prox;
+    traits.cost += on_box() ? 0.5 : 4;
+    if (on_box()) check_domain_meets(*on_box());
+    if (on_hyperplane() && on_hyperplane()->orthant())
+      check_domain_meets(*on_hyperplane()->orthant());
+  }
+
+  [[nodiscard]] const F& f() const { return f_; }
+  [[nodiscard]] const Set& C() const { return set_; }
+  /// The form of the problem, if it is this one.
+  [[nodiscard]] const OnBox<F>* on_box() const { return std::get_if<OnBox<F>>(&method_); }
+  [[nodiscard]] const OnHyperplane<F>* on_hyperplane() const {
+    return std::get_if<OnHyperplane<F>>(&method_);
+  }
+
+  void check(const Layout& x) const {
+    f_.check(x);
+    set_.check(x);
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return set_.do_value(x, slack) + f_.do_value(x, slack);
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
+      return ball->template prox<T>(*this, f_, x, gamma, out, with_value);
+    if (on_box()) on_box()->template prox<T>(f_, x, gamma, out);
+    if (on_hyperplane()) on_hyperplane()->template prox<T>(*this, f_, x, gamma, out);
+    if (const auto* const affine = std::get_if<OnAffineSet>(&method_))
+      affine->template prox<T>(x, gamma.scalar, out);
+    if (!with_value) return 0;
+    return f_.is_indicator() ? indicator_at_projection<T>(out) : f_.template do_value<T>(out, 0);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    if (!this->traits().differentiable_prox) this->lacks("prox_jvp");
+    on_box()->template prox_jvp<T>(f_, x, v, gamma, out);
+  }
+
+  template <class T>
+  void do_slope(View<const T> x, Side side, View<T> out) const {
+    on_box()->template slope<T>(f_, x, side, out);
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    f_.do_curvature(x, out);
+  }
+
+  [[nodiscard]] Constrained<Restricted<F>, Restricted<Set>> do_restrict(const Entries& kept) const {
+    if (!on_box()) this->lacks("restrict, since it is not separable");
+    return {f_.do_restrict(kept), set_.do_restrict(kept)};
+  }
+
+ private:
+  using Method = std::variant<OnBox<F>, OnHyperplane<F>, OnBall<F>, OnAffineSet>;
+
+  [[nodiscard]] Method choose() const {
+    if (auto box = box_of(set_); box && OnBox<F>::takes(f_)) return OnBox<F>(std::move(*box));
+    if (auto method = OnHyperplane<F>::of(f_, set_)) return std::move(*method);
+    if (auto method = OnBall<F>::of(f_, set_)) return std::move(*method);
+    if (auto method = OnAffineSet::of(f_, set_)) return std::move(*method);
+    fail<TypeError>(this->name(), "there is no exact prox of ", f_.name(), " on ", set_.name(),
+                    ". C may be a box, for a convex separable f, MCP, SCAD or NormL0; a "
+                    "hyperplane, halfspace or simplex, for a convex "
+                    "separable f; an ℓ2 ball, for a norm or a cone; a sphere, for NormL1, "
+                    "GroupNormL2 or IndBallL0; or an IndAffine, for "
+                    "LeastSquaresLoss or QuadraticFunction. IterativeSum takes any convex pair");
+  }
+
+  /// A proximal point of f, clipped to the box, is in its domain if any point of the box is.
+  void check_domain_meets(const OnBox<F>& method) const {
+    if (f_.traits().calls_back || !f_.is_convex()) return;
+    const Layout layout{this->shape().value_or(this->parameter_shape())};
+    std::vector<double> values(2 * layout.shape.size());
+    const View<double> point(values.data(), layout);
+    const View<double> again(point.end(), layout);
+    method.template prox<double>(f_, point, {}, point);
+    // With the least of steps, the prox is the projection onto the domain, which needs no value.
+    f_.template do_prox<double>(point, {1e-300}, again);
+    for (Index i = 0; i < point.size; ++i) {
+      if (abs(again[i] - point[i]) > kMembership<double> * abs(point[i]) + 1e-140) {
+        fail(this->name(), "the set is empty: the domain of ", f_.name(), " does not meet ",
+             set_.name());
+      }
+    }
+  }
+
+  F f_;
+  Set set_;
+  Method method_;
+};
+
+}  // namespace proxbase

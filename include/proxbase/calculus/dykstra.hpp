@@ -1,0 +1,221 @@
+#pragma once
+
+#include "proxbase/calculus/anderson.hpp"
+
+namespace proxbase {
+
+/// The prox of a sum from those of its terms, by Dykstra's algorithm.
+///
+/// Each term keeps a correction. A round visits the terms in turn: it adds a term's correction to
+/// the point, takes the prox, and keeps what that removed as the new correction. This is block
+/// coordinate descent on the dual objective ‖x − Σ pₖ‖²/2 + Σ (γ fₖ)*(pₖ), so it may start from any
+/// corrections, and that objective tells whether a warm start or an extrapolation was any good.
+class Dykstra {
+ public:
+  struct Settings {
+    Index terms;
+    double tol;
+    Index maxiter;
+    bool warmstart;
+    /// Only then does the dual objective mean anything.
+    bool convex;
+    /// Only then do the corrections not depend on the step.
+    bool sets;
+  };
+
+  /// Writes the prox of term k, and returns its value there.
+  template <class T>
+  using TermProx = FunctionRef<double(Index k, View<const T> in, View<T> out)>;
+
+  explicit Dykstra(const Settings& settings) : settings_(settings) {}
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Convergence& convergence() const { return *convergence_; }
+
+  template <class T>
+  [[nodiscard]] double tolerance() const {
+    return max(settings_.tol, 10 * kEpsilon<T>);
+  }
+
+  /// Returns the value of the sum, as the terms gave it in the last round.
+  template <class T>
+  PROXBASE_NOINLINE double solve(const View<const T>& x, double gamma, TermProx<T> prox,
+                                 const View<T>& out) const {
+    Run<T> run(*this, x, settings_.sets ? 0 : gamma, prox);
+    convergence_->iterations = 0;
+    convergence_->converged = run.iterate(x, *warm_);
+    // From very far away, rounding leaves the point short of the sets, and a start from there mends
+    // that.
+    for (int again = 0; again < 2 && settings_.sets && convergence_->converged && run.is_rough();
+         ++again) {
+      assign<T>(out, run.point());
+      convergence_->converged = run.iterate(out, *warm_ = {});
+      *warm_ = {};
+    }
+    convergence_->failures += !convergence_->converged;
+    assign<T>(out, run.point());
+    return run.value();
+  }
+
+ private:
+  /// What the corrections in the workspace belong to.
+  struct Warm {
+    Shape shape;
+    Order order;
+    /// The size of their numbers, or 0 if there are none.
+    std::size_t precision;
+    double gamma;
+    /// Σ (γ fₖ)*(pₖ).
+    double conjugates;
+  };
+
+  template <class T>
+  class Run {
+   public:
+    Run(const Dykstra& owner, const Entries& x, double gamma, TermProx<T> prox)
+        : owner_(owner),
+          settings_(owner.settings_),
+          entries_(x),
+          gamma_(gamma),
+          prox_(prox),
+          later_{{(settings_.terms - 1) * x.size}},
+          memory_(owner.vectors_.take<T>((2 * settings_.terms + 3) * x.size)) {}
+
+    [[nodiscard]] View<T> point() const { return vector(2 * settings_.terms); }
+    [[nodiscard]] double value() const { return value_; }
+    [[nodiscard]] bool is_rough() const {
+      return rounding() > 10 * owner_.tolerance<T>() * norm_l2<T>(point());
+    }
+
+    bool iterate(const View<const T>& x, Warm& warm) {
+      scale_ = norm_l2<T>(x);
+      if (!std::isfinite(scale_)) {
+        value_ = fill_nan(point());
+        return true;
+      }
+      start(x, std::exchange(warm, {}));
+      scale_ = max(max(scale_, norm_l2<T>(point())), std::numeric_limits<T>::min());
+      std::optional<Anderson<T>> anderson;
+      InterruptTimer timer;
+      Progress accepted{kInfinity, kInfinity, 0};
+      bool extrapolated = false;
+      for (Index& rounds = owner_.convergence_->iterations; rounds < settings_.maxiter;
+           timer.poll()) {
+        ++rounds;
+        const Progress now = round(x);
+        const double length = norm_l2<T>(point());
+        if (!(now.change > max(owner_.tolerance<T>() * length, rounding()))) {
+          if (!std::isnan(now.change))
+            warm = {x.shape(), x.layout->order, sizeof(T), gamma_, conjugates_};
+          return true;
+        }
+        if (!settings_.convex || settings_.terms == 1) continue;
+        if (!anderson) anderson.emplace(later_.shape.size(), max(scale_, length), owner_.history_);
+        if (extrapolated && now.is_worse_than(accepted)) {
+          assign(corrections(), anderson->last_result());
+          anderson->forget();
+          extrapolated = false;
+          continue;
+        }
+        accepted = now;
+        extrapolated = anderson->extrapolate(
+            corrections(), {vector(settings_.terms + 1).data, later_}, 1e3 * (scale_ + length));
+      }
+      return false;
+    }
+
+   private:
+    struct Progress {
+      double dual;
+      /// The largest move of the point or of a correction.
+      double change;
+      double dual_rounding;
+
+      /// Near the end the dual objective is all rounding, and the moves must judge.
+      [[nodiscard]] bool is_worse_than(const Progress& other) const {
+        return dual > other.dual + dual_rounding ||
+               (dual > other.dual - dual_rounding && change > 4 * other.change);
+      }
+    };
+
+    /// The corrections, then their last moves, then the point, the last point and a term's
+    /// argument.
+    [[nodiscard]] View<T> vector(Index k) const { return {memory_ + k * entries_.size, entries_}; }
+    /// A round depends on all corrections but the first.
+    [[nodiscard]] View<T> corrections() const { return {vector(1).data, later_}; }
+    [[nodiscard]] double rounding() const { return 4 * kEpsilon<T> * scale_; }
+
+    /// x less the corrections from `first` on.
+    void write_remainder(const View<const T>& x, Index first, const View<T>& out) const {
+      assign(out, x);
+      for (Index k = first; k < settings_.terms; ++k) combine<T>(out, 1, out, -1, vector(k));
+    }
+
+    void start(const View<const T>& x, const Warm& warm) {
+      const Layout all{{settings_.terms * x.size}};
+      const View<T> kept(memory_, all);
+      if (settings_.warmstart && settings_.convex && warm.precision == sizeof(T) &&
+          warm.shape == x.shape() && warm.order == x.layout->order) {
+        const double ratio = settings_.sets ? 1 : gamma_ / warm.gamma;
+        if (ratio != 1) scale<T>(kept, ratio, kept);
+        write_remainder(x, 0, point());
+        const double length = norm_l2<T>(point());
+        if (length * length / 2 + ratio * warm.conjugates < scale_ * scale_ / 2) return;
+      }
+      std::ranges::fill(kept, 0);
+      assign(point(), x);
+    }
+
+    Progress round(const View<const T>& x) {
+      const View<T> before = vector(2 * settings_.terms + 1);
+      const View<T> argument = vector(2 * settings_.terms + 2);
+      assign<T>(before, point());
+      double change = 0;
+      double size = 0;
+      value_ = conjugates_ = 0;
+      for (Index k = 0; k < settings_.terms; ++k) {
+        const View<T> correction = vector(k);
+        const View<T> move = vector(settings_.terms + k);
+        if (k == 0) write_remainder(x, 1, argument);
+        if (k > 0) combine<T>(argument, 1, point(), 1, correction);
+        if (k > 0) assign<T>(move, point());
+        const double value = prox_(k, argument, point());
+        // Between terms the point moves as their corrections do, and shows it without their
+        // rounding.
+        if (k > 0) combine<T>(move, 1, move, -1, point());
+        if (k > 0) change = max(norm_l2<T>(move), change);
+        const auto renew = [](auto given, auto z) {
+          return Evaluated<Pack<T>>{(given - z) * z, given - z};
+        };
+        const double conjugate =
+            transform_and_sum(correction, renew, argument, point()) - gamma_ * value;
+        conjugates_ += conjugate;
+        size += abs(conjugate);
+        value_ += value;
+      }
+      combine<T>(before, 1, before, -1, point());
+      const double length = norm_l2<T>(point());
+      return {length * length / 2 + conjugates_, max(norm_l2<T>(before), change),
+              64 * kEpsilon<T> * (size + length * (length + scale_))};
+    }
+
+    const Dykstra& owner_;
+    const Settings& settings_;
+    Entries entries_;
+    double gamma_;
+    TermProx<T> prox_;
+    Layout later_;
+    T* memory_;
+    double scale_ = 0;
+    double value_ = 0;
+    double conjugates_ = 0;
+  };
+
+  Settings settings_;
+  Cold<Convergence> convergence_;
+  Cold<Warm> warm_;
+  Workspace vectors_;
+  Workspace history_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "proxbase/calculus/composite.hpp"
+#include "proxbase/groups/group_norm_l2.hpp"
+#include "proxbase/groups/sparse_group_norm_l2.hpp"
+#include "proxbase/norms/norm_l2.hpp"
+
+namespace proxbase {
+
+/// f on each of many fibers that lie side by side. Where f is a group penalty of one group, they
+/// are the groups of one call, which is much quicker than a call for each short fiber.
+template <FunctionType F>
+class FiberBatch {
+ public:
+  FiberBatch(const F& f, Index length) : f_(f), fiber_{{length}} {
+    if (length == 0) return;
+    const auto is_whole = [&](const auto* penalty) {
+      return penalty && penalty->groups().count(length) == 1 && penalty->groups().covers(length);
+    };
+    if (const auto* const norm = as<NormL2>(f)) groups_.emplace(norm->lam(), length, 1.0);
+    if (const auto* const one = as<GroupNormL2>(f); is_whole(one))
+      groups_.emplace(one->lam(), length, one->group_weights().scalar());
+    if (const auto* const one = as<SparseGroupNormL2>(f); is_whole(one)) {
+      sparse_groups_.emplace(one->lam1(), one->lam2(), length, one->group_weights().scalar());
+    }
+  }
+
+  [[nodiscard]] const F& f() const { return f_; }
+
+  /// Adds up `kernel(g, in, steps, out)` over `count` fibers.
+  template <class T, class Kernel>
+  double run(const T* in, Step<T> gamma, T* out, Index count, const Kernel& kernel) const {
+    const Index length = fiber_.shape.size();
+    const Layout together{{count * length}};
+    if (groups_)
+      return kernel(*groups_, View<const T>(in, together), gamma, View<T>(out, together));
+    if (sparse_groups_)
+      return kernel(*sparse_groups_, View<const T>(in, together), gamma, View<T>(out, together));
+    double total = 0;
+    for (Index at = 0, fiber = 0; fiber < count; ++fiber, at += length) {
+      total += kernel(f_, View<const T>(in + at, fiber_), gamma.part(at),
+                      View<T>(out ? out + at : out, fiber_));
+    }
+    return total;
+  }
+
+ private:
+  F f_;
+  Layout fiber_;
+  std::optional<GroupNormL2> groups_;
+  std::optional<SparseGroupNormL2> sparse_groups_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,203 @@
+#pragma once
+
+#include "proxbase/calculus/axis.hpp"
+#include "proxbase/calculus/diagonal.hpp"
+#include "proxbase/calculus/fiber_batch.hpp"
+#include "proxbase/calculus/function_list.hpp"
+#include "proxbase/separable/zero_function.hpp"
+
+namespace proxbase {
+
+/// The sum of f over the fibers of an array, its vectors along `axis`: the rows of a matrix, say.
+///
+/// Its prox and gradient act fiber by fiber. For a stack of square matrices, `diagonal` is another
+/// function for the fibers on the diagonal, or None to leave them free, and with `symmetric` only
+/// the lower triangle is read, and the result is mirrored.
+template <FunctionType F>
+class FiberSum : public Composite<FiberSum<F>> {
+ public:
+  explicit FiberSum(F f, Diagonal diagonal = {}, bool symmetric = false, Index axis = -1)
+      : Composite<FiberSum>("FiberSum",
+                            in_common(as_part(f), diagonal.f ? as_part(*diagonal.f) : as_part(f))),
+        f_(std::move(f)),
+        diagonal_(std::move(diagonal)),
+        symmetric_(symmetric),
+        axis_(axis) {
+    Traits& traits = this->declared_traits();
+    traits.sign_invariant &= !symmetric;
+    traits.many_steps &= !symmetric;
+    traits.differentiable_prox = false;
+  }
+
+  [[nodiscard]] const F& f() const { return f_; }
+  [[nodiscard]] const Diagonal& diagonal() const { return diagonal_; }
+  [[nodiscard]] bool symmetric() const { return symmetric_; }
+  [[nodiscard]] Index axis() const { return axis_; }
+
+  void check(const Layout& x) const {
+    const AlongAxis along(this->name(), x, axis_);
+    const Shape& slice = along.across.shape;
+    if (has_square_slices() && (slice.rank() != 2 || slice[0] != slice[1])) {
+      fail(this->name(), "with ", symmetric_ ? "symmetric" : "diagonal",
+           ", x must stack square matrices along axis ", axis_, ", got shape ", x.shape);
+    }
+    f_.check(Layout{{along.length}});
+    if (diagonal_.f) diagonal_.f->check(Layout{{along.length}});
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return map<T>(x, {}, nullptr,
+                  [&](const auto& g, View<const T> in, Step<T> /*step*/, View<T> /*to*/) {
+                    return g.do_value(in, slack);
+                  });
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return map<T>(x, gamma, out.data,
+                  [&](const auto& g, View<const T> in, Step<T> step, View<T> to) {
+                    return prox_of<T>(g, in, step, to, with_value);
+                  });
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return map<T>(x, {}, out.data,
+                  [&](const auto& g, View<const T> in, Step<T> /*step*/, View<T> to) {
+                    return gradient_of<T>(g, in, to, with_value);
+                  });
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    return max(f_.do_lipschitz(), diagonal_.f ? diagonal_.f->do_lipschitz() : 0);
+  }
+
+  [[nodiscard]] Convergence convergence() const {
+    Convergence total;
+    for (const Share& share : *shares_) {
+      total = total + share.fibers.f().convergence() +
+              (share.diagonal ? share.diagonal->f().convergence() : Convergence());
+    }
+    return total;
+  }
+
+ private:
+  static constexpr Index kMostShares = 64;
+
+  /// A run of fibers has functions of its own, so a warm start never depends on the threads.
+  struct Share {
+    FiberBatch<F> fibers;
+    std::optional<FiberBatch<AnyFunction>> diagonal;
+    Workspace gathered;
+  };
+
+  [[nodiscard]] bool has_square_slices() const { return symmetric_ || diagonal_.is_apart; }
+
+  Index prepare_shares(const AlongAxis& along) const {
+    const Index fibers = along.outer * along.inner;
+    const double work = static_cast<double>(fibers * along.length) * (this->traits().cost + 2);
+    const Index wanted =
+        this->traits().warm_started ? fibers : static_cast<Index>(4 * work / kParallelWork);
+    const Index count = std::min(fibers, std::clamp<Index>(wanted, 1, kMostShares));
+    if (std::exchange(*length_, along.length) != along.length) shares_->clear();
+    while (std::ssize(*shares_) < count) {
+      shares_->push_back({{f_, along.length}, {}, {}});
+      if (diagonal_.is_apart)
+        shares_->back().diagonal.emplace(diagonal_.f.value_or(ZeroFunction()), along.length);
+    }
+    return count;
+  }
+
+  template <class T, class Kernel>
+  double map(const View<const T>& x, Step<T> gamma, T* out, const Kernel& kernel) const {
+    const AlongAxis along(this->name(), *x.layout, axis_);
+    const Index fibers = along.outer * along.inner;
+    const Index shares = prepare_shares(along);
+    const Index batch = std::max<Index>(1, kBlock / std::max<Index>(along.length, 1));
+    const Index side = has_square_slices() ? along.across.shape[0] : 0;
+    std::array<double, kMostShares> values{};
+
+    const auto run_share = [&](Index k, int /*seat*/) {
+      const Share& share = (*shares_)[k];
+      const Index end = fibers * (k + 1) / shares;
+      for (Index first = fibers * k / shares, count = 0; first < end; first += count) {
+        // In a square slice, a run ends where it would cross the diagonal or leave its line.
+        const Index ahead = side > 0 ? first / side - first % side : 1;
+        const Index run = side == 0    ? batch
+                          : ahead > 0  ? ahead
+                          : ahead == 0 ? 1
+                                       : side - first % side;
+        count = std::min({batch, run, end - first});
+        const bool mirrored = symmetric_ && ahead != 0;
+        if (mirrored && (ahead > 0) != (along.across.order == Order::C)) continue;
+        const auto apply = [&](const T* in, Step<T> step, T* to) {
+          return ahead == 0 && share.diagonal ? share.diagonal->run(in, step, to, count, kernel)
+                                              : share.fibers.run(in, step, to, count, kernel);
+        };
+        values[k] += (mirrored ? 2 : 1) * on_fibers<T>(along, {first, count, mirrored ? side : 0},
+                                                       x.data, gamma, out, share.gathered, apply);
+      }
+    };
+    const double work = static_cast<double>(x.size) * (this->traits().cost + 2);
+    ThreadPool::run(shares, this->traits().calls_back ? 1 : threads_for(work), run_share);
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  }
+
+  /// Neighbouring fibers, and the side of the slices if the results go to their mirror images too.
+  struct Run {
+    Index first;
+    Index count;
+    Index mirror_side;
+  };
+
+  /// Calls `apply` with the fibers side by side, which they are already along the fastest axis.
+  template <class T>
+  static double on_fibers(const AlongAxis& along, Run run, const T* x, Step<T> gamma, T* out,
+                          const Workspace& workspace,
+                          FunctionRef<double(const T*, Step<T>, T*)> apply) {
+    const Index length = along.length;
+    const Index inner = along.inner;
+    // Calls `copy(position in the array, position side by side)` on each entry.
+    const auto each_entry = [&](Index first, Index spacing, const auto& copy) {
+      for (Index done = 0; done < run.count;) {
+        const Index fiber = first + done * spacing;
+        const Index together =
+            spacing == 1 && inner > 1 ? std::min(run.count - done, inner - fiber % inner) : 1;
+        const Index start = fiber / inner * length * inner + fiber % inner;
+        for (Index i = 0; i < length; ++i) {
+          for (Index j = 0; j < together; ++j) copy(start + i * inner + j, (done + j) * length + i);
+        }
+        done += together;
+      }
+    };
+    const Index size = run.count * length;
+    T* result = out ? out + run.first * length : out;
+    double value = 0;
+    if (inner == 1) {
+      value = apply(x + run.first * length, gamma.part(run.first * length), result);
+    } else {
+      result = workspace.take<T>(2 * std::max(length, kBlock));
+      T* const steps = result + size;
+      each_entry(run.first, 1, [&](Index from, Index to) { result[to] = x[from]; });
+      if (!gamma.is_scalar())
+        each_entry(run.first, 1, [&](Index from, Index to) { steps[to] = gamma.entries[from]; });
+      value = apply(result, gamma.is_scalar() ? gamma : Step<T>{1, steps}, result);
+      if (out) each_entry(run.first, 1, [&](Index to, Index from) { out[to] = result[from]; });
+    }
+    if (const Index side = run.mirror_side; out && side > 0) {
+      each_entry(run.first % side * side + run.first / side, side,
+                 [&](Index to, Index from) { out[to] = result[from]; });
+    }
+    return value;
+  }
+
+  F f_;
+  Diagonal diagonal_;
+  bool symmetric_;
+  Index axis_;
+  Cold<std::vector<Share>> shares_;
+  Cold<Index> length_;
+};
+
+}  // namespace proxbase

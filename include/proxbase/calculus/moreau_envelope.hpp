@@ -1,0 +1,120 @@
+#pragma once
+
+#include "proxbase/calculus/composite.hpp"
+
+namespace proxbase {
+
+/// The smoothing of a convex f, min f(z) + ‖z − x‖² / (2 mu) over z.
+///
+/// Its gradient, (x − prox of f at the step mu) / mu, is Lipschitz with constant 1 / mu, and its
+/// prox comes from that of f at the step mu + γ. mu > 0.
+template <FunctionType F>
+class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
+ public:
+  MoreauEnvelope(F f, double mu)
+      : Wrapper<MoreauEnvelope, F>("MoreauEnvelope", std::move(f)),
+        mu_(this->require("mu", mu, kPositive)) {
+    this->expect(this->is_convex() && this->is_proximable(), "f", this->f(),
+                 "convex and proximable");
+    Traits& traits = this->declared_traits();
+    traits.smooth = true;
+    traits.indicator = traits.homogeneous = false;
+  }
+
+  using Wrapper<MoreauEnvelope, F>::f;
+  [[nodiscard]] double mu() const { return mu_; }
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    const Temporary<T> space(nearest_, x.size);
+    return approach<T>(x, {space.data(), x}, true);
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(nearest_, x.size);
+    const double value = approach<T>(x, {space.data(), x}, with_value);
+    transform(out, [mu = mu_](auto v, auto p) { return (v - p) / mu; }, x, space.data());
+    return value;
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(nearest_, x.size);
+    const View<T> nearest(space.data(), x);
+    const double value = this->with_steps(x, gamma, longer(), [&](Step<T> step) {
+      return prox_of<T>(f(), x, step, nearest, with_value);
+    });
+    return value + blend<T>(x, nearest, gamma, out);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    this->with_steps(x, gamma, longer(), [&](Step<T> step) { f().do_prox_jvp(x, v, step, out); });
+    blend<T>(v, out, gamma, out);
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    f().do_prox_jvp(x, v, Step<T>{mu_}, out);
+    combine<T>(out, 1 / mu_, v, -1 / mu_, out);
+  }
+
+  template <class T>
+  void do_slope(View<const T> x, Side /*side*/, View<T> out) const {
+    gradient_with<T>(x, out, false);
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    const Temporary<T> ones(nearest_, x.size);
+    std::fill_n(ones.data(), x.size, 1);
+    do_hessian_vec<T>(x, {ones.data(), x}, out);
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    if (!this->is_separable()) this->lacks("kkt_violation, since it is smooth and not separable");
+    Wrapper<MoreauEnvelope, F>::do_kkt_violation(g, out);
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    return 1 / (mu_ + (f().is_smooth() ? 1 / f().do_lipschitz() : 0));
+  }
+
+  [[nodiscard]] MoreauEnvelope<Restricted<F>> do_restrict(const Entries& kept) const {
+    if (!this->is_separable()) this->lacks("restrict, since f is not separable");
+    return {f().do_restrict(kept), mu_};
+  }
+
+ private:
+  [[nodiscard]] auto longer() const {
+    return [mu = mu_](auto step) { return step + mu; };
+  }
+
+  /// Writes the z that defines the value at x.
+  template <class T>
+  double approach(const Input<T>& x, const View<T>& nearest, bool with_value) const {
+    const double value = prox_of<T>(f(), x, {mu_}, nearest, with_value);
+    if (!with_value) return 0;
+    return value +
+           sum_of(x, [](auto v, auto p) { return (v - p) * (v - p); }, nearest.data) / (2 * mu_);
+  }
+
+  /// Writes the point that is mu / (mu + γ) of the way from `nearest` to x, and returns its squared
+  /// distance from `nearest` over 2 mu.
+  template <class T>
+  double blend(const Input<T>& x, const Input<T>& nearest, Step<T> gamma,
+               const View<T>& out) const {
+    const auto between = [mu = mu_](auto v, auto p, auto step) {
+      const auto offset = (v - p) * (mu / (step + mu));
+      return Evaluated<Pack<T>>{offset * offset, p + offset};
+    };
+    return transform_and_sum(out, between, x, nearest, gamma) / (2 * mu_);
+  }
+
+  double mu_;
+  Workspace nearest_;
+};
+
+}  // namespace proxbase

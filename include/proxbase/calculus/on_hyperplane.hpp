@@ -1,0 +1,107 @@
+#pragma once
+
+#include "proxbase/calculus/multiplier_search.hpp"
+#include "proxbase/calculus/on_box.hpp"
+#include "proxbase/separable/norm_l1.hpp"
+#include "proxbase/sets/ind_simplex.hpp"
+#include "proxbase/sets/slab.hpp"
+
+namespace proxbase {
+
+/// A convex separable f on a hyperplane, a halfspace or a simplex. The prox is that of f at a point
+/// moved along the normal, by a multiplier that a search finds.
+template <FunctionType F>
+class OnHyperplane {
+ public:
+  template <FunctionType C>
+  static std::optional<OnHyperplane> of(const F& f, const C& set) {
+    if (!f.is_separable() || !f.is_convex()) return std::nullopt;
+    if (const auto* const plane = as<IndHyperplane>(set))
+      return OnHyperplane(plane->geometry(), std::nullopt);
+    if (const auto* const half = as<IndHalfspace>(set))
+      return OnHyperplane(half->geometry(), std::nullopt);
+    if (const auto* const simplex = as<IndSimplex>(set)) {
+      const SlabGeometry total("IndSimplex", 1.0, simplex->equality() ? simplex->r() : -kInfinity,
+                               simplex->r());
+      return OnHyperplane(total, OnBox<F>(IndBox(0.0, kInfinity)));
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] const SlabGeometry& slab() const { return slab_; }
+  /// The orthant of a simplex.
+  [[nodiscard]] const std::optional<OnBox<F>>& orthant() const { return orthant_; }
+
+  template <class T>
+  void prox(const Description& owner, const F& f, const Input<T>& x, Step<T> gamma,
+            const View<T>& out) const {
+    if (x.size == 0) {
+      if (slab_.lower() > 0 || slab_.upper() < 0)
+        fail(owner.name(), "the set is empty: x has no entries");
+      return;
+    }
+    const auto prox = [&](View<const T> in, Step<T> step, View<T> to) {
+      orthant_ ? orthant_->template prox<T>(f, in, step, to) : f.do_prox(in, step, to);
+    };
+    const auto jvp = [&](View<const T> in, View<const T> v, Step<T> step, View<T> to) {
+      orthant_ ? orthant_->template prox_jvp<T>(f, in, v, step, to)
+               : f.do_prox_jvp(in, v, step, to);
+    };
+    const double longest =
+        gamma.is_scalar() ? gamma.rounded() : largest(gamma.entries, x.size, Signed());
+    const Lagrangian<T> general(f.traits(), prox, jvp, slab_.a(), 1 / longest / slab_.scale(),
+                                workspace_);
+    const auto solve = [&](const Lagrangian<T>& lagrangian) {
+      solve_with(owner, f, lagrangian, {x, gamma}, 1 / longest / slab_.scale(), out);
+    };
+
+    // The capped simplex and the zero-sum lasso are common enough to deserve loops of their own.
+    const bool uniform =
+        gamma.is_scalar() && slab_.a().is_uniform() && f.is_permutation_invariant();
+    const auto* const box = as<IndBox>(f);
+    const auto* const lasso = as<NormL1>(f);
+    if (uniform && box) {
+      const double lower = orthant_ ? max(box->lower().scalar(), 0) : box->lower().scalar();
+      const auto clip = [lower, upper = box->upper().scalar()](Pack<T> v) {
+        return BoxRule().prox<Pack<T>>(v, 1, lower, upper);
+      };
+      solve(UniformLagrangian<T, decltype(clip)>(general, clip));
+    } else if (uniform && lasso && !orthant_) {
+      const auto shrunk = [rule = lasso->rule(), longest,
+                           weight = lasso->weights().scalar()](Pack<T> v) {
+        return rule.template prox<Pack<T>>(v, longest, weight);
+      };
+      solve(UniformLagrangian<T, decltype(shrunk)>(general, shrunk));
+    } else {
+      solve(general);
+    }
+  }
+
+ private:
+  OnHyperplane(SlabGeometry slab, std::optional<OnBox<F>> orthant)
+      : slab_(std::move(slab)), orthant_(std::move(orthant)) {}
+
+  template <class T>
+  void solve_with(const Description& owner, const F& f, const Lagrangian<T>& lagrangian,
+                  const Points<T>& points, double unit, const View<T>& out) const {
+    const MultiplierSearch<T> search(
+        lagrangian, points, {slab_.upper(), slab_.lower() == slab_.upper(), slab_.scale(), unit},
+        memory_);
+    const Bracket found = search.solve(!f.traits().calls_back);
+    if (std::isnan(found.low.value)) return void(fill_nan(out));
+    if (search.proves_empty(found)) {
+      if (norm_linf<T>(points.x) == kInfinity)
+        fail(owner.name(), "x must be finite where the constraint depends on it");
+      fail(owner.name(), "the set is empty: on the domain of f, ⟨a, x⟩ comes no nearer to ",
+           slab_.upper(), " than ", found.low.value + slab_.upper());
+    }
+    lagrangian.write(points, found.low.at, found.high.at, found.share(), out);
+  }
+
+  SlabGeometry slab_;
+  std::optional<OnBox<F>> orthant_;
+  MultiplierMemory memory_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

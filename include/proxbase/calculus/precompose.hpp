@@ -1,0 +1,130 @@
+#pragma once
+
+#include "proxbase/calculus/composite.hpp"
+#include "proxbase/linalg/affine_set.hpp"
+#include "proxbase/smooth/matrix_arguments.hpp"
+
+namespace proxbase {
+
+/// f(A x), for a dense or sparse matrix A or a LinearOperator.
+///
+/// Its gradient is Aᵀ∇f(A x). It has a prox only with `mu`, which says that A Aᵀ is mu times the
+/// identity. x is a vector, or a matrix if f is known to take one.
+template <FunctionType F>
+class Precompose : public Composite<Precompose<F>> {
+ public:
+  Precompose(F f, const LinearOperator& A, std::optional<double> mu = {})
+      : Composite<Precompose>("Precompose", derived_traits(f.traits(), A, mu.has_value())),
+        f_(std::move(f)),
+        A_(own_copy(A)),
+        mu_(mu) {
+    const Shape known = f_.shape().value_or(f_.parameter_shape());
+    const bool is_matrix = known.rank() == 2;
+    image_ = {is_matrix ? Shape{A.rows(), known[1]} : Shape{A.rows()}};
+    this->declare_shape(is_matrix ? Shape{A.cols(), known[1]} : Shape{A.cols()});
+    f_.check(image_);
+    if (mu) frame_error_ = check_tight_frame(this->name(), A_, *mu);
+  }
+
+  [[nodiscard]] const F& f() const { return f_; }
+  [[nodiscard]] const LinearOperator& A() const { return A_; }
+  [[nodiscard]] std::optional<double> mu() const { return mu_; }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    // Only a proximal point must be found inside, and then the rows of A have the length √mu.
+    const double rounding =
+        mu_ ? std::sqrt(*mu_) *
+                  (slack * std::sqrt(x.size) + 16 * (kEpsilon<T> + frame_error_) * norm_l2<T>(x))
+            : 0;
+    return f_.template do_value<T>(image<T>(x, 0), std::isfinite(rounding) ? rounding : 0) +
+           indicator_at_projection<T>(x);
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const double from = this->is_indicator() ? norm_l2<T>(x) : 0;
+    const double value = step<T>(x, gamma.scalar, out, with_value);
+    // The rounding of a move from afar may leave the point outside the set; projecting again is
+    // free of it.
+    if (from > 4 * (this->is_indicator() ? norm_l2<T>(out) : 0))
+      step<T>(out, gamma.scalar, out, false);
+    return value;
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    const View<T> at = image<T>(x, 0);
+    const double value = gradient_of<T>(f_, at, at, with_value);
+    A_.apply<T>(Direction::Transposed, at, out);
+    return value;
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    f_.template do_hessian_vec<T>(image<T>(x, 0), image<T>(v, 1), space<T>(2));
+    A_.apply<T>(Direction::Transposed, space<T>(2), out);
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    std::vector<double> between(A_.cols());
+    const auto gram = [&](const double* v, double* out) {
+      A_.multiply(Direction::Transposed, v, between.data());
+      A_.multiply(Direction::Forward, between.data(), out);
+    };
+    return weigh(mu_ ? *mu_ : largest_eigenvalue(A_.rows(), gram), f_.do_lipschitz());
+  }
+
+ private:
+  static Traits derived_traits(const Traits& f, const LinearOperator& A, bool is_frame) {
+    return {.smooth = f.smooth,
+            .proximable = f.proximable && is_frame,
+            .convex = f.convex,
+            .indicator = f.indicator,
+            .homogeneous = f.homogeneous,
+            .calls_back = f.calls_back || A.is_implicit(),
+            .warm_started = f.warm_started,
+            .iterative = f.iterative,
+            .depth = f.depth,
+            .cost = f.cost + cost_per_entry(A)};
+  }
+
+  [[nodiscard]] LinearOperator own_copy(const LinearOperator& A) const {
+    A.validate(this->name(), "A");
+    return A.is_implicit() ? A : A.copy();
+  }
+
+  /// One of three arrays of the shape of A x.
+  template <class T>
+  View<T> space(Index k) const {
+    return {images_.take<T>(3 * image_.shape.size()) + k * image_.shape.size(), image_};
+  }
+
+  template <class T>
+  View<T> image(const Input<T>& x, Index k) const {
+    A_.apply<T>(Direction::Forward, x, space<T>(k));
+    return space<T>(k);
+  }
+
+  template <class T>
+  double step(const Input<T>& x, double gamma, const View<T>& out, bool with_value) const {
+    const View<T> at = image<T>(x, 0);
+    const View<T> moved = space<T>(1);
+    const View<T> lifted(lifted_.take<T>(x.size), x);
+    const double value = prox_of<T>(f_, at, {gamma * *mu_}, moved, with_value);
+    transform(moved, [mu = *mu_](auto to, auto from) { return (to - from) / mu; }, moved, at);
+    A_.apply<T>(Direction::Transposed, moved, lifted);
+    combine<T>(out, 1, x, 1, lifted);
+    return value;
+  }
+
+  F f_;
+  LinearOperator A_;
+  std::optional<double> mu_;
+  double frame_error_ = 0;
+  Layout image_;
+  Workspace images_;
+  Workspace lifted_;
+};
+
+}  // namespace proxbase

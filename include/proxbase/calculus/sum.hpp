@@ -1,0 +1,89 @@
+#pragma once
+
+#include "proxbase/calculus/function_list.hpp"
+
+namespace proxbase {
+
+/// The sum of functions of one x, also written `f + g`.
+///
+/// It has a value, and a gradient if every term has, but no prox: see IterativeSum for that.
+template <class List>
+class Sum : public Combination<Sum<List>, List> {
+ public:
+  explicit Sum(List fs) : Combination<Sum, List>("Sum", std::move(fs)) {
+    this->share_argument();
+    Traits& traits = this->declared_traits();
+    traits.proximable = traits.many_steps = traits.differentiable_prox = false;
+  }
+
+  template <FunctionType... Fs>
+  explicit Sum(Fs... fs) : Sum(List{std::move(fs)...}) {}
+
+  void check(const Layout& x) const { this->check_with_each(x); }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return this->total_value(x, slack);
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    double value = 0;
+    add_up(out, [&](const auto& f, View<T> to) { value += gradient_of<T>(f, x, to, with_value); });
+    return value;
+  }
+
+  template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    add_up(out, [&](const auto& f, View<T> to) { f.do_gradient_entries(x, to); });
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    add_up(out, [&](const auto& f, View<T> to) { f.do_hessian_vec(x, v, to); });
+  }
+
+  void do_coordinate_lipschitz(View<double> out) const {
+    add_up(out, [&](const auto& f, View<double> to) { f.do_coordinate_lipschitz(to); });
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    double total = 0;
+    for_each_part(this->fs(), [&](const auto& f, Index /*k*/) { total += f.do_lipschitz(); });
+    return total;
+  }
+
+  [[nodiscard]] Sum<std::vector<AnyFunction>> do_restrict(const Entries& kept) const {
+    std::vector<AnyFunction> restricted;
+    for_each_part(this->fs(), [&](const auto& f, Index /*k*/) {
+      restricted.emplace_back(f.do_restrict(kept));
+    });
+    return Sum<std::vector<AnyFunction>>(std::move(restricted));
+  }
+
+ private:
+  /// Writes the sum of what `write(f, to)` gives for each term, once all of them have read x.
+  template <class T, class Write>
+  void add_up(const View<T>& out, const Write& write) const {
+    const View<T> total(total_.take<T>(out.size), out);
+    const View<T> addend(addend_.take<T>(out.size), out);
+    for_each_part(this->fs(), [&](const auto& f, Index k) {
+      write(f, k == 0 ? total : addend);
+      if (k > 0) combine<T>(k + 1 < this->count() ? total : out, 1, total, 1, addend);
+    });
+    if (this->count() == 1) assign<T>(out, total);
+  }
+
+  Workspace total_;
+  Workspace addend_;
+};
+
+template <FunctionType... Fs>
+Sum(Fs...) -> Sum<std::tuple<Fs...>>;
+
+template <FunctionType F, FunctionType G>
+Sum<std::tuple<F, G>> operator+(F f, G g) {
+  return Sum<std::tuple<F, G>>(std::move(f), std::move(g));
+}
+
+}  // namespace proxbase

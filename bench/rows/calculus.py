@@ -32,7 +32,9 @@ def nearest_correlation(x):
         if max(map(np.linalg.norm, (moved, z - last, z - psd))) < 1e-10 * np.linalg.norm(z):
             return z
 """
-CORRELATION = "IndIntersection(pb.IndPSD(), pb.IndBox(np.where(eye, 1, -np.inf), np.where(eye, 1, np.inf)), warmstart=False)"
+CORRELATION = """IndIntersection(
+    pb.IndPSD(), pb.IndBox(np.where(eye, 1, -np.inf), np.where(eye, 1, np.inf)), warmstart=False
+)"""
 LASSO = "Constrained(pb.NormL1(0.5), pb.IndHyperplane(1, 0))"
 
 ROWS = [

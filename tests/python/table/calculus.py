@@ -227,7 +227,7 @@ CONJUGATES = [
         constraints=lambda z: [
             cp.norm(flat(z, GROUPS[0])) <= 1,
             cp.norm(flat(z, GROUPS[1])) <= 9,
-            flat(z, np.delete(np.arange(35), sum(GROUPS, []))) == 0,
+            flat(z, np.delete(np.arange(35), np.concatenate(GROUPS))) == 0,
         ],
     ),
     program(

@@ -1,5 +1,6 @@
 """Sparse matrices and linear operators, to and from C++. SciPy is imported only to make one."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,11 @@ def as_compressed(given: Any, who: str, name: str) -> tuple[Any, ...] | None:
         for array in (matrix.indptr, matrix.indices)
     )
     values = np.ascontiguousarray(as_real(matrix.data, who, name))
-    if values.dtype != matrix.dtype:
-        matrix = type(matrix)((values, indices, starts), shape=matrix.shape)
+    parts = (values, indices, starts)
+    if not all(map(operator.is_, parts, (matrix.data, matrix.indices, matrix.indptr))):
+        # SciPy sorts a matrix in place at will, so its arrays are borrowed all or none.
+        matrix = type(matrix)(parts, shape=matrix.shape, copy=True)
+        return matrix, matrix.indptr, matrix.indices, matrix.data
     return matrix, starts, indices, values
 
 
@@ -44,10 +48,10 @@ def from_compressed(
 
 
 def implicit_product(
-    operator: Any, factor: NDArray[Any], forward: bool, rows: int, who: str, name: str
+    matrix: Any, factor: NDArray[Any], forward: bool, rows: int, who: str, name: str
 ) -> NDArray[np.float64]:
     """The product of an operator, or of its transpose, with each column of `factor`."""
-    multiply = operator.matvec if forward else operator.rmatvec
+    multiply = matrix.matvec if forward else matrix.rmatvec
     result = np.empty((rows, factor.shape[1]))
     for c, column in enumerate(factor.T):
         image = as_real(multiply(np.ascontiguousarray(column)), who, f"a product with {name}")

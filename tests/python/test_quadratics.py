@@ -43,6 +43,12 @@ def test_a_quadratic_of_any_form(rng, form):
         np.testing.assert_allclose(f.prox(x), np.linalg.solve(A + np.eye(9), x - b), atol=1e-13)
 
 
+def test_a_symmetric_operator_needs_no_rmatvec():
+    f = pb.QuadraticFunction(LinearOperator((3, 3), lambda v: 2 * v), 1)
+    assert f.gradient([1, 2, 3]).tolist() == [3, 5, 7]
+    assert f.gradient_entries([1, 2, 3], [1]) == 5
+
+
 def test_the_matrices_are_copied(rng):
     A, x = gram(rng, 4), rng.standard_normal((4, 4))
     functions = [pb.QuadraticFunction(A), pb.IndAffine(A[:2], A[:2] @ x[0]), pb.KronQuadratic(A, A)]

@@ -142,6 +142,15 @@ def test_float32_products_are_right_to_single_precision(rng, order, shape):
     assert_close(f.gradient(beta), np.r_[X.T @ residual, residual.sum()], 4 * np.finfo("f").eps)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.int64, np.bool_])
+def test_scipy_may_tidy_the_matrix_afterwards(dtype):
+    X = sp.csr_array((np.array([0, 1, 3], dtype), [2, 1, 0], [0, 3]), shape=(1, 3))
+    f, expected = pb.LeastSquaresLoss([0], X), X @ [1, 10, 100]
+    X.sort_indices()
+    X.eliminate_zeros()
+    assert f.predictor([1, 10, 100]) == expected
+
+
 def test_a_memory_map_is_borrowed_and_kept_alive(rng, tmp_path):
     X = random_matrix(rng, 12, 5)
     np.save(tmp_path / "X.npy", X)

@@ -68,16 +68,25 @@ inline void check_definite(std::string_view who, std::string_view name, bool hol
   if (!holds) fail(who, name, " must be positive semidefinite, but has a negative eigenvalue");
 }
 
-/// Compares the products with one random vector, which is all that can be seen of such a matrix.
-inline void check_implicit_symmetry(std::string_view who, std::string_view name,
-                                    const LinearOperator& A) {
-  const Eigen::VectorXd probe = probe_vector(A.rows());
-  Eigen::VectorXd forward(A.rows());
-  Eigen::VectorXd backward(A.rows());
-  A.multiply(Direction::Forward, probe.data(), forward.data());
-  A.multiply(Direction::Transposed, probe.data(), backward.data());
-  if (!forward.isApprox(backward, kDefiniteness))
-    fail(who, name, " must be symmetric, but differs from its transpose");
+/// A matrix that is known by its products, with those of its transpose taken to be the same. Two
+/// random vectors check that.
+inline LinearOperator implicit_symmetric(std::string_view who, std::string_view name,
+                                         const LinearOperator& A) {
+  const Index n = A.rows();
+  const Eigen::VectorXd u = probe_vector(n);
+  const Eigen::VectorXd v = u.reverse();
+  Eigen::VectorXd Au(n);
+  Eigen::VectorXd Av(n);
+  A.multiply(Direction::Forward, u.data(), Au.data());
+  A.multiply(Direction::Forward, v.data(), Av.data());
+  if (!(abs(u.dot(Av) - v.dot(Au)) <=
+        kDefiniteness * (Au.lpNorm<Eigen::Infinity>() + Av.lpNorm<Eigen::Infinity>()))) {
+    fail(who, name, " must be symmetric and finite, but its products are not");
+  }
+  const auto forward = [A](Direction /*either*/, const double* x, double* out, Index width) {
+    A.storage().add_products(Direction::Forward, x, out, width, {});
+  };
+  return LinearOperator(std::make_shared<ImplicitStorage>(n, n, forward), A.origin());
 }
 
 }  // namespace detail
@@ -110,10 +119,7 @@ PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::
     return LinearOperator::holding(dense_semidefinite(who, name, A).entries, {A.shape(), Order::F});
   }
   const double tolerance = detail::symmetry_tolerance(who, name, A);
-  if (A.is_implicit()) {
-    detail::check_implicit_symmetry(who, name, A);
-    return A;
-  }
+  if (A.is_implicit()) return detail::implicit_symmetric(who, name, A);
   std::vector<detail::MirroredEntry> entries;
   A.for_each_entry([&](Index i, Index j, double value) {
     detail::check_definite(who, name, i != j || value >= -tolerance);

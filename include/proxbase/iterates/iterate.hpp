@@ -91,7 +91,7 @@ class Iterate {
   Iterate(const Iterate&) = default;
   Iterate& operator=(const Iterate&) = default;
 
-  static const Shape& checked_shape(std::string_view name, const Shape& shape) {
+  static Shape checked_shape(std::string_view name, const Shape& shape) {
     if (shape.rank() == 0 || std::ranges::min(shape) < 0) {
       fail(name, "the shape needs at least one axis, and no negative extent, got ", shape);
     }

@@ -82,7 +82,8 @@ class AffineSet {
     constexpr double kAfar = 64;
     for (bool owed = system_->refines; !is_point; owed = false) {
       const double reached = length_of({out, n});
-      if (!owed && !(kAfar * reached < from && reached > 0)) break;
+      const bool from_afar = kAfar * reached < from && reached > 0;
+      if (!owed && !from_afar) break;
       from = reached;
       std::copy_n(out, n, start);
       move_onto(start, out);

@@ -13,7 +13,7 @@ namespace proxbase {
 inline Eigen::VectorXd probe_vector(Index n) {
   std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): results must repeat
   Eigen::VectorXd probe(n);
-  for (double& entry : probe) entry = static_cast<double>(engine() >> 11) * 0x1p-53 - 0.5;
+  for (double& entry : probe) entry = static_cast<double>(engine() >> 11U) * 0x1p-53 - 0.5;
   probe.normalize();
   return probe;
 }

@@ -41,8 +41,9 @@ struct AugmentedMatrix {
   /// The R of its QR factorization. Each block of rows is stacked under the R of those before it,
   /// so a tall sparse matrix is never dense as a whole.
   [[nodiscard]] OwnedMatrix triangular_factor() const {
+    constexpr Index kBlockEntries = 2'000'000;
     const Index side = cols();
-    const Index block = std::min(X.rows(), std::max(4 * side, (Index{1} << 21) / side));
+    const Index block = std::min(X.rows(), std::max(4 * side, kBlockEntries / side));
     OwnedMatrix stack(side + block, side);
     OwnedMatrix R(side, side);
     linalg::QR<double> qr;

@@ -39,7 +39,7 @@ inline LinearOperator assemble(Index n, std::vector<MirroredEntry> entries,
   for (Index column = 0; column < n; ++column) {
     while (next != entries.end() && next->column == column) {
       MirroredEntry sum = *next;
-      while (++next != entries.end() && place(*next) == place(sum)) {
+      for (++next; next != entries.end() && place(*next) == place(sum); ++next) {
         sum.value += next->value;
         sum.image += next->image;
       }

@@ -9,13 +9,11 @@ namespace proxbase {
 ///
 /// A and B are symmetric positive semidefinite, and the Hessian A ⊗ B is never formed. At a
 /// SymmetricSparseIterate the gradient is the one over symmetric matrices: its symmetric part.
-class KronQuadratic : public Function<KronQuadratic> {
+class KronQuadratic : public QuadraticForm<KronQuadratic> {
  public:
   KronQuadratic(const LinearOperator& A, const LinearOperator& B, const Parameter& C = {})
-      : Function("KronQuadratic", {.smooth = true,
-                                   .convex = true,
-                                   .multiplies_stored_entries = true,
-                                   .cost = 1 + static_cast<double>(A.rows() + B.rows()) / 4}),
+      : QuadraticForm("KronQuadratic", {.cost = 1 + static_cast<double>(A.rows() + B.rows()) / 4},
+                      0),
         A_(A.shape(), dense_semidefinite(name(), "A", A).entries),
         B_(B.shape(), dense_semidefinite(name(), "B", B).entries),
         C_(kFinite.check(name(), "C", C)),
@@ -26,8 +24,9 @@ class KronQuadratic : public Function<KronQuadratic> {
       fail(name(), "C must broadcast to ", matrix_.shape, ", the sizes of A and B, got shape ",
            C.shape());
     }
-    linear_ = C.take(Entries::all(matrix_));
-    declare_shape(matrix_.shape);
+    std::vector<double> linear(hessian_.size());
+    for (Index i = 0; i < hessian_.size(); ++i) linear[i] = C.at(i, matrix_.shape);
+    declare_linear_term(matrix_.shape, std::move(linear));
   }
 
   [[nodiscard]] LinearOperator A() const { return as_operator(A_); }
@@ -39,38 +38,17 @@ class KronQuadratic : public Function<KronQuadratic> {
   }
 
   template <class T>
-  double do_value(View<const T> x, double /*slack*/) const {
+  double do_value(View<const T> x, double slack) const {
+    if (!x.indices) return QuadraticForm::do_value(x, slack);
     const Argument theta = widened(x);
-    auto* const product = result_.take<double>(x.size);
-    x.indices ? hessian_.multiply_at(theta, x.listed_indices(), product)
-              : hessian_.multiply(theta, product);
-    return value_from(theta, [&](Index e) { return product[e]; });
-  }
-
-  template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    double value = 0;
-    write_from_double(out, result_,
-                      [&](double* gradient) { value = evaluate(widened(x), gradient); });
-    return value;
-  }
-
-  template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    do_value_and_gradient(x, out);
+    double* const product = scratch(x.size);
+    hessian_.multiply_at(theta, x.listed_indices(), product);
+    return value_at_stored(theta, [&](Index e) { return product[e]; });
   }
 
   template <class T>
   void do_gradient_entries(View<const T> x, View<T> out) const {
     from_double(partial_derivatives(widened(x), out.listed_indices()), out);
-  }
-
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    write_from_double(out, result_, [&](double* product) {
-      hessian_.multiply(widened(v), product);
-      if (x.layout->symmetric) symmetrize(product);
-    });
   }
 
   [[nodiscard]] double do_lipschitz() const { return hessian_.norm(); }
@@ -92,7 +70,7 @@ class KronQuadratic : public Function<KronQuadratic> {
   }
 
  private:
-  using Argument = Kronecker::Argument;
+  friend QuadraticForm;
 
   static LinearOperator as_operator(const Parameter& matrix) {
     const auto array = Strided<const double>::contiguous(matrix.values().data(), {matrix.shape()});
@@ -100,33 +78,11 @@ class KronQuadratic : public Function<KronQuadratic> {
         std::make_shared<DenseStorage<double>>(array, std::make_shared<Parameter>(matrix)));
   }
 
-  template <class T>
-  Argument widened(const View<const T>& x) const {
-    return {in_double(x, point_), x};
-  }
+  void multiply(const Argument& theta, double* out) const { hessian_.multiply(theta, out); }
 
-  [[nodiscard]] double linear_at(Index i) const {
-    return linear_.is_uniform() ? linear_.scalar() : linear_.values()[i];
-  }
-
-  /// The value, given the entry of A Θ B that meets each entry of the argument.
-  template <class Product>
-  [[nodiscard]] double value_from(const Argument& theta, const Product& product) const {
-    return sum_blocks(theta.size, 0, [&](Index first, Index count) {
-      double sum = 0;
-      for (Index e = first; e < first + count; ++e)
-        sum += theta[e] * (product(e) / 2 + linear_at(theta.indices ? theta.indices[e] : e));
-      return sum;
-    });
-  }
-
-  PROXBASE_NOINLINE double evaluate(const Argument& theta, double* gradient) const {
-    hessian_.multiply(theta, gradient);
-    const double value =
-        value_from(theta, [&](Index e) { return gradient[theta.indices ? theta.indices[e] : e]; });
-    for (Index i = 0; i < hessian_.size(); ++i) gradient[i] += linear_at(i);
-    if (theta.layout->symmetric) symmetrize(gradient);
-    return value;
+  void adjust(const Layout& theta, double* gradient) const {
+    const linalg::MatrixView<double> square{gradient, matrix_.shape[0], matrix_.shape[0]};
+    if (theta.symmetric) linalg::symmetrize<double>(square, square);
   }
 
   [[nodiscard]] PROXBASE_NOINLINE const double* partial_derivatives(
@@ -139,17 +95,12 @@ class KronQuadratic : public Function<KronQuadratic> {
     std::ranges::copy(wanted, indices.begin());
     for (std::size_t e = count; e < indices.size(); ++e)
       indices[e] = wanted[e - count] % p * p + wanted[e - count] / p;
-    auto* const entries = result_.take<double>(std::ssize(indices));
+    double* const entries = scratch(std::ssize(indices));
     hessian_.multiply_at(theta, indices, entries);
-    for (std::size_t e = 0; e < indices.size(); ++e) entries[e] += linear_at(indices[e]);
+    for (std::size_t e = 0; e < indices.size(); ++e) entries[e] += linear_term()[indices[e]];
     for (std::size_t e = 0; symmetric && e < count; ++e)
       entries[e] = entries[e] / 2 + entries[count + e] / 2;
     return entries;
-  }
-
-  void symmetrize(double* values) const {
-    const linalg::MatrixView<double> square{values, matrix_.shape[0], matrix_.shape[0]};
-    linalg::symmetrize<double>(square, square);
   }
 
   Parameter A_;
@@ -158,10 +109,6 @@ class KronQuadratic : public Function<KronQuadratic> {
   Layout matrix_;
   /// Borrows the values of A_ and B_, which copies share.
   Kronecker hessian_;
-  /// C, flattened.
-  Parameter linear_;
-  Workspace point_;
-  Workspace result_;
   Workspace indices_;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "proxbase/core/function.hpp"
 #include "proxbase/linalg/made_once.hpp"
 #include "proxbase/linalg/symmetric_matrix.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
+#include "proxbase/smooth/quadratic_form.hpp"
 
 namespace proxbase {
 
@@ -11,57 +11,33 @@ namespace proxbase {
 ///
 /// A is dense, sparse or a LinearOperator. The first prox, which a LinearOperator does not have,
 /// decomposes A for all steps.
-class QuadraticFunction : public Function<QuadraticFunction> {
+class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
  public:
   explicit QuadraticFunction(const LinearOperator& A, const Parameter& b = {}, double c = 0)
       : QuadraticFunction(Checked(), semidefinite(kName, "A", A), b, c) {}
 
   [[nodiscard]] const LinearOperator& A() const { return A_; }
   [[nodiscard]] const Parameter& b() const { return b_; }
-  [[nodiscard]] double c() const { return c_; }
+  [[nodiscard]] double c() const { return constant_term(); }
 
   /// The function, up to a constant, in the eigenvectors of A.
   [[nodiscard]] const Diagonalized& diagonalized() const {
-    return form_.get([&] { return diagonalize_quadratic(A_, linear_.values()); });
-  }
-
-  template <class T>
-  double do_value(View<const T> x, double /*slack*/) const {
-    return evaluate({in_double(x, point_), x}, result_.take<double>(A_.rows()));
-  }
-
-  template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    double value = 0;
-    write_from_double(out, result_, [&](double* gradient) {
-      value = evaluate({in_double(x, point_), x}, gradient);
-    });
-    return value;
-  }
-
-  template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    do_value_and_gradient(x, out);
+    return form_.get([&] { return diagonalize_quadratic(A_, linear_term()); });
   }
 
   template <class T>
   void do_gradient_entries(View<const T> x, View<T> out) const {
-    const double* const point = x.indices ? spread(x) : in_double(x, point_);
-    write_from_double(out, result_, [&](double* entries) {
+    const double* const point = x.indices ? spread(x) : widened(x).data;
+    write(out, [&](double* entries) {
       A_.multiply_columns(Direction::Transposed, out.listed_indices(), point, entries);
-      for (Index e = 0; e < out.size; ++e) entries[e] += linear_.values()[out.indices[e]];
+      for (Index e = 0; e < out.size; ++e) entries[e] += linear_term()[out.indices[e]];
     });
   }
 
   template <class T>
-  void do_hessian_vec(View<const T> /*x*/, View<const T> v, View<T> out) const {
-    A_.apply<T>(Direction::Transposed, v, out);
-  }
-
-  template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    write_from_double(out, result_, [&](double* point) {
-      stepper_.prox(diagonalized(), in_double(x, point_), gamma.scalar, point);
+    write(out, [&](double* point) {
+      stepper_.prox(diagonalized(), widened(x).data, gamma.scalar, point);
     });
   }
 
@@ -79,10 +55,11 @@ class QuadraticFunction : public Function<QuadraticFunction> {
   }
 
   [[nodiscard]] QuadraticFunction do_restrict(const Entries& kept) const {
-    return {Checked(), principal_submatrix(A_, kept.listed_indices()), b_.take(kept), c_};
+    return {Checked(), principal_submatrix(A_, kept.listed_indices()), b_.take(kept), c()};
   }
 
  private:
+  friend QuadraticForm;
   friend class KronQuadratic;
   static constexpr std::string_view kName = "QuadraticFunction";
 
@@ -90,51 +67,33 @@ class QuadraticFunction : public Function<QuadraticFunction> {
   struct Checked {};
 
   QuadraticFunction(Checked /*unused*/, const LinearOperator& A, const Parameter& b, double c)
-      : Function(kName, {.smooth = true,
-                         .proximable = !A.is_implicit(),
-                         .convex = true,
-                         .multiplies_stored_entries = true,
-                         .calls_back = A.is_implicit(),
-                         .cost = cost_per_entry(A)}),
+      : QuadraticForm(kName,
+                      {.proximable = !A.is_implicit(),
+                       .calls_back = A.is_implicit(),
+                       .cost = cost_per_entry(A)},
+                      c),
         A_(A),
-        b_(b),
-        linear_({A.rows()}, one_for_each(kName, "b", b, A.rows(), "row of A", kFinite)),
-        c_(require("c", c, kFinite)) {
-    declare_shape({A.rows()});
+        b_(b) {
+    declare_linear_term({A.rows()}, one_for_each(kName, "b", b, A.rows(), "row of A", kFinite));
   }
 
   template <class T>
   const double* spread(const View<const T>& stored) const {
-    double* const dense = zeros(point_, A_.rows());
+    double* const dense = zeros(spread_, A_.rows());
     for (Index e = 0; e < stored.size; ++e) dense[stored.indices[e]] = stored[e];
     return dense;
   }
 
-  /// Writes the gradient and returns the value.
-  PROXBASE_NOINLINE double evaluate(const View<const double>& x, double* gradient) const {
-    const double* const b = linear_.values().data();
-    double value = c_;
-    if (x.indices) {
-      A_.multiply_stored(x.listed_indices(), x.data, gradient);
-      for (Index e = 0; e < x.size; ++e)
-        value += x[e] * (gradient[x.indices[e]] / 2 + b[x.indices[e]]);
-    } else {
-      A_.multiply(Direction::Transposed, x.data, gradient);
-      value += linalg::dot(x.size, x.data, gradient) / 2 + linalg::dot(x.size, x.data, b);
-    }
-    linalg::add_multiple<double>(A_.rows(), 1, b, gradient);
-    return value;
+  void multiply(const Argument& x, double* out) const {
+    x.indices ? A_.multiply_stored(x.listed_indices(), x.data, out)
+              : A_.multiply(Direction::Transposed, x.data, out);
   }
 
   LinearOperator A_;
   Parameter b_;
-  /// b with all its entries.
-  Parameter linear_;
-  double c_;
   MadeOnce<Diagonalized> form_;
   EigenStepper stepper_;
-  Workspace point_;
-  Workspace result_;
+  Workspace spread_;
 };
 
 }  // namespace proxbase

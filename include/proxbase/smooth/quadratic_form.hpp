@@ -1,0 +1,101 @@
+#pragma once
+
+#include "proxbase/core/function.hpp"
+#include "proxbase/linalg/in_double.hpp"
+#include "proxbase/linalg/vectors.hpp"
+
+namespace proxbase {
+
+/// The value and the gradient of ⟨x, H x⟩ / 2 + ⟨b, x⟩ + c. `Derived` has
+///
+///     void multiply(const Argument& x, double* out)     writes H x
+///     void adjust(const Layout& x, double* gradient)    optional: the last step of a gradient
+template <class Derived>
+class QuadraticForm : public Function<Derived> {
+ public:
+  template <class T>
+  double do_value_and_gradient(View<const T> x, View<T> out) const {
+    double value = 0;
+    write(out, [&](double* gradient) { value = evaluate(widened(x), gradient); });
+    return value;
+  }
+
+  template <class T>
+  void do_gradient(View<const T> x, View<T> out) const {
+    do_value_and_gradient(x, out);
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    return evaluate(widened(x), scratch(x.shape().size()));
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    write(out, [&](double* product) {
+      this->self().multiply(widened(v), product);
+      this->self().adjust(*x.layout, product);
+    });
+  }
+
+ protected:
+  /// Doubles in C order, or the stored entries of an iterate.
+  using Argument = View<const double>;
+
+  QuadraticForm(std::string_view name, const Traits& traits, double c)
+      : Function<Derived>(name, traits), c_(this->require("c", c, kFinite)) {
+    Traits& all = this->declared_traits();
+    all.smooth = all.convex = all.multiplies_stored_entries = true;
+  }
+
+  /// Declares the shape of x, and b with an entry for each of x.
+  void declare_linear_term(const Shape& shape, std::vector<double> b) {
+    this->declare_shape(shape);
+    b_ = Parameter(shape, std::move(b));
+  }
+
+  [[nodiscard]] std::span<const double> linear_term() const { return b_.values(); }
+  [[nodiscard]] double constant_term() const { return c_; }
+  [[nodiscard]] double* scratch(Index count) const { return result_.take<double>(count); }
+
+  template <class T>
+  Argument widened(const View<const T>& x) const {
+    return {in_double(x, point_), x};
+  }
+
+  template <class T, class Compute>
+  void write(const View<T>& out, const Compute& compute) const {
+    write_from_double(out, result_, compute);
+  }
+
+  /// The value at stored entries, given the entry of H x that meets each.
+  template <class Product>
+  [[nodiscard]] double value_at_stored(const Argument& x, const Product& product) const {
+    double value = c_;
+    for (Index e = 0; e < x.size; ++e)
+      value += x[e] * (product(e) / 2 + linear_term()[x.indices[e]]);
+    return value;
+  }
+
+  static void adjust(const Layout& /*x*/, double* /*gradient*/) {}
+
+ private:
+  /// Writes the gradient and returns the value.
+  PROXBASE_NOINLINE double evaluate(const Argument& x, double* gradient) const {
+    const double* const b = linear_term().data();
+    this->self().multiply(x, gradient);
+    const double value =
+        x.indices ? value_at_stored(x, [&](Index e) { return gradient[x.indices[e]]; })
+                  : linalg::dot(x.size, x.data, gradient) / 2 + linalg::dot(x.size, x.data, b) + c_;
+    linalg::add_multiple<double>(x.shape().size(), 1, b, gradient);
+    this->self().adjust(*x.layout, gradient);
+    return value;
+  }
+
+  Parameter b_;
+  double c_;
+  Workspace point_;
+  Workspace result_;
+};
+
+}  // namespace proxbase

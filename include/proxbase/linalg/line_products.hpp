@@ -95,7 +95,8 @@ struct DenseLines {
   }
 };
 
-/// Neighbouring lines of a compressed sparse matrix.
+/// Neighbouring lines of a compressed sparse matrix. A loop over one short line would end where the
+/// processor cannot foresee it, so the products go in strides that most such lines fit into.
 template <Precision S, std::integral I>
 struct SparseLines {
   using V = Pack<double>;
@@ -105,22 +106,29 @@ struct SparseLines {
   const I* indices;
   const S* values;
 
-  /// out[l] += ⟨line l, x⟩
+  /// out[l] += ⟨line l, x⟩. A stride reads on into the next lines, and drops what it found there.
   PROXBASE_KERNEL void add_dots(const double* x, double* out) const {
     const auto [starts, count, indices, values] = *this;
+    const Index limit = starts[count];
     for (Index l = 0; l < count; ++l) {
       const Index end = starts[l + 1];
       Index e = starts[l];
-      const auto term = [&](Index at) { return values[at] * x[indices[at]]; };
-      double sum = 0;
-      for (; e + 4 <= end; e += 4) sum += (term(e) + term(e + 1)) + (term(e + 2) + term(e + 3));
-      for (; e < end; ++e) sum += term(e);
+      V sums = 0;
+      while (e < end && e + kStride <= limit) {
+        PROXBASE_UNROLL
+        for (Index i = 0; i < kStride; i += V::width, e += V::width) {
+          const V terms = load_widened(FullLanes<double>{e}, values) * load_at(x, indices + e);
+          sums += select(V::counting_from(0) < static_cast<double>(end - e), terms, 0);
+        }
+      }
+      double sum = sums.sum();
+      for (; e < end; ++e) sum += values[e] * x[indices[e]];
       out[l] += sum;
     }
   }
 
-  /// out += Σ x[l] · line l. A loop over one short line would end where the processor cannot
-  /// foresee it, so each entry is first given its line's factor, and one loop then takes them all.
+  /// out += Σ x[l] · line l. Each entry is first given its line's factor, and one loop takes them
+  /// all.
   PROXBASE_KERNEL void add_combination(const double* x, double* out) const {
     BlockBuffer<double> buffer;
     double* const factors = buffer.data();

@@ -1,5 +1,7 @@
 #pragma once
 
+// The loads of the products with a matrix.
+
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {
@@ -30,6 +32,15 @@ inline Pack<double> load_widened(PartialLanes<double> lanes, const float* array)
   std::array<float, Pack<float>::width> padded;
   PartialLanes<float>{lanes.at, lanes.size}.load(array).store(padded.data());
   return load_widened(FullLanes<double>{0}, padded.data());
+}
+
+/// The values at a pack's worth of indices.
+template <std::integral I>
+Pack<double> load_at(const double* array, const I* indices) {
+  return [&]<std::size_t... L>(std::index_sequence<L...>) {
+    const std::array values{array[indices[L]]...};
+    return Pack<double>::load(values.data());
+  }(std::make_index_sequence<Pack<double>::width>());
 }
 
 inline void narrow_down(Index count, const double* __restrict from, float* __restrict to) {

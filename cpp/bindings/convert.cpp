@@ -97,6 +97,12 @@ py::object Convert<AnyFunction>::to(const AnyFunction& value) {
   return FunctionObject::wrap(value);
 }
 
+bool is_integer(py::handle given) {
+  return PyLong_CheckExact(given.ptr()) ||
+         (PyIndex_Check(given.ptr()) != 0 && !PyBool_Check(given.ptr()) &&
+          !py::isinstance<py::array>(given));
+}
+
 std::vector<Index> index_vector(py::handle indices) {
   const py::array_t<Index, py::array::c_style> array(py::reinterpret_borrow<py::object>(indices));
   return {array.data(), array.data() + array.size()};

@@ -97,6 +97,9 @@ const char* Bridge<T>::returns() {
   return Convert<T>::returns;
 }
 
+/// Whether `given` is one integer of Python's or NumPy's, and not a truth value.
+bool is_integer(py::handle given);
+
 /// The values of an array of np.intp.
 std::vector<Index> index_vector(py::handle indices);
 

@@ -29,12 +29,6 @@ IterateObject make_iterate(const std::string& kind, py::handle extents, bool sin
                 : IterateObject(empty_iterate<double>(kind, shape, groups));
 }
 
-bool is_integer(py::handle given) {
-  return PyLong_CheckExact(given.ptr()) ||
-         (PyIndex_Check(given.ptr()) != 0 && !PyBool_Check(given.ptr()) &&
-          !py::isinstance<py::array>(given));
-}
-
 /// The flat index that an integer, or one for each axis, names. Negative ones count from the end.
 std::optional<Index> entry_named(py::handle key, std::string_view who, const Shape& shape) {
   const auto along = [&](py::handle given, Index extent) {

@@ -11,6 +11,12 @@ using Indices = py::array_t<Index, py::array::c_style>;
 Indices selected_indices(const Call& f, py::handle given, const Shape& x) {
   if (Indices::check_(given) && py::reinterpret_borrow<py::array>(given).ndim() == 1)
     return py::reinterpret_borrow<Indices>(given);
+  if (PyList_CheckExact(given.ptr()) && PyList_GET_SIZE(given.ptr()) == 1 &&
+      is_integer(PyList_GET_ITEM(given.ptr(), 0))) {
+    const auto only =
+        f.get<Index>(PyList_GET_ITEM(given.ptr(), 0), "S");  // the step of coordinate descent
+    return Indices(1, &only);
+  }
   const py::tuple selection = package_helper("_arrays", "as_selection")(given, f->name(), "S");
   const auto mask = f.get<std::optional<Shape>>(selection[1], "S");
   if (mask && *mask != x && *mask != Shape{x.size()})

@@ -127,12 +127,20 @@ struct SparseLines {
     }
   }
 
-  /// out += Σ x[l] · line l. Each entry is first given its line's factor, and one loop takes them
-  /// all.
+  /// out += Σ x[l] · line l
   PROXBASE_KERNEL void add_combination(const double* x, double* out) const {
+    const SparseLines self = *this;
+    if (starts[count] - starts[0] >= 2 * kStride * count) {
+      for (Index l = 0; l < self.count; ++l) {
+        self.scatter(
+            self.starts[l], self.starts[l + 1], [factor = x[l]](Index /*e*/) { return factor; },
+            out);
+      }
+      return;
+    }
+    // Each entry is first given its line's factor, and one loop then takes them all.
     BlockBuffer<double> buffer;
     double* const factors = buffer.data();
-    const SparseLines self = *this;
     self.in_pieces([&](Index first, Index end, Index line, Index last) {
       for (Index l = line; l < last; ++l) {
         // What is written past the end of a line, the next one overwrites.
@@ -144,18 +152,7 @@ struct SparseLines {
           for (Index i = 0; i < kStride; i += V::width, at += V::width) factor.store(factors + at);
         } while (at < stop);
       }
-      // Indices are read in batches: a processor may let no load pass a store to an unknown
-      // address.
-      Index e = first;
-      const auto scatter = [&]<std::size_t... B>(std::index_sequence<B...>) {
-        for (; e + Index{sizeof...(B)} <= end; e += sizeof...(B)) {
-          const std::array<Index, sizeof...(B)> to{self.indices[e + B]...};
-          const std::array terms{self.values[e + B] * factors[e - first + B]...};
-          ((out[to[B]] += terms[B]), ...);
-        }
-      };
-      scatter(std::make_index_sequence<8>());
-      scatter(std::make_index_sequence<1>());
+      self.scatter(first, end, [&](Index e) { return factors[e - first]; }, out);
     });
   }
 
@@ -163,6 +160,19 @@ struct SparseLines {
   /// As many entries as most short lines have at most.
   static constexpr Index kStride = 16;
   static constexpr Index kPiece = 512;
+
+  /// Indices are read in batches: a processor may let no load pass a store to an unknown address.
+  template <class FactorAt>
+  void scatter(Index e, Index end, FactorAt factor_at, double* out) const {
+    const auto in_batches = [&]<std::size_t... B>(std::index_sequence<B...>) {
+      for (; e + Index{sizeof...(B)} <= end; e += sizeof...(B)) {
+        const std::array<Index, sizeof...(B)> to{indices[e + B]...};
+        ((out[to[B]] = multiply_add<double>(values[e + B], factor_at(e + B), out[to[B]])), ...);
+      }
+    };
+    in_batches(std::make_index_sequence<8>());
+    in_batches(std::make_index_sequence<1>());
+  }
 
   /// Calls `use(first, end, line, last)` on pieces of the entries, with the lines that meet them.
   template <class Use>

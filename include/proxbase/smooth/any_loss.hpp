@@ -61,10 +61,14 @@ PROXBASE_KERNEL void evaluate_block(const Loss& shared, const LossBlock& given) 
     });
   } else if (!block.values) {
     each([&](auto lanes, auto eta, auto y) { lanes.store(block.derivs, loss.deriv(eta, y)); });
+  } else if (!block.derivs) {
+    each([&](auto lanes, auto eta, auto y) { lanes.store(block.values, loss(eta, y)); });
   } else {
     each([&](auto lanes, auto eta, auto y) {
-      lanes.store(block.values, loss(eta, y));
-      if (block.derivs) lanes.store(block.derivs, loss.deriv(eta, y));
+      // Side by side, so that the compiler computes what they share once.
+      const auto [value, deriv] = std::pair(loss(eta, y), loss.deriv(eta, y));
+      lanes.store(block.values, value);
+      lanes.store(block.derivs, deriv);
     });
   }
 }

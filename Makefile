@@ -67,9 +67,9 @@ stubs: dev $(VENV)/lint.group
 	mv build/catalogue.pyi python/proxbase/_catalogue.pyi
 
 bench: install $(VENV)/bench.group
-	$(PY) bench/run.py
+	$(PY) bench/run.py $(ARGS)
 
+# The C++ contender, which bench/run.py starts if it finds it.
 bench-cpp: system-packages $(VENV)/build.group
 	$(CMAKE) -B build/bench -DPROXBASE_BENCHMARKS=ON
 	cmake --build build/bench -j $(JOBS)
-	build/bench/bench/cpp/proxbase_bench

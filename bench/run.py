@@ -1,53 +1,99 @@
 """Time proxbase beside its peers and beside a copy, after checking that they agree."""
 
 import argparse
-import pkgutil
 import re
-from importlib import import_module
+import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-import numpy as np
+import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the threads are limited
+from tqdm import tqdm
 
-import proxbase as pb
-from harness import OURS, measure
+from harness import memory, report
+from harness.measure import Bench
+from harness.python import OtherModule
+from harness.row import all_rows, families
+from harness.workers import CppWorker, JuliaWorker
+from proxbase import _loader
+
+BUILD = Path(__file__).parents[1] / "build"
 
 
-def all_rows():
-    families = pkgutil.iter_modules([str(Path(__file__).with_name("rows"))])
-    return [row for family in families for row in import_module(f"rows.{family.name}").ROWS]
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("filter", nargs="?", default="", help="a regular expression for the names of rows")
+    add("--quick", action="store_true", help="only the headline rows, in under a minute")
+    add("--julia", metavar="PATH", help="the julia program; without it, its packages are missing")
+    add("--julia-project", metavar="DIR", help="the Julia environment that has the packages")
+    add(
+        "--cpp",
+        metavar="PATH",
+        type=Path,
+        default=BUILD / "bench/bench/cpp/proxbase_bench",
+        help="the program that `make bench-cpp` builds",
+    )
+    add(
+        "--json",
+        metavar="PATH",
+        type=Path,
+        default=BUILD / "bench.json",
+        help="where the results go",
+    )
+    options = parser.parse_args()
+    options.rows = [
+        row
+        for name, row in all_rows().items()
+        if re.search(options.filter, name) and (row.quick or not options.quick)
+    ]
+    if not options.rows:
+        parser.error(f"no row matches {options.filter!r}")
+    return options
 
 
-def microseconds(seconds):
-    value = seconds * 1e6
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+def start(options, stack):
+    bench = Bench(seconds=0.02 if options.quick else 0.04)
+    if options.julia:
+        bench.julia = stack.enter_context(
+            closing(JuliaWorker(options.julia, options.julia_project))
+        )
+    if options.cpp.exists():
+        bench.cpp = stack.enter_context(closing(CppWorker([options.cpp])))
+    if _loader.isa == "v4" and "v3" in _loader.available() and not options.quick:
+        bench.avx2 = OtherModule("v3")
+    return bench
+
+
+def measure_memory(rows):
+    if not memory.can_measure():
+        return []
+    names = {row.cell[0] for row in rows if row.cell}
+    cases = [case for family in families().values() for case in getattr(family, "CASES", ())]
+    cases = [case for case in cases if case.name in names]
+    found = [memory.growth(case) for case in tqdm(cases, "memory", leave=False, disable=None)]
+    steep = [entry["function"] for entry in found if not entry["met"]]
+    print(f"peak memory grows faster than the data in {len(steep)} of {len(found)}", *steep)
+    return found
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="fewer rows and shorter runs")
-    parser.add_argument("filter", nargs="?", default="", help="a regular expression for row names")
-    options = parser.parse_args()
-    rows = [row for row in all_rows() if re.search(options.filter, row.name)]
-    rows = [row for row in rows if row.quick or not options.quick]
-    if not rows:
-        parser.error(f"no row matches {options.filter!r}")
-
-    pb.show_config()
-    threads, misses = pb.get_num_threads(), 0
-    print(f"\n{'':46}{'µs':>9}  targets | others' µs")
-    for row in rows:
-        samples, missing = measure(row, 0.1 if options.quick else 0.6, threads)
-        times = {name: np.median(values) for name, values in samples.items()}
-        verdicts = [target.judge(times) for target in row.targets if target.of in times]
-        misses += sum(not met for _, met, _ in verdicts)
-        shown = ", ".join(text + ("" if met else " MISS") for _, met, text in verdicts)
-        others = [f"{name} {microseconds(t)}" for name, t in times.items() if name != OURS]
-        others += [f"{name} missing" for name in missing]
-        print(
-            f"{row.name:46}{microseconds(times[OURS]):>9}  {shown} | {', '.join(others)}",
-            flush=True,
-        )
-    print(f"\n{len(rows)} rows, {misses} targets missed")
+    options = parse_options()
+    with ExitStack() as stack:
+        bench = start(options, stack)
+        setting = report.setting(bench)
+        print(*setting["proxbase"], setting["processor"], sep="\n")
+        print(", ".join(f"{name} {version}" for name, version in setting["versions"].items()))
+        print(f"missing: {', '.join(setting['missing']) or 'nothing'}\n\n{report.HEADER}")
+        for row in tqdm(options.rows, unit="row", leave=False, disable=None):
+            tqdm.write(report.line(bench.measure(row)))
+            sys.stdout.flush()
+    results = bench.results.values()
+    print(f"\n{len(results)} rows, {sum(map(report.misses, results))} with a goal missed")
+    with bench.blas.limit(limits=1):
+        peaks = [] if options.quick or options.filter else measure_memory(options.rows)
+    report.save(options.json, setting, results, peaks)
+    if wrong := [result.name for result in results if result.disagreeing]:
+        sys.exit(f"results disagree in: {', '.join(wrong)}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 find_package(benchmark REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(proxbase_bench ${sources})
+add_executable(proxbase_bench functions.cpp worker.cpp)
 proxbase_compile_for(proxbase_bench native)
-target_link_libraries(proxbase_bench PRIVATE benchmark::benchmark_main)
+target_link_libraries(proxbase_bench PRIVATE benchmark::benchmark)
 proxbase_link_lapack(proxbase_bench PRIVATE)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness import AtMost, Call, Faster, Row, normal, prox
+from harness import AtMost, Call, Case, Faster, Floor, Julia, Row, grid, normal, prox
 
 N = 100_000
 
@@ -37,7 +37,151 @@ CORRELATION = """IndIntersection(
 )"""
 LASSO = "Constrained(pb.NormL1(0.5), pb.IndHyperplane(1, 0))"
 
+TWO_NORMS = """
+def dykstra(x):
+    z, p, q = x, 0, 0
+    while True:
+        last, y = z, z + p
+        p = np.clip(y, -0.3, 0.3)
+        y -= p
+        q = (v := y + q) * min(10 / np.linalg.norm(v), 1)
+        z = v - q
+        if max(np.linalg.norm(z - last), np.linalg.norm(z - y)) < 1e-10 * np.linalg.norm(z):
+            return z
+"""
+BY_HAND = """
+def soft(v, t):
+    return np.subtract(v, np.clip(v, -t, t), out=out)
+
+def l1(v):
+    return np.abs(v, out=out).sum()
+
+def by_halves(v):
+    np.subtract(v[0], np.clip(v[0], -1, 1, out=out[0]), out=out[0])
+    np.maximum(v[1], 0, out=out[1])
+    return out
+
+def lengths(v):
+    return np.sqrt(np.einsum("ij,ij->i", v, v))
+
+def capped(v, k):
+    # Newton's method on the multiplier, kept inside a bracket.
+    low, high, t = v.min() - 1, v.max(), 0.0
+    while abs(excess := np.clip(v - t, 0, 1, out=out).sum(dtype=float) - k) > 1e-12 * k:
+        low, high = (t, high) if excess > 0 else (low, t)
+        step = excess / max(np.count_nonzero((out > 0) & (out < 1)), 1)
+        if abs(step) < np.finfo(v.dtype).eps:
+            break
+        t = v.dtype.type(t + step if low < t + step < high else (low + high) / 2)
+    return out
+"""
+FIBERS = {"10": (3, 4), "1e3": (250, 4), "1e5": (25_000, 4), "1e7": (2_500_000, 4)}
+PAIRS = {"10": (2, 5), "1e3": (2, 500), "1e5": (2, 50_000), "1e7": (2, 5_000_000)}
+
+
+def case(function, *peers, operators=None, setup="", **options):
+    julia = operators and Julia(operators)
+    return Case(function, *peers, julia=julia, setup=BY_HAND + setup, **options)
+
+
+CASES = [
+    case(
+        "Scaled(pb.NormL1(), 0.5)",
+        "soft(x, 0.5)",
+        "0.5 * l1(x)",
+        operators="Postcompose(NormL1(T(1)), T(0.5), T(0))",
+    ),
+    case(
+        "Tilt(pb.NormL1(), c)",
+        "soft(x - c, 1)",
+        "l1(x) + c @ x",
+        operators="Tilt(NormL1(T(1)), c, T(0))",
+        setup="c = rng.random(n, T)",
+        floor=Floor.COMBINE,
+    ),
+    case(
+        "Translate(pb.NormL1(), b)",
+        "np.subtract(x, np.clip(np.subtract(x, b, out=out), -1, 1, out=out), out=out)",
+        "l1(np.subtract(x, b, out=out))",
+        operators="Translate(NormL1(T(1)), -b)",
+        setup="b = rng.random(n, T)",
+        floor=Floor.COMBINE,
+    ),
+    case(
+        "Regularize(pb.NormL1(), 1)",
+        "np.multiply(soft(x, 1), 0.5, out=out)",
+        "l1(x) + x @ x / 2",
+        operators="Regularize(NormL1(T(1)), T(1), T(0))",
+    ),
+    case(
+        "Conjugate(pb.NormL1())",
+        "np.clip(x, -1, 1, out=out)",
+        "0.0 if x.min() >= -1 and x.max() <= 1 else np.inf",
+    ),
+    case(
+        "MoreauEnvelope(pb.NormL1(), 1)",
+        "np.subtract(x, np.clip(np.multiply(x, 0.5, out=out), -1, 1, out=out), out=out)",
+        "(c := np.clip(x, -1, 1, out=out)) @ x - c @ c / 2",
+        "np.clip(x, -1, 1, out=out)",
+        operators="MoreauEnvelope(NormL1(T(1)), T(1))",
+    ),
+    case(
+        "Sum(pb.SqrNormL2(), pb.LinearFunction(c))",
+        {},
+        "x @ x / 2 + c @ x",
+        "np.add(x, c, out=out)",
+        setup="c = rng.random(n, T)",
+        floor=Floor.COMBINE,
+    ),
+    case(
+        "Precompose(pb.NormL1(), X, mu=1)",
+        "np.subtract(x, np.clip(X @ x, -1, 1) @ X, out=out)",
+        "np.abs(X @ x).sum()",
+        operators="Precompose(NormL1(T(1)), X, T(1), T(0))",
+        setup="X = np.linalg.qr(rng.standard_normal((n, n // 2)))[0].T.astype(T, 'C')",
+        floor=Floor.READ_MATRIX,
+        sizes={"10": 4, "1e3": 44, "1e5": 448},
+    ),
+    case(
+        "Constrained(pb.IndBox(0, 1), pb.IndHyperplane(1, n / 10))",
+        "capped(x, n / 10)",
+        "0.0 if x.min() >= 0 and x.max() <= 1 and abs(10 * x.sum() / n - 1) < 1e-4 else np.inf",
+        floor=Floor.READ_THEN_COPY,
+        label="Constrained, the capped simplex",
+    ),
+    case(
+        "FiberSum(pb.NormL2())",
+        "np.multiply(x, np.maximum(1 - 1 / lengths(x), 0)[:, None], out=out)",
+        "lengths(x).sum()",
+        targets=(AtMost(4),),
+        sizes=FIBERS,
+    ),
+    case(
+        "SliceSum(pb.NormL1(), pb.IndNonnegative(), axis=0)",
+        "by_halves(x)",
+        "np.abs(x[0], out=out[0]).sum() if x[1].min() >= 0 else np.inf",
+        sizes=PAIRS,
+    ),
+]
+
 ROWS = [
+    *grid(CASES),
+    Row(
+        "SeparableSum(NormL1(), IndNonnegative())",
+        normal((2, N // 2)),
+        Call(
+            "f.prox((x[0], x[1]), out=(out[0], out[1]))",
+            "f = pb.SeparableSum(pb.NormL1(), pb.IndNonnegative())",
+        ),
+        {"NumPy": Call("by_halves(x)", BY_HAND)},
+    ),
+    Row(
+        "IterativeSum(NormL1(0.3), NormL2(10))",
+        normal(N),
+        prox("IterativeSum(pb.NormL1(0.3), pb.NormL2(10), warmstart=False)"),
+        {"NumPy": Call("dykstra(x)", TWO_NORMS)},
+        tolerance=1e-7,
+    ),
     *[
         Row(
             f"capped simplex k={k}, {kind}",
@@ -68,12 +212,6 @@ ROWS = [
         normal(N),
         prox("Regularize(pb.Translate(pb.Tilt(pb.NormL1(0.5), 0.1), 0.5), 1)"),
         targets=(AtMost(2.5),),
-    ),
-    Row(
-        "FiberSum(NormL2) K=4",
-        normal((N // 4, 4)),
-        prox("FiberSum(pb.NormL2())"),
-        targets=(AtMost(4),),
     ),
     Row(
         "FiberSum(NormL2) K=4, axis=0",

@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness import Call, Faster, Row, normal
+from harness import Call, Case, Faster, Floor, Julia, Published, Row, grid, normal, prox
 
 GRADIENT = "f.value_and_gradient(x, out=out)[1]"
 BY_HAND = """
@@ -66,6 +66,15 @@ V, Uy = np.ascontiguousarray(Vt.T), U.T @ y
 STEPS = "from itertools import cycle; steps = cycle(np.geomspace(0.1, 10, 7).tolist())"
 
 
+SWEEP = """
+def sweep(x, out):
+    for i, v in enumerate(x.tolist()):
+        z[i] = v
+        out[i] = f.prox_coordinate(z, i, 1.0)
+    return out
+"""
+
+
 def stored(kind):
     """One entry in a thousand."""
     return f"""
@@ -87,7 +96,110 @@ def iterate_prox(kind, shape, call, label=""):
     )
 
 
+# A size counts the entries of the matrix.
+DESIGNS = {"10": (5, 2), "1e3": (50, 20), "1e5": (1000, 100), "1e7": (10_000, 1000)}
+DATA = """
+X = rng.random(size, T)
+X -= 0.5
+X *= 2 / size[1] ** 0.5
+y = rng.integers(0, 2, len(X)).astype(T)
+"""
+SPECTRUM = "e, V = np.linalg.eigh(X.T @ X); Xy = X.T @ y; V = np.ascontiguousarray(V)"
+
+
+def coefficients(size, dtype):
+    return normal(size[1], dtype)
+
+
+def regression(function, value, slope, proximal=None, **options):
+    """`value` and `slope` are those of the loss at the predictor `eta`."""
+    scipy = "from scipy.special import expit"
+    return Case(
+        function,
+        proximal or {},
+        {"NumPy": Call(f"(eta := X @ x, {value})[1]", scipy)},
+        {"NumPy": Call(f"np.matmul((eta := X @ x, {slope})[1], X, out=out)", scipy)},
+        floor=Floor.READ_MATRIX,
+        setup=DATA,
+        inputs=coefficients,
+        sizes=DESIGNS,
+        **options,
+    )
+
+
+GRAM = "X = rng.standard_normal((len(x), len(x)), T) / len(x) ** 0.5; X = X @ X.T; "
+LEAST_SQUARES = Julia(
+    "LeastSquares(X, y, T(1))", "LeastSquaresLoss(y, X)", "LeastSquaresLoss(y, X)"
+)
+CASES = [
+    regression(
+        "LeastSquaresLoss(y, X)",
+        "(r := eta - y) @ r / 2",
+        "eta - y",
+        {"NumPy": Call("V @ ((x + Xy) @ V / (1 + e))", SPECTRUM)},
+        julia=LEAST_SQUARES,
+    ),
+    regression(
+        "LogisticLoss(y, X)",
+        "np.log1p(np.exp(-abs(eta))).sum() + np.maximum(eta, 0).sum() - y @ eta",
+        "expit(eta) - y",
+        julia=Julia(base="LogisticLoss(y, X)"),
+    ),
+    regression(
+        "PoissonLoss(y, X)",
+        "np.exp(eta).sum() - y @ eta",
+        "np.exp(eta) - y",
+        julia=Julia(base="PoissonLoss(y, X)"),
+    ),
+    regression(
+        "HuberLoss(y, X, 0.5)",
+        "(c := np.clip(r := eta - y, -0.5, 0.5)) @ (r - c / 2)",
+        "np.clip(eta - y, -0.5, 0.5)",
+        julia=Julia(base="HuberLoss(y, X, T(0.5))"),
+    ),
+    regression("GLMLoss(pb.losses.Squared(), y, X)", "(r := eta - y) @ r / 2", "eta - y"),
+    Case(
+        "QuadraticFunction(X, b)",
+        {"NumPy": Call("V @ ((x - b) @ V / (1 + e))", "e, V = np.linalg.eigh(X)")},
+        "x @ (X @ x / 2 + b)",
+        "np.add(X @ x, b, out=out)",
+        Julia("Quadratic(X, b)", "QuadraticFunction(X, b)", "QuadraticFunction(X, b)"),
+        Floor.READ_MATRIX,
+        setup=GRAM + "b = x.copy()",
+        sizes={"10": 3, "1e3": 32, "1e5": 316},
+    ),
+    Case(
+        "KronQuadratic(X, X, C)",
+        {
+            "NumPy": Call(
+                "V @ (V.T @ (x - C) @ V / d) @ V.T",
+                "e, V = np.linalg.eigh(X); d = 1 + np.outer(e, e)",
+            )
+        },
+        "np.vdot(x, X @ x @ X / 2 + C)",
+        "np.add(X @ x @ X, C, out=out)",
+        Julia(base="KronQuadratic(X, X, C)"),
+        setup=GRAM + "C = x.copy()",
+        sizes={"10": (3, 3), "1e3": (32, 32), "1e5": (316, 316)},
+    ),
+    Case(
+        "IndAffine(X, y)",
+        {
+            "NumPy": Call(
+                "x - Q @ (x @ Q - c)", "Q, R = np.linalg.qr(X.T); c = np.linalg.solve(R.T, y)"
+            )
+        },
+        "0.0 if abs(X @ x - y).max() <= 1e-3 else np.inf",
+        julia=Julia("IndAffine(X, y)", "IndAffine(X, y)"),
+        floor=Floor.READ_MATRIX,
+        setup=DATA,
+        inputs=coefficients,
+        sizes={"10": (2, 5), "1e3": (20, 50), "1e5": (100, 1000)},
+    ),
+]
+
 ROWS = [
+    *grid(CASES),
     *[gradient(loss, "20000×1000 C", dense(20_000, 1000), 1000, 1.7) for loss in LOSSES],
     *[
         gradient("logistic", f"20000×5000 {form} 1%", sparse(20_000, 5000, form), 5000, 2)
@@ -123,19 +235,22 @@ ROWS = [
         dense(500, 200) + DECOMPOSED,
     ),
     Row(
-        "IndAffine 100×1000",
-        normal(1000),
-        Call("f.prox(x, out=out)", "f = pb.IndAffine(X, y)"),
-        {"NumPy": Call("x + V @ (Uy / s - Vt @ x)")},
-        (Faster(1),),
-        dense(100, 1000) + DECOMPOSED,
+        "LeastSquaresLoss prox 500×200, one step",
+        normal(200),
+        prox("LeastSquaresLoss(y, X)"),
+        targets=(Published(5.46),),
+        setup=dense(500, 200) + DECOMPOSED,
+        julia=Julia(LEAST_SQUARES.operators, LEAST_SQUARES.base),
     ),
     Row(
-        "KronQuadratic gradient 200×200",
-        normal((200, 200)),
-        Call("f.gradient(x, out=out)", "f = pb.KronQuadratic(A, A, X)"),
-        {"NumPy": Call("A @ x @ A + X")},
-        setup=dense(200, 200) + "\nA = X @ X.T",
+        "SparseIterate, a write and prox_coordinate on each of 1e3",
+        normal(1000),
+        Call("sweep(x, out)", "f, z = pb.NormL1(0.5), pb.SparseIterate(x.size)" + SWEEP),
+        oracle="sweep",
+        julia=Julia(
+            base="NormL1(0.5), SparseIterate(1000)", early_base="ProxL1(0.5), SparseIterate(1000)"
+        ),
+        cpp="NormL1(0.5)",
     ),
     iterate_prox("SparseIterate", 10**6, "f.prox(z, 1.0, out=target)"),
     iterate_prox("SparseIterate", 10**6, "f.prox(z, 1.0)", ", no out"),

@@ -1,6 +1,8 @@
+from functools import cache
+
 import numpy as np
 
-from harness import Call, Faster, Row, normal, prox
+from harness import SQUARES, Call, Case, Faster, Julia, Published, Row, grid, normal, prox
 
 # Each rebuilds from the pairs that it keeps, with one product.
 NUMPY = """
@@ -26,16 +28,18 @@ def numpy(kind, threshold, rank="10**9"):
     return {"NumPy": Call(f"{kind}(x, {threshold}, {rank}, out)", NUMPY)}
 
 
-def symmetric(p):
+@cache
+def symmetric(shape, dtype=np.float64):
     def draw(rng):
-        x = rng.standard_normal((p, p))
+        x = rng.standard_normal(shape, dtype)
         return (x + x.T) / 2
 
     return draw
 
 
-def definite(p):
-    return lambda rng: np.cov(rng.standard_normal((p, 3 * p)))
+@cache
+def definite(shape, dtype):
+    return lambda rng: np.cov(rng.standard_normal((shape[0], 3 * shape[0])), dtype=dtype)
 
 
 def drifting(p, rank, is_symmetric):
@@ -55,21 +59,84 @@ def drifting(p, rank, is_symmetric):
     return draw
 
 
-def nuclear_norm(shape, factor=None, dtype=np.float64):
-    return Row(
-        f"NuclearNorm {shape[0]}×{shape[1]} {dtype.__name__}, half kept",
-        normal(shape, dtype),
-        prox("NuclearNorm(lam)"),
+# A decomposition of 10⁷ entries takes seconds; the rows of partial ones show large matrices.
+SIZES = {size: shape for size, shape in SQUARES.items() if size != "1e7"}
+VALUES = "np.linalg.svd(x, compute_uv=False)"
+MEDIAN = f"lam = float(np.median({VALUES}))"
+NUCLEAR = Julia("NuclearNorm(T(lam))", "NuclearNorm(T(lam))", "ProxNuclear(T(lam))")
+PSD = Julia("IndPSD()", "IndPSD()")
+LOG_DET = Julia(base="LogDetLoss(S)", early_base="ProxGaussLikelihood(Symmetric(S))")
+IS_PSD = "(w := np.linalg.eigvalsh(x))[0] >= -1e-4 * w[-1]"
+
+CASES = [
+    Case(
+        "NuclearNorm(lam)",
         numpy("singular", "lam"),
-        (Faster(factor or 1),),
-        setup="lam = float(np.median(np.linalg.svd(x, compute_uv=False)))",
-        tolerance=1e3 * np.finfo(dtype).eps,
-    )
+        f"lam * {VALUES}.sum()",
+        julia=NUCLEAR,
+        setup=MEDIAN,
+        sizes=SIZES,
+    ),
+    Case(
+        "IndBallRank(r)",
+        numpy("singular", 0, "r"),
+        f"0.0 if (s := {VALUES})[r] <= 1e-4 * s[0] else np.inf",
+        julia=Julia(base="IndBallRank(r)"),
+        setup="r = 1 + len(x) // 30",
+        sizes=SIZES,
+    ),
+    Case(
+        "SingularValue(pb.IndBallLinf(lam))",
+        "((d := np.linalg.svd(x))[0] * np.minimum(d[1], lam)) @ d[2]",
+        f"0.0 if {VALUES}[0] <= 1.001 * lam else np.inf",
+        setup=MEDIAN,
+        sizes=SIZES,
+    ),
+    Case(
+        "IndPSD()",
+        numpy("eigen", 0),
+        f"0.0 if {IS_PSD} else np.inf",
+        julia=PSD,
+        inputs=symmetric,
+        sizes=SIZES,
+    ),
+    Case(
+        "TracePSD(0.5)",
+        numpy("eigen", 0.5),
+        f"0.5 * x.trace() if {IS_PSD} else np.inf",
+        julia=Julia(base="TracePSD(T(0.5))"),
+        inputs=symmetric,
+        sizes=SIZES,
+    ),
+    Case(
+        "Spectral(pb.IndBox(0, 1))",
+        "((d := np.linalg.eigh(x))[1] * np.clip(d[0], 0, 1)) @ d[1].T",
+        "0.0 if abs(np.linalg.eigvalsh(x) - 0.5).max() <= 0.501 else np.inf",
+        inputs=symmetric,
+        sizes=SIZES,
+    ),
+    Case(
+        "LogDetLoss(S)",
+        {"NumPy": Call("barrier(x - S, out)", NUMPY)},
+        "np.vdot(S, x) - 2 * np.log(np.linalg.cholesky(x).diagonal()).sum()",
+        "np.subtract(S, np.linalg.inv(x), out=out)",
+        LOG_DET,
+        setup="S = x.copy()",
+        inputs=definite,
+        sizes=SIZES,
+    ),
+]
 
 
-def psd(p, factor):
+def nuclear_norm(shape, *targets):
+    name = f"NuclearNorm {shape[0]}×{shape[1]}, half kept"
+    peers = numpy("singular", "lam")
+    return Row(name, normal(shape), prox("NuclearNorm(lam)"), peers, targets, MEDIAN, julia=NUCLEAR)
+
+
+def psd(p, *targets):
     name = f"IndPSD {p}×{p}, half kept"
-    return Row(name, symmetric(p), prox("IndPSD()"), numpy("eigen", 0), (Faster(factor),))
+    return Row(name, symmetric((p, p)), prox("IndPSD()"), numpy("eigen", 0), targets, julia=PSD)
 
 
 def partial(name, p, rank):
@@ -80,7 +147,7 @@ def partial(name, p, rank):
         drifting(p, rank, is_symmetric),
         prox(f"{name}(partial=True)"),
         numpy("eigen" if is_symmetric else "singular", 1),
-        (Faster((28 if is_symmetric else 54) if headline else 1),),
+        (Faster(28 if is_symmetric else 54),) if headline else (),
         sequence=True,
         tolerance=1e-11,
         quick=(p, rank) == (500, 10),
@@ -93,7 +160,7 @@ def mixed_loop(name, p):
     kind, lam = {"NuclearNorm": ("singular", 0.6 * p**0.5), "TracePSD": ("eigen", 0.1)}[name]
     return Row(
         f"{name} p={p} between products, all threads",
-        symmetric(p),
+        symmetric((p, p)),
         Call(f"f.prox({step}, out=out)", f"f = pb.{name}({lam})"),
         {"NumPy": Call(f"{kind}({step}, {lam}, {p}, out)", NUMPY)},
         (Faster(1),),
@@ -103,52 +170,41 @@ def mixed_loop(name, p):
 
 
 ROWS = [
-    nuclear_norm((200, 100), 2),
-    nuclear_norm((2000, 200), 2),
-    nuclear_norm((200, 100), dtype=np.float32),
-    *(nuclear_norm((p, p), 3) for p in (3, 10)),
-    nuclear_norm((30, 30)),
+    *grid(CASES),
+    nuclear_norm((200, 100), Faster(2, "NumPy"), Published(1.00)),
+    nuclear_norm((2000, 200), Faster(2, "NumPy")),
+    nuclear_norm((10, 10), Faster(3, "NumPy")),
     *(
         Row(
             f"NuclearNorm {m}×{n}, ill-conditioned",
             lambda rng, m=m, n=n: rng.standard_normal((m, n)) * np.geomspace(1, 1e-4, n),
             prox("NuclearNorm(0.1)"),
             numpy("singular", 0.1),
-            (Faster(3 if m <= 10 else 1),),
+            (Faster(3),) if m <= 10 else (),
+            quick=False,
         )
-        for m, n in ((10, 10), (40, 40), (200, 100), (300, 300), (2000, 200))
+        for m, n in ((10, 10), (200, 100), (2000, 200))
     ),
-    Row(
-        "IndBallRank(10) 200×100",
-        normal((200, 100)),
-        prox("IndBallRank(10)"),
-        numpy("singular", 0, 10),
-        (Faster(1),),
-    ),
-    *(psd(p, factor) for p, factor in ((3, 3), (10, 3), (30, 1), (100, 1), (200, 1), (500, 1.3))),
+    psd(10, Faster(3, "NumPy")),
+    psd(200, Published(2.82)),
+    psd(500, Faster(1.3, "NumPy")),
     Row(
         "TracePSD 500×500, 5% kept",
-        symmetric(500),
+        symmetric((500, 500)),
         prox("TracePSD(lam)"),
         numpy("eigen", "lam"),
         (Faster(2),),
         setup="lam = np.linalg.eigvalsh(x)[-26]",
     ),
-    Row("TracePSD 10×10", symmetric(10), prox("TracePSD()"), numpy("eigen", 1), (Faster(3),)),
-    *(
-        Row(
-            f"LogDetLoss {p}×{p} {oracle}",
-            definite(p),
-            Call(f"f.{oracle}(x, out=out)", "f = pb.LogDetLoss(S)"),
-            {"NumPy": Call(peer, NUMPY)},
-            (Faster(3 if p <= 10 else 1),),
-            setup="S = x.copy()",
-        )
-        for p in (10, 200)
-        for oracle, peer in {
-            "prox": "barrier(x - S, out)",
-            "gradient": "np.subtract(S, np.linalg.inv(x), out=out)",
-        }.items()
+    Row("TracePSD 10×10", symmetric((10, 10)), prox("TracePSD()"), numpy("eigen", 1), (Faster(3),)),
+    Row(
+        "LogDetLoss 10×10",
+        definite((10, 10), np.float64),
+        prox("LogDetLoss(S)"),
+        {"NumPy": Call("barrier(x - S, out)", NUMPY)},
+        (Faster(3),),
+        "S = x.copy()",
+        julia=LOG_DET,
     ),
     *(mixed_loop(name, p) for name in ("NuclearNorm", "TracePSD") for p in (200, 400)),
     *(

@@ -1,0 +1,132 @@
+"""The benchmark's own logic. Nothing here depends on how long anything takes."""
+
+import ast
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import proxbase as pb
+from harness import AtMost, Call, Published, Row, normal, prox, report
+from harness.goals import AVX2, COPY, CPP, CPP_COPY, FLOOR, OPERATORS, OURS, judge
+from harness.measure import Bench, Result, take_turns
+from harness.row import all_rows
+from harness.workers import outline
+
+SOFT = Call("x - np.clip(x, -1, 1)")
+
+
+@pytest.fixture
+def bench():
+    threads = pb.get_num_threads()
+    yield Bench(seconds=0)
+    pb.set_num_threads(threads)
+
+
+def lasso(name="lasso", peers=None, **options):
+    return Row(name, normal(1000), prox("NormL1(1)"), peers or {}, **options)
+
+
+def test_only_peers_that_agree_are_timed(bench):
+    peers = {
+        "right": SOFT,
+        "wrong": Call("x - np.clip(x, -1.001, 1)"),
+        "NaN": Call("np.full_like(x, np.nan)"),
+        "idle": Call("out"),
+        "absent": Call("x", "import no_such_peer"),
+    }
+    result = bench.measure(lasso(peers=peers))
+    assert set(result.timings) == {OURS, COPY, FLOOR, "right"}
+    assert set(result.disagreeing) == {"wrong", "NaN", "idle"}
+    assert set(result.missing) == {"absent"}
+    assert "absent missing" in report.line(result)
+
+
+def test_allocations_are_reported(bench):
+    timings = bench.measure(lasso(peers={"NumPy": SOFT})).timings
+    assert timings[OURS]["allocated"] < 1000 < 8000 <= timings["NumPy"]["allocated"]
+
+
+def test_a_large_row_runs_only_the_fastest_peer(bench):
+    timings = {"slow": {"median": 2}, "fast": {"median": 1}, COPY: {"median": 0.1}}
+    bench.results["small"] = Result("small", None, timings)
+    row = lasso(peers={"slow": SOFT, "fast": SOFT}, after="small")
+    assert set(bench.entrants(row, *row.prepare())) == {OURS, COPY, "fast"}
+
+
+def test_contenders_take_turns():
+    log = []
+
+    class Steady:
+        def __init__(self, name):
+            self.name = name
+
+        def seconds(self, calls):
+            log.append(self.name)
+            return 0.001 * calls
+
+    samples = take_turns({name: Steady(name) for name in "ab"}, seconds=0)
+    assert "".join(log) == "ab" * 8
+    assert samples == {"a": [0.001] * 7, "b": [0.001] * 7}
+
+
+@pytest.mark.parametrize(
+    ("times", "met", "rival"),
+    [
+        ({"NumPy": 2.0, FLOOR: 0.1}, True, "NumPy"),
+        ({"NumPy": 1.0, FLOOR: 0.8}, True, FLOOR),
+        ({"NumPy": 9.0, OPERATORS: 1.9, FLOOR: 0.7}, False, OPERATORS),
+        ({FLOOR: 0.7}, False, FLOOR),
+    ],
+)
+def test_the_goal_is_a_lead_or_the_floor(times, met, rival):
+    (verdict,) = judge((), {OURS: 1.0} | times)["python"]
+    assert (verdict.met, verdict.rival) == (met, rival)
+
+
+def test_each_goal_has_its_own_contenders():
+    times = {
+        OURS: 10,
+        CPP: 1,
+        AVX2: 40,
+        COPY: 5,
+        FLOOR: 5,
+        CPP_COPY: 0.1,
+        OPERATORS: 3,
+        "NumPy": 30,
+    }
+    found = {
+        about: (v.ratio, v.met) for about, (v,) in judge((AtMost(1.5), Published(1)), times).items()
+    }
+    assert found == {
+        "python": (2, False),
+        "cpp": (3, True),
+        "avx2": (0.75, False),
+        "published": (0.3, False),
+    }
+
+
+def test_cpp_gets_the_outline_and_the_arguments():
+    arguments = []
+    call = ast.parse("pb.Tilt(pb.NormL1(n / 2), c, d=1)", mode="eval").body
+    assert outline(call, arguments) == "Tilt(NormL1(_),_,_)"
+    assert arguments == ["n / 2", "c", "1"]
+
+
+def test_results_are_saved_as_json(bench, tmp_path):
+    result = bench.measure(lasso(peers={"NumPy": SOFT}))
+    report.save(tmp_path / "run.json", report.setting(bench), [result], [])
+    record = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))
+    assert record["rows"][0]["timings"] == result.timings
+    assert OPERATORS in record["setting"]["missing"]
+
+
+def test_small_rows_agree_with_numpy(bench):
+    rows = [row for row in all_rows().values() if row.cell and row.cell[2] == "10"]
+    for row in rows:
+        result = Result(row.name, row.cell)
+        only_numpy = {name: call for name, call in row.peers.items() if name == "NumPy"}
+        with np.errstate(all="ignore"):
+            bench.agreeing(replace(row, peers=only_numpy), result)
+        assert not result.disagreeing, row.name

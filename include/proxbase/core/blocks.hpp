@@ -64,8 +64,9 @@ PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
 }
 
 /// The sum of `visit(first, count)` over the blocks of n entries.
-inline double sum_blocks(Index n, double cost, FunctionRef<double(Index, Index)> visit) {
-  return n <= kBlock ? visit(0, n) : reduce_blocks<double>(n, cost, visit, std::plus<>());
+template <class Visit>
+double sum_blocks(Index n, double cost, const Visit& visit) {
+  return n <= kBlock ? visit(Index{0}, n) : reduce_blocks<double>(n, cost, visit, std::plus<>());
 }
 
 }  // namespace proxbase

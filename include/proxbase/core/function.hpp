@@ -33,6 +33,7 @@ class Function : public Kernels<Derived> {
     if constexpr (IterateType<X>) {
       return iterate_value(self(), staging_, x);
     } else {
+      if (const auto run = as_run(x)) return value_of_run(*run);
       return value_of<ScalarIn<X>>(strided(stored(x)));
     }
   }
@@ -270,9 +271,11 @@ class Function : public Kernels<Derived> {
 
   /// Adds up `visit(offset, count)` over a separable function's blocks, so that wrappers work in
   /// the cache and threads share the array. Any other function gets all `n` entries at once.
-  double over_blocks(Index n, FunctionRef<double(Index, Index)> visit) const {
+  template <class Visit>
+  double over_blocks(Index n, const Visit& visit) const {
     const Traits& traits = this->traits();
-    return traits.separable && !traits.calls_back ? sum_blocks(n, traits.cost, visit) : visit(0, n);
+    if (n <= kBlock || !traits.separable || traits.calls_back) return visit(Index{0}, n);
+    return sum_blocks(n, traits.cost, visit);
   }
 
  protected:
@@ -286,7 +289,12 @@ class Function : public Kernels<Derived> {
     if constexpr (IterateType<X> || IterateType<Out>) {
       return iterate_prox(self(), staging_, x, gamma, out, with_value);
     } else {
-      return prox_of<ScalarIn<X>>(strided(stored(x)), gamma, strided(out), with_value);
+      using T = ScalarIn<X>;
+      if constexpr (std::is_arithmetic_v<Gamma>) {
+        if (const auto runs = plain_runs(x, out))
+          return map(*runs, prox_kernel(Step<T>{checked_step(*this, gamma)}, with_value));
+      }
+      return prox_of<T>(strided(stored(x)), gamma, strided(out), with_value);
     }
   }
 
@@ -297,11 +305,13 @@ class Function : public Kernels<Derived> {
       double value = 0;
       with_input(x, this->traits().multiplies_stored_entries, [&]<class T>(View<const T> in) {
         write_apart<T>(strided(out), x.layout(),
-                       [&](View<T> to) { value = run_gradient(in, to, with_value); });
+                       [&](View<T> to) { value = gradient_kernel<T>(with_value)(in, to); });
       });
       return value;
     } else {
-      return gradient_of<ScalarIn<X>>(strided(stored(x)), strided(out), with_value);
+      using T = ScalarIn<X>;
+      if (const auto runs = plain_runs(x, out)) return map(*runs, gradient_kernel<T>(with_value));
+      return gradient_of<T>(strided(stored(x)), strided(out), with_value);
     }
   }
 
@@ -334,9 +344,20 @@ class Function : public Kernels<Derived> {
   double value_of(const Strided<const T>& x) const {
     const Layout layout = layout_of(x);
     self().check(layout);
-    const View<const T> in = staged_input(x, layout, staging_.input);
-    return over_blocks(in.size, [&](Index offset, Index count) {
-      return self().do_value(in.part(offset, count), 0);
+    return value_by_blocks(staged_input(x, layout, staging_.input));
+  }
+
+  template <class T>
+  double value_of_run(std::span<const T> x) const {
+    const Layout layout{{std::ssize(x)}};
+    self().check(layout);
+    return value_by_blocks<T>({x.data(), layout});
+  }
+
+  template <class T>
+  double value_by_blocks(const View<const T>& x) const {
+    return over_blocks(x.size, [&](Index offset, Index count) {
+      return self().do_value(x.part(offset, count), 0);
     });
   }
 
@@ -345,24 +366,30 @@ class Function : public Kernels<Derived> {
                  bool with_value) const {
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step(*this, gamma, layout, out, staging_.steps);
-    return map(x, out, layout, [&](View<const T> in, View<T> to) {
-      if (with_value) return self().do_value_and_prox(in, step.part(in.first), to);
-      self().do_prox(in, step.part(in.first), to);
-      return 0.0;
-    });
+    return map(x, out, layout, prox_kernel(step, with_value));
   }
 
   template <Precision T>
   double gradient_of(const Strided<const T>& x, const Strided<T>& out, bool with_value) const {
-    return map(x, out, checked_layout(x, out),
-               [&](View<const T> in, View<T> to) { return run_gradient(in, to, with_value); });
+    return map(x, out, checked_layout(x, out), gradient_kernel<T>(with_value));
   }
 
   template <class T>
-  double run_gradient(View<const T> x, View<T> out, bool with_value) const {
-    if (with_value) return self().do_value_and_gradient(x, out);
-    self().do_gradient(x, out);
-    return 0;
+  auto prox_kernel(Step<T> step, bool with_value) const {
+    return [this, step, with_value](const View<const T>& x, const View<T>& out) {
+      if (with_value) return self().do_value_and_prox(x, step.part(x.first), out);
+      self().do_prox(x, step.part(x.first), out);
+      return 0.0;
+    };
+  }
+
+  template <class T>
+  auto gradient_kernel(bool with_value) const {
+    return [this, with_value](const View<const T>& x, const View<T>& out) {
+      if (with_value) return self().do_value_and_gradient(x, out);
+      self().do_gradient(x, out);
+      return 0.0;
+    };
   }
 
   template <Precision T, class Kernel>
@@ -390,11 +417,29 @@ class Function : public Kernels<Derived> {
     const bool never_fails = this->is_separable() && !this->traits().calls_back;
     const StagedOutput<T> output(out, layout, staging_.output, this->traits().calls_back);
     const View<const T> in = output.input(x, staging_.input, never_fails);
-    const double total = over_blocks(in.size, [&](Index offset, Index count) {
-      return kernel(in.part(offset, count), output.view().part(offset, count));
-    });
+    const double total = map_by_blocks(in, output.view(), kernel);
     output.commit();
     return total;
+  }
+
+  template <class T, class Kernel>
+  double map(const Runs<T>& runs, const Kernel& kernel) const {
+    const Layout layout{{runs.size}};
+    self().check(layout);
+    return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, kernel);
+  }
+
+  template <class T, class Kernel>
+  double map_by_blocks(const View<const T>& x, const View<T>& out, const Kernel& kernel) const {
+    return over_blocks(x.size, [&](Index offset, Index count) {
+      return kernel(x.part(offset, count), out.part(offset, count));
+    });
+  }
+
+  /// x and `out`, if they need no staging. On a short vector that would cost more than the kernel.
+  template <class X, class Out>
+  std::optional<Runs<ScalarIn<X>>> plain_runs(const X& x, Out& out) const {
+    return this->traits().calls_back ? std::nullopt : as_runs(x, out);
   }
 
   template <class T>

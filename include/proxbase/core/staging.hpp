@@ -20,6 +20,41 @@ Layout layout_of(const Strided<const T>& x, const Strided<T>& out) {
   return order ? Layout{x.shape, *order} : layout_of(x);
 }
 
+/// The entries of x, if it is a contiguous vector.
+template <Array X>
+std::optional<std::span<const ScalarIn<X>>> as_run(const X& x) {
+  if constexpr (EigenStorage<X>) {
+    if (X::IsVectorAtCompileTime && x.innerStride() == 1) return std::span(x.data(), x.size());
+  } else if constexpr (std::ranges::contiguous_range<X> && !EigenExpression<X>) {
+    return std::span(std::data(x), std::size(x));
+  } else if constexpr (!EigenExpression<X>) {
+    if (x.shape.rank() == 1 && x.strides[0] == 1) return std::span(x.data, x.shape[0]);
+  }
+  return std::nullopt;
+}
+
+/// Contiguous vectors of one length, which are the same memory or apart.
+template <class T>
+struct Runs {
+  const T* in;
+  T* out;
+  Index size;
+};
+
+template <class X, class Out>
+std::optional<Runs<ScalarIn<X>>> as_runs(const X& x, Out& out) {
+  using T = ScalarIn<X>;
+  const auto from = as_run(x);
+  const auto to = as_run(out);
+  if (!from || !to || from->size() != to->size()) return std::nullopt;
+  const auto distance = std::abs(reinterpret_cast<std::intptr_t>(from->data()) -
+                                 reinterpret_cast<std::intptr_t>(to->data()));
+  if (distance != 0 && std::cmp_less(distance, from->size_bytes())) return std::nullopt;
+  static_assert(std::same_as<decltype(strided(out).data), T*>,
+                "out must be writable, and of the precision of x");
+  return Runs<T>{from->data(), const_cast<T*>(to->data()), std::ssize(*from)};
+}
+
 template <class From, class T>
 View<const T> copied(const Strided<From>& from, const View<T>& to) {
   gather(from, to);

@@ -3,6 +3,8 @@
 // The one entrywise loop. A formula over packs is applied to any mix of views, parameters, steps
 // and numbers, a block at a time, on several threads when the array is large.
 
+#include <tuple>
+
 #include "proxbase/core/blocks.hpp"
 #include "proxbase/core/parameter.hpp"
 #include "proxbase/simd/lanes.hpp"
@@ -67,23 +69,35 @@ struct EitherReader {
   }
 };
 
-/// The reader of one input on `block`, which starts `offset` entries into the sweep.
+/// An input that is read where it is: a number, a pointer or a view.
 template <class T, class Source>
-auto reader(const Source& source, const Entries& block, Index offset, BlockBuffer<T>&& buffer) {
+concept Unbuffered = !Field<Source> && !ByteField<Source> && !std::same_as<Source, Step<T>>;
+
+/// The reader of such an input, from `offset` entries into the sweep.
+template <class T, class Source>
+auto reader(const Source& source, Index offset) {
   if constexpr (std::is_arithmetic_v<Source>) {
     return ConstantReader<T>{static_cast<T>(source)};
   } else if constexpr (std::is_pointer_v<Source>) {
     return ArrayReader<T>{source + offset};
+  } else {
+    return ArrayReader<T>{source.data + offset};
+  }
+}
+
+/// The reader of any input on `block`, which starts `offset` entries into the sweep.
+template <class T, class Source>
+auto reader(const Source& source, const Entries& block, Index offset, BlockBuffer<T>&& buffer) {
+  if constexpr (Unbuffered<T, Source>) {
+    return reader<T>(source, offset);
   } else if constexpr (ByteField<Source>) {
     return ByteReader<T>{source.read_bytes(block, reinterpret_cast<std::uint8_t*>(buffer.data()))};
   } else if constexpr (Field<Source>) {
     return source.is_uniform() ? EitherReader<T>::constant(source.scalar(), buffer.data())
                                : EitherReader<T>::array(source.read(block, buffer.data()));
-  } else if constexpr (std::same_as<Source, Step<T>>) {
+  } else {
     return source.is_scalar() ? EitherReader<T>::constant(source.rounded(), buffer.data())
                               : EitherReader<T>::array(source.entries + offset);
-  } else {
-    return ArrayReader<T>{source.data + offset};
   }
 }
 
@@ -94,7 +108,7 @@ PROXBASE_KERNEL double sweep_block(Index n, T* out, const void* erased_op, Reade
   // A local copy, which the compiler knows that no store to `out` can change.
   const Op op = *static_cast<const Op*>(erased_op);
   PackSum<T> sum;
-  for_each_pack<T>(n, [&](auto lanes) {
+  const auto body = [&](auto lanes) {
     const auto result = op(readers(lanes)...);
     if constexpr (What == Yield::Points) {
       lanes.store(out, result);
@@ -104,6 +118,11 @@ PROXBASE_KERNEL double sweep_block(Index n, T* out, const void* erased_op, Reade
       lanes.store(out, result.point);
       sum.add(lanes.keep(result.value));
     }
+  };
+  const T* aligned = out;
+  if constexpr (What == Yield::Values) aligned = std::get<0>(std::tie(readers...)).data;
+  for_each_aligned_pack(aligned, n, body, [&](Index head) {
+    if constexpr (What != Yield::Points) sum.move_to_end(head);
   });
   return What == Yield::Points ? 0 : sum.total();
 }
@@ -125,8 +144,11 @@ PROXBASE_NOINLINE double sweep_blocks(double (*kernel)(Index, T*, const void*,
 
 template <Yield What, class T, class Op, class... Sources>
 double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
-  return sweep_blocks<T, Sources...>(&sweep_block<What, T, Op, ReaderOf<T, Sources>...>, &op,
-                                     entries, out, sources...);
+  constexpr auto kernel = &sweep_block<What, T, Op, ReaderOf<T, Sources>...>;
+  if constexpr ((Unbuffered<T, Sources> && ...)) {
+    if (entries.size <= kBlock) return kernel(entries.size, out, &op, reader<T>(sources, 0)...);
+  }
+  return sweep_blocks<T, Sources...>(kernel, &op, entries, out, sources...);
 }
 
 }  // namespace detail

@@ -54,9 +54,10 @@ struct Terms {
 
   template <class T>
   void slope(const View<const T>& x, Side side, const View<T>& out) const {
-    const auto op = [rule = rule, side](auto... v) {
+    const auto op = [rule = rule, leftward = side == Side::Left](auto... v) {
       const auto [left, right] = term::slopes(rule, v...);
-      return side == Side::Left ? left : right;
+      // A plain condition would choose between the two in memory.
+      return select(Pack<T>(leftward) > 0, left, right);
     };
     std::apply([&](const auto&... each) { transform(out, op, x, each...); }, fields);
   }

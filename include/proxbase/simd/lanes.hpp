@@ -109,6 +109,30 @@ void for_each_pack(Index n, Body&& body) {
   for_each_pack<T>(0, n, body);
 }
 
+/// The same on a long array, after a short pack that reaches the first whole one of `array` in
+/// memory. Otherwise each load and store of a pack as wide as a cache line would touch two.
+/// `after_head(size)` follows that short pack.
+template <Precision T, class Body, class AfterHead>
+void for_each_aligned_pack(const T* array, Index n, const Body& body, const AfterHead& after_head) {
+  constexpr Index width = Pack<T>::width;
+  if constexpr (sizeof(Pack<T>) < 64) {
+    for_each_pack<T>(n, body);
+  } else {
+    const auto head =
+        static_cast<Index>(-reinterpret_cast<std::uintptr_t>(array) / sizeof(T) % width);
+    // The head and the tail share one copy of the body.
+    for (Index at = 0, size = n < 16 * width ? 0 : head;; size = n - at) {
+      if (size > 0) {
+        body(PartialLanes<T>{at, size});
+        if ((at += size) == n) return;
+        after_head(size);
+      }
+      for (; at + width <= n; at += width) body(FullLanes<T>{at});
+      if (at == n) return;
+    }
+  }
+}
+
 /// A running sum of packs. Its partial sums take turns, so that no addition waits for the last.
 template <Precision T>
 class PackSum {
@@ -118,6 +142,16 @@ class PackSum {
     next_ = resting_;
     resting_ = updated;
   }
+
+  /// Takes the only pack so far, of `size` terms, as the end of a whole one. Each lane then meets
+  /// the terms that some lane would have met without a short first pack, and since `total` adds
+  /// halves to halves, it has the same bits.
+  void move_to_end(Index size) {
+    std::array<T, 2 * Pack<T>::width> lanes{};
+    resting_.store(lanes.data() + Pack<T>::width);
+    resting_ = Pack<T>::load(lanes.data() + size);
+  }
+
   [[nodiscard]] double total() const { return (next_ + resting_).sum(); }
 
  private:

@@ -176,20 +176,25 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   return norms;
 }
 
-/// Multiplies each group by its factor; `factors` has a pack of padding.
-template <class T>
-PROXBASE_KERNEL void scale_groups(const Batch batch, const T* in, const T* factors, T* out) {
+/// Writes `op(member, number)` with the number of its group; `numbers` has a pack of padding.
+template <class T, class Op>
+PROXBASE_KERNEL void map_groups(const Batch batch, const T* in, const T* numbers, Op op, T* out) {
   if (batch.common_size > 0 && batch.common_size <= Repeater<T>::kMostTimes) {
-    Repeater<T> repeated(factors, batch.common_size);
+    Repeater<T> repeated(numbers, batch.common_size);
     for_each_pack<T>(batch.start(batch.size),
-                     [&](auto lanes) { lanes.store(out, lanes.load(in) * repeated.next()); });
+                     [&](auto lanes) { lanes.store(out, op(lanes.load(in), repeated.next())); });
     return;
   }
   for (Index j = 0; j < batch.size; ++j) {
-    const Pack<T> factor = factors[j];
+    const Pack<T> number = numbers[j];
     for_each_pack<T>(batch.start(j), batch.start(j + 1),
-                     [&](auto lanes) { lanes.store(out, lanes.load(in) * factor); });
+                     [&](auto lanes) { lanes.store(out, op(lanes.load(in), number)); });
   }
+}
+
+template <class T>
+void scale_groups(const Batch& batch, const T* in, const T* factors, T* out) {
+  map_groups(batch, in, factors, std::multiplies<>(), out);
 }
 
 }  // namespace proxbase

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/groups/group_lanes.hpp"
 #include "proxbase/groups/group_penalty.hpp"
 #include "proxbase/norms/norm_linf.hpp"
 
@@ -12,12 +13,12 @@ namespace proxbase {
 class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
  public:
   GroupNormLinf(double lam, const Groups& groups, const Parameter& weights = {})
-      : GroupPenalty("GroupNormLinf", {.convex = true, .homogeneous = true, .cost = 40}, groups,
+      : GroupPenalty("GroupNormLinf", {.convex = true, .homogeneous = true, .cost = 10}, groups,
                      weights, false),
         lam_(require("lam", lam, kNonnegative)) {
     const Index distinct = groups.is_listed() ? groups.count(0) : 1;
     for (Index k = 0; k < distinct; ++k) {
-      if (!is_short(groups.size(k))) keep_to_one_thread();
+      if (!fits_the_stack(groups.size(k))) keep_to_one_thread();
     }
   }
 
@@ -35,14 +36,13 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
   double batch_prox(const Batch& batch, const T* in, Step<T> gamma, T* out,
                     bool /*with_value*/) const {
     BlockBuffer<T> buffer;
-    double total = 0;
-    for (Index j = 0; j < batch.size; ++j) {
-      const View<const T> group = batch.members(in, j);
-      T* const scratch = is_short(group.size) ? buffer.data() : workspace_.take<T>(group.size);
-      total += level(batch, j) *
-               clip_mass(group, gamma[j] * level(batch, j), batch.members(out, j), scratch);
-    }
-    return total;
+    const View<T> bounds(buffer.data(), batch);
+    find_bounds(batch, in, gamma, bounds);
+    const auto clip = [](auto v, auto bound) {
+      return clamp(v + zero_or_nan(bound), -bound, bound);
+    };
+    map_groups(batch, in, bounds.data, clip, out);
+    return lam_ * sum_of(bounds, std::multiplies<>(), group_weights());
   }
 
   template <class T>
@@ -52,8 +52,27 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
   }
 
  private:
-  /// Whether a group's search fits on the stack.
-  static bool is_short(Index size) { return size <= kBlock / 2; }
+  static bool fits_the_stack(Index size) { return size <= kBlock / 2; }
+
+  /// Writes the magnitude at which each group is clipped.
+  template <class T>
+  void find_bounds(const Batch& batch, const T* in, Step<T> gamma, const View<T>& bounds) const {
+    const auto mass = [&](Index j) { return gamma[j] * level(batch, j); };
+    for (Index j = 0; j < batch.size; ++j) bounds[j] = static_cast<T>(mass(j));
+    for_each_pack<T>(batch.size, [&](auto lanes) {
+      lanes.store(bounds.data,
+                  levels_of(GroupLanes<T>(batch, lanes.at, in), lanes.load(bounds.data)));
+    });
+    BlockBuffer<T> buffer;
+    for (Index j = 0; j < batch.size; ++j) {
+      const View<const T> group = batch.members(in, j);
+      if (GroupLanes<T>::is_short(group.size)) continue;
+      T* const scratch =
+          fits_the_stack(group.size) ? buffer.data() : workspace_.take<T>(group.size);
+      bounds[j] = static_cast<T>(
+          LevelSearch<T>::find(group.data, group.size, Magnitude(), mass(j), 0, scratch).value());
+    }
+  }
 
   [[nodiscard]] double level(const Batch& batch, Index j) const {
     return lam_ * weight(batch.first + j);

@@ -2,7 +2,7 @@
 
 #include "proxbase/algorithms/selection.hpp"
 #include "proxbase/core/function.hpp"
-#include "proxbase/groups/batches.hpp"
+#include "proxbase/groups/group_lanes.hpp"
 #include "proxbase/iterates/stored_groups.hpp"
 
 namespace proxbase {
@@ -65,7 +65,7 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
     const View<T> norms(norms_.take<T>(2 * per_group.shape[0]), per_group);
     batcher_.run<T>(groups_, x, k_ ? out.data : nullptr, k_ ? 0 : traits().cost,
                     [&](const Batch& batch, const T* in, T* to) {
-                      for (Index j = 0; k_ && j < batch.size; ++j) thin_out(batch, j, in, to);
+                      if (k_) thin_out(batch, in, to);
                       BlockBuffer<T> buffer;
                       std::ranges::copy(group_norms<T>(batch, k_ ? to : in, buffer),
                                         norms.data + batch.first);
@@ -104,12 +104,22 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
                         [&](Index j, const View<T>& group) { scale<T>(group, kept[j], group); });
   }
 
-  /// Keeps the k largest entries of a group.
+  /// Keeps the k largest entries of each group.
   template <class T>
-  void thin_out(const Batch& batch, Index j, const T* in, T* out) const {
-    View<const T> group = batch.members(in, j);
-    if (!groups_.is_consecutive()) group.indices = groups_.indices(batch.first + j, nullptr).data();
-    keep_largest(group, group.data, Magnitude(), *k_, batch.members(out, j), workspace_);
+  void thin_out(const Batch& batch, const T* in, T* out) const {
+    // Lanes break ties by place in the group, which must then be the order of the indices.
+    const bool in_order = groups_.is_consecutive();
+    for (Index first = 0; in_order && first < batch.size; first += Pack<T>::width) {
+      GroupLanes<T> lanes(batch, first, in);
+      keep_largest_of(lanes, *k_);
+      lanes.write(out);
+    }
+    for (Index j = 0; j < batch.size; ++j) {
+      View<const T> group = batch.members(in, j);
+      if (in_order && GroupLanes<T>::is_short(group.size)) continue;
+      if (!in_order) group.indices = groups_.indices(batch.first + j, nullptr).data();
+      keep_largest(group, group.data, Magnitude(), *k_, batch.members(out, j), workspace_);
+    }
   }
 
   Index s_;

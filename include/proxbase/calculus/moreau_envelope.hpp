@@ -34,7 +34,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
     const Temporary<T> space(nearest_, x.size);
     const double value = approach<T>(x, {space.data(), x}, with_value);
-    transform(out, [mu = mu_](auto v, auto p) { return (v - p) / mu; }, x, space.data());
+    transform(out, [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; }, x, space.data());
     return value;
   }
 
@@ -110,7 +110,9 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
       const auto offset = (v - p) * (mu / (step + mu));
       return Evaluated<Pack<T>>{offset * offset, p + offset};
     };
-    return transform_and_sum(out, between, x, nearest, gamma) / (2 * mu_);
+    // A number for the step keeps the division out of the loop.
+    const auto at = [&](auto step) { return transform_and_sum(out, between, x, nearest, step); };
+    return (gamma.is_scalar() ? at(gamma.rounded()) : at(gamma.entries)) / (2 * mu_);
   }
 
   double mu_;

@@ -14,6 +14,9 @@ class Sum : public Combination<Sum<List>, List> {
     this->share_argument();
     Traits& traits = this->declared_traits();
     traits.proximable = traits.many_steps = traits.differentiable_prox = false;
+    for_each_part(this->fs(), [&](const auto& f, Index /*k*/) {
+      entrywise_ = entrywise_ && f.is_separable() && !f.traits().calls_back;
+    });
   }
 
   template <FunctionType... Fs>
@@ -23,14 +26,20 @@ class Sum : public Combination<Sum<List>, List> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    return this->total_value(x, slack);
+    return in_cache(x.size, [&](Index offset, Index count) {
+      return this->total_value(x.part(offset, count), slack);
+    });
   }
 
   template <class T>
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    double value = 0;
-    add_up(out, [&](const auto& f, View<T> to) { value += gradient_of<T>(f, x, to, with_value); });
-    return value;
+    return in_cache(x.size, [&](Index offset, Index count) {
+      double value = 0;
+      add_up(out.part(offset, count), [&](const auto& f, View<T> to) {
+        value += gradient_of<T>(f, x.part(offset, count), to, with_value);
+      });
+      return value;
+    });
   }
 
   template <class T>
@@ -62,11 +71,18 @@ class Sum : public Combination<Sum<List>, List> {
   }
 
  private:
+  /// Separable terms take turns on each block, and any others get all `n` entries at once.
+  double in_cache(Index n, FunctionRef<double(Index, Index)> visit) const {
+    return entrywise_ ? sum_blocks(n, this->traits().cost, visit) : visit(0, n);
+  }
+
   /// Writes the sum of what `write(f, to)` gives for each term, once all of them have read x.
   template <class T, class Write>
   void add_up(const View<T>& out, const Write& write) const {
-    const View<T> total(total_.take<T>(out.size), out);
-    const View<T> addend(addend_.take<T>(out.size), out);
+    const Temporary<T> total_space(total_, out.size);
+    const Temporary<T> addend_space(addend_, out.size);
+    const View<T> total(total_space.data(), out);
+    const View<T> addend(addend_space.data(), out);
     for_each_part(this->fs(), [&](const auto& f, Index k) {
       write(f, k == 0 ? total : addend);
       if (k > 0) combine<T>(k + 1 < this->count() ? total : out, 1, total, 1, addend);
@@ -74,6 +90,7 @@ class Sum : public Combination<Sum<List>, List> {
     if (this->count() == 1) assign<T>(out, total);
   }
 
+  bool entrywise_ = true;
   Workspace total_;
   Workspace addend_;
 };

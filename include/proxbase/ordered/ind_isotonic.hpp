@@ -17,9 +17,10 @@ class IndIsotonic : public Ordered<IndIsotonic> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
+    const double against = -direction_;
+    if (sum_of_differences(x, [=](auto step) { return max(step * against, 0); }) == 0) return 0;
     // All the steps the wrong way count together, or a slow drift would pass.
     const double tolerance = 2 * slack;
-    const double against = -direction_;
     const double descent = sum_of_differences(
         x, [=](auto step) { return select(step * against > tolerance, abs(step), 0); });
     const double size = norm_linf<T>(x);

@@ -18,9 +18,15 @@ class IndSimplex : public Ball<IndSimplex> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    const double negative = sum_of(x, [slack](auto v) { return max(-v - slack, 0); });
-    if (negative == kInfinity) return negative;
-    const double excess = sum_of(x, Signed()) - r();
+    // One pass settles a point with no entry below the slack.
+    double total = sum_of(x, [slack](auto v) { return select(v < -slack, kNaN, v); });
+    double negative = 0;
+    if (std::isnan(total)) {
+      negative = sum_of(x, [slack](auto v) { return max(-v - slack, 0); });
+      if (negative == kInfinity) return negative;
+      total = sum_of(x, Signed());
+    }
+    const double excess = total - r();
     return within<T>(negative, 0) +
            within<T>(equality_ ? abs(excess) : excess, slack * static_cast<double>(x.size));
   }

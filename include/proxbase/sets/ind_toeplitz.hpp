@@ -33,12 +33,13 @@ class IndToeplitz : public Function<IndToeplitz> {
     if (x.size == 0 || !std::isfinite(size)) return size;
     const auto [lines, length] = extents(x);
     const double* const means = diagonal_means(x);
-    double distance = 0;
+    const double tolerance = 2 * slack + kMembership<T> * size;
+    Index outside = 0;
     for (Index line = 0; line < lines; ++line) {
       for (Index j = 0; j < length; ++j)
-        distance = max(distance, abs(x[line * length + j] - means[j - line]));
+        outside += abs(x[line * length + j] - means[j - line]) > tolerance;
     }
-    return indicator_of(distance - (2 * slack + kMembership<T> * size));
+    return indicator_of(static_cast<double>(outside));
   }
 
   template <class T>

@@ -31,11 +31,13 @@ class SlabGeometry {
 
   template <class T>
   [[nodiscard]] double value(const View<const T>& x, double slack) const {
+    const double distance = abs(residual(x));
+    // The tolerance grows with Σ |aᵢxᵢ|, which near the boundary is at least the bound there.
+    if (distance <= kMembership<T> / 2 * min(abs(lower_), abs(upper_))) return 0;
     const double size = sum_of(x, [](auto v, auto a) { return abs(v * a); }, a_);
     if (size == kInfinity) return size;
-    return indicator_of(
-        abs(residual(x)) -
-        (kMembership<T> * size + slack * root_mean_square_ * static_cast<double>(x.size)));
+    return indicator_of(distance - (kMembership<T> * size +
+                                    slack * root_mean_square_ * static_cast<double>(x.size)));
   }
 
   template <class T>

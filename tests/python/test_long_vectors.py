@@ -132,3 +132,32 @@ def test_nan_anywhere_reaches_every_entry(kind, dtype):
         for f in functions:
             assert np.isnan(f.prox(poisoned)).all(), f
             assert np.isnan(f(poisoned)), f
+
+
+def test_where_an_array_starts_changes_no_bit(kind, dtype):
+    x = draw(kind, 5000, dtype)
+    functions = pb.NormL1(0.5, np.linspace(1, 2, x.size)), pb.NormL2(), pb.IndSimplex()
+    for f in functions:
+        results = set()
+        for shift in range(16):
+            moved, out = (
+                np.empty(x.size + 16, dtype)[shift:][: x.size],
+                np.empty(x.size + 16, dtype),
+            )
+            moved[:] = x
+            value, z = f.value_and_prox(moved, out=out[16 - shift :][: x.size])
+            results.add((f(moved), value, z.tobytes()))
+        assert len(results) == 1
+
+
+def test_short_and_long_groups_give_what_each_gives_alone(kind, dtype):
+    sizes = np.random.default_rng(3).integers(0, 40, 100)
+    x = draw(kind, sizes.sum(), dtype)
+    groups = np.split(np.arange(x.size), sizes.cumsum()[:-1])
+    lam, rounding = float(abs(x).mean()), 16 * np.finfo(dtype).eps
+    clipped = pb.GroupNormLinf(lam, groups).prox(x)
+    thinned = pb.IndBallGroupL0(len(groups), groups, k=3).prox(x)
+    for group in groups:
+        alone = pb.NormLinf(lam).prox(x[group])
+        assert abs(clipped[group] - alone).max(initial=0) <= rounding * abs(x[group]).max(initial=0)
+        assert np.array_equal(thinned[group], pb.IndBallL0(3).prox(x[group]))

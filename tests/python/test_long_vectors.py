@@ -140,12 +140,9 @@ def test_where_an_array_starts_changes_no_bit(kind, dtype):
     for f in functions:
         results = set()
         for shift in range(16):
-            moved, out = (
-                np.empty(x.size + 16, dtype)[shift:][: x.size],
-                np.empty(x.size + 16, dtype),
-            )
+            moved, out = (np.empty(x.size + 16, dtype)[s:][: x.size] for s in (shift, 16 - shift))
             moved[:] = x
-            value, z = f.value_and_prox(moved, out=out[16 - shift :][: x.size])
+            value, z = f.value_and_prox(moved, out=out)
             results.add((f(moved), value, z.tobytes()))
         assert len(results) == 1
 

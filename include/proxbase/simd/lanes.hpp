@@ -143,9 +143,8 @@ class PackSum {
     resting_ = updated;
   }
 
-  /// Takes the only pack so far, of `size` terms, as the end of a whole one. Each lane then meets
-  /// the terms that some lane would have met without a short first pack, and since `total` adds
-  /// halves to halves, it has the same bits.
+  /// Takes the only pack so far, of `size` terms, as the end of a whole one. The partial sums are
+  /// then those without a short first pack, rotated, and their total has the same bits.
   void move_to_end(Index size) {
     std::array<T, 2 * Pack<T>::width> lanes{};
     resting_.store(lanes.data() + Pack<T>::width);

@@ -59,7 +59,18 @@ struct Pack {
   static Pack counting_from(T first) { return of(packet::plset<Register>(first)); }
 
   [[nodiscard]] T first() const { return packet::pfirst(raw); }
-  [[nodiscard]] T sum() const { return packet::predux(raw); }
+  [[nodiscard]] T sum() const {
+#ifdef EIGEN_VECTORIZE_AVX512
+    // Halves are added to halves, so rotating the lanes changes no bit. Eigen adds neighbours.
+    if constexpr (std::same_as<T, float>) {
+      return _mm512_reduce_add_ps(raw);
+    } else {
+      return _mm512_reduce_add_pd(raw);
+    }
+#else
+    return packet::predux(raw);
+#endif
+  }
   [[nodiscard]] T largest() const { return packet::predux_max(raw); }
   [[nodiscard]] T smallest() const { return packet::predux_min(raw); }
   [[nodiscard]] Pack reversed() const { return of(packet::preverse(raw)); }

@@ -34,6 +34,8 @@ def class_stub(cls):
     yield f"class {cls.__name__}(Function):"
     yield f"    def __init__({', '.join(parameters)}) -> None: ..."
     for field in cls._fields:
+        if field.name == "shape":
+            continue
         yield "    @property"
         yield f"    def {field.name}(self) -> {optional(field.returns, field)}: ..."
 

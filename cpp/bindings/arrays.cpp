@@ -25,15 +25,6 @@ bool is_addressable(const py::array& array) {
 }
 
 template <class T>
-void describe(const py::array& array, Strided<T>& result) {
-  result.data = static_cast<T*>(const_cast<void*>(array.data()));
-  for (int axis = 0; axis < array.ndim(); ++axis) {
-    result.shape.push_back(array.shape()[axis]);
-    result.strides[axis] = array.strides()[axis] / static_cast<Index>(sizeof(T));
-  }
-}
-
-template <class T>
 py::array make_array(const Strided<T>& values, py::handle owner) {
   std::vector<py::ssize_t> strides(values.shape.rank());
   for (int axis = 0; axis < values.shape.rank(); ++axis)

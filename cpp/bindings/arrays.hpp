@@ -21,6 +21,23 @@ struct Argument {
 /// The attribute of one of the package's Python modules.
 py::object package_helper(const char* module, const char* name);
 
+/// Fills in an empty `result` from an array whose entries are addressable as T.
+template <class T>
+void describe(const py::array& array, Strided<T>& result) {
+  result.data = static_cast<T*>(const_cast<void*>(array.data()));
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    result.shape.push_back(array.shape()[axis]);
+    result.strides[axis] = array.strides()[axis] / static_cast<Index>(sizeof(T));
+  }
+}
+
+template <class T>
+Strided<T> strided_of(const py::array& array) {
+  Strided<T> result;
+  describe(array, result);
+  return result;
+}
+
 /// An aligned, native array of float32 or float64: the caller's own if it is one, or else a copy.
 class InputArray {
  public:

@@ -3,8 +3,11 @@
 #include "fast_method.hpp"
 #include "function_object.hpp"
 #include "iterate_object.hpp"
+#include "proxbase/complex.hpp"
 
 namespace proxbase::python {
+
+bool holds_complex(py::handle x);
 
 /// One call of an oracle: the leased function, and the conversions that name it in their errors.
 class Call {
@@ -58,6 +61,10 @@ class Call {
     return lease_->traits().takes_tuples && PyTuple_Check(x.ptr());
   }
 
+  [[nodiscard]] bool takes_as_complex(py::handle x) const {
+    return takes_complex(*lease_) && holds_complex(x);
+  }
+
   /// The number of entries that a call at x works on.
   template <class X>
   [[nodiscard]] Index extent(const X& x) const {
@@ -72,7 +79,10 @@ class Call {
   FunctionObject::Lease lease_;
 };
 
-py::object call_on_tuple(const Call& f, TupleOracle oracle, py::handle x, py::handle gamma,
+py::object call_on_tuple(const Call& f, Oracle oracle, py::handle x, py::handle gamma,
                          py::handle out);
+
+py::object call_on_complex(const Call& f, Oracle oracle, py::handle x, py::handle gamma,
+                           py::handle out);
 
 }  // namespace proxbase::python

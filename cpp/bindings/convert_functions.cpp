@@ -43,6 +43,38 @@ struct Convert<Diagonal> {
   }
 };
 
+using IndexedFunctions = std::vector<std::pair<AnyFunction, std::vector<Index>>>;
+
+template <>
+struct Convert<IndexedFunctions> {
+  static constexpr const char* accepts = "Iterable[tuple[Function, ArrayLike | slice]]";
+  static constexpr const char* returns = "list[tuple[Function, NDArray[np.intp]]]";
+
+  static IndexedFunctions from(py::handle given, Argument argument) {
+    constexpr const char* needed = "a list of pairs (f, indices)";
+    if (!py::isinstance<py::iterable>(given)) wrong_type(argument, needed, given);
+    IndexedFunctions terms;
+    for (const py::handle item : given) {
+      if (!py::isinstance<py::sequence>(item) || py::len(item) != 2)
+        wrong_type(argument, needed, item);
+      const auto pair = py::reinterpret_borrow<py::sequence>(item);
+      const py::tuple selection =
+          package_helper("_arrays", "as_selection")(pair[1], argument.who, argument.name);
+      terms.emplace_back(Convert<AnyFunction>::from(py::object(pair[0]), argument),
+                         index_vector(selection[0]));
+    }
+    return terms;
+  }
+
+  static py::object to(const IndexedFunctions& value) {
+    py::list terms;
+    for (const auto& [f, indices] : value)
+      terms.append(py::make_tuple(Convert<AnyFunction>::to(f), copied_array(strided(indices))));
+    return terms;
+  }
+};
+
+template struct Bridge<IndexedFunctions>;
 template struct Bridge<std::vector<AnyFunction>>;
 template struct Bridge<Diagonal>;
 

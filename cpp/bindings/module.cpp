@@ -91,6 +91,9 @@ void define_module(py::module_& module) {
   });
   type.def("_parameter",
            [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
+  type.def_property_readonly("_has_groups", [](py::handle self) {
+    return FunctionObject::of(self).function().coordinate_groups().has_value();
+  });
   define_traits(type);
   define_convergence(type);
   define_oracles(type);

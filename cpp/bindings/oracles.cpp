@@ -15,7 +15,8 @@ constexpr Signature kValue{
 
 py::object value(py::handle self, const Given& given) {
   const Call f(self);
-  if (f.takes_as_tuple(given[0])) return call_on_tuple(f, TupleOracle::Value, given[0], {}, {});
+  if (f.takes_as_tuple(given[0])) return call_on_tuple(f, Oracle::Value, given[0], {}, {});
+  if (f.takes_as_complex(given[0])) return call_on_complex(f, Oracle::Value, given[0], {}, {});
   return py::float_(visit_point(given[0], f.named("x"), [&](const auto& x) {
     return f.run(f.extent(x), [&] { return (*f)(x); });
   }));
@@ -61,9 +62,9 @@ py::object prox_to_iterate(const Call& f, const Given& given, py::object out, bo
 template <bool WithValue>
 py::object prox(py::handle self, const Given& given) {
   const Call f(self);
-  if (f.takes_as_tuple(given[0]))
-    return call_on_tuple(f, WithValue ? TupleOracle::ValueAndProx : TupleOracle::Prox, given[0],
-                         given[1], given[2]);
+  constexpr Oracle oracle = WithValue ? Oracle::ValueAndProx : Oracle::Prox;
+  if (f.takes_as_tuple(given[0])) return call_on_tuple(f, oracle, given[0], given[1], given[2]);
+  if (f.takes_as_complex(given[0])) return call_on_complex(f, oracle, given[0], given[1], given[2]);
   if (IterateObject::in(given[2]))
     return prox_to_iterate(f, given, py::reinterpret_borrow<py::object>(given[2]), WithValue);
   if ((!given[2] || given[2].is_none()) && IterateObject::in(given[0])) {
@@ -93,9 +94,9 @@ constexpr Signature kValueAndGradient{
 template <bool WithValue>
 py::object gradient(py::handle self, const Given& given) {
   const Call f(self);
-  if (f.takes_as_tuple(given[0]))
-    return call_on_tuple(f, WithValue ? TupleOracle::ValueAndGradient : TupleOracle::Gradient,
-                         given[0], {}, given[1]);
+  constexpr Oracle oracle = WithValue ? Oracle::ValueAndGradient : Oracle::Gradient;
+  if (f.takes_as_tuple(given[0])) return call_on_tuple(f, oracle, given[0], {}, given[1]);
+  if (f.takes_as_complex(given[0])) return call_on_complex(f, oracle, given[0], {}, given[1]);
   return visit_point(given[0], f.named("x"), [&](const auto& x) {
     OutputArray<PrecisionOf<decltype(x)>> out(given[1], layout_of(x), f.named("out"));
     const double value = f.run(f.extent(x), [&] {

@@ -1,4 +1,4 @@
-// What smooth functions offer beyond their gradient.
+// What smooth functions offer beyond their gradient, and the derivative of a prox.
 
 #include "call.hpp"
 
@@ -50,18 +50,42 @@ constexpr Signature kHessianVec{
     2,
     "hessian_vec($self, x, v, *, out=None)\n--\n\nThe Hessian at x times v."};
 
-py::object hessian_vec(py::handle self, const Given& given) {
-  const Call f(self);
+/// The array that `write(x, v, out)` writes, with v brought to the precision of x.
+template <class Write>
+py::object along_direction(const Call& f, const Given& given, py::handle given_out,
+                           const Write& write) {
   InputArray direction(given[1], f.named("v"));
   return visit_point(given[0], f.named("x"), [&](const auto& x) {
     using T = PrecisionOf<decltype(x)>;
     if (direction.is_single() != std::same_as<T, float>) {
       direction = InputArray(direction.array().attr("astype")(py::dtype::of<T>()), f.named("v"));
     }
-    const Strided<const T> v = direction.as<T>();
-    OutputArray<T> out(given[2], layout_of(x), f.named("out"));
-    f.run(v.shape.size(), [&] { f->hessian_vec(x, v, out.strided()); });
+    OutputArray<T> out(given_out, layout_of(x), f.named("out"));
+    write(x, direction.as<T>(), out.strided());
     return out.finish();
+  });
+}
+
+py::object hessian_vec(py::handle self, const Given& given) {
+  const Call f(self);
+  return along_direction(f, given, given[2], [&](const auto& x, const auto& v, const auto& out) {
+    f.run(v.shape.size(), [&] { f->hessian_vec(x, v, out); });
+  });
+}
+
+constexpr Signature kProxJvp{"prox_jvp",
+                             {"x", "v", "gamma", "out"},
+                             2,
+                             3,
+                             "prox_jvp($self, x, v, gamma=1.0, *, out=None)\n--\n\nThe derivative "
+                             "of the prox at x along v."};
+
+py::object prox_jvp(py::handle self, const Given& given) {
+  const Call f(self);
+  return along_direction(f, given, given[3], [&](const auto& x, const auto& v, const auto& out) {
+    f.with_step(given[2], [&](const auto& gamma) {
+      f.run(v.shape.size(), [&] { f->prox_jvp(x, v, gamma, out); });
+    });
   });
 }
 
@@ -95,8 +119,13 @@ constexpr Signature kCoordinateLipschitz{
 
 py::object coordinate_lipschitz(py::handle self, const Given& given) {
   const Call f(self);
-  const Shape shape = f.get<std::optional<Shape>>(given[0], "shape")
-                          .value_or(f->shape().value_or(f->parameter_shape()));
+  const auto told = f.get<std::optional<Shape>>(given[0], "shape");
+  const Shape shape = told.value_or(f->shape().value_or(f->parameter_shape()));
+  try {
+    if (!told) f->check({shape});
+  } catch (const std::logic_error&) {
+    fail(f->name(), "coordinate_lipschitz needs shape=, the shape of x, for this function");
+  }
   OutputArray<double> out({}, {shape}, {});
   f.run(shape.size(), [&] { f->coordinate_lipschitz(out.strided()); });
   return shape.rank() == 0 ? py::float_(*out.strided().data) : out.finish();
@@ -107,6 +136,7 @@ py::object coordinate_lipschitz(py::handle self, const Given& given) {
 void define_smooth_oracles(py::handle type) {
   define_fast_method<kGradientEntries, gradient_entries>(type);
   define_fast_method<kHessianVec, hessian_vec>(type);
+  define_fast_method<kProxJvp, prox_jvp>(type);
   define_fast_method<kPredictor, predictor>(type);
   define_fast_method<kCoordinateLipschitz, coordinate_lipschitz>(type);
 }

@@ -62,7 +62,7 @@ void check_like(py::handle out, py::handle x, Argument argument) {
 
 }  // namespace
 
-py::object call_on_tuple(const Call& f, TupleOracle oracle, py::handle x, py::handle gamma,
+py::object call_on_tuple(const Call& f, Oracle oracle, py::handle x, py::handle gamma,
                          py::handle out) {
   const Argument input = f.named("x");
   const Argument output = f.named("out");
@@ -79,7 +79,7 @@ py::object call_on_tuple(const Call& f, TupleOracle oracle, py::handle x, py::ha
   });
   const auto run = [&](Index size, const auto& work) { return f.run(size, work); };
   const ArrayTuple<false> point{arrays, input};
-  if (oracle == TupleOracle::Value)
+  if (oracle == Oracle::Value)
     return py::float_(on_tuple(*f, f->staging(), oracle, point, step, point, run));
 
   const bool fresh = !out || out.is_none();
@@ -96,9 +96,7 @@ py::object call_on_tuple(const Call& f, TupleOracle oracle, py::handle x, py::ha
     return array.ndim() == 0 ? array.attr("__getitem__")(py::tuple()) : py::object(array);
   };
   if (fresh) result = map_leaves(result, output, unwrap);
-  const bool with_value =
-      oracle == TupleOracle::ValueAndProx || oracle == TupleOracle::ValueAndGradient;
-  return with_value ? py::object(py::make_tuple(value, result)) : result;
+  return gives_value_and_array(oracle) ? py::object(py::make_tuple(value, result)) : result;
 }
 
 }  // namespace proxbase::python

@@ -16,6 +16,8 @@ void bind_calculus() {
   using Precompose = proxbase::Precompose<Any>;
   using Conjugate = proxbase::Conjugate<Any>;
   using Constrained = proxbase::Constrained<Any, Any>;
+  using Reshape = proxbase::Reshape<Any>;
+  using Distance = proxbase::Distance<Any>;
   using Sum = proxbase::Sum<List>;
   using SeparableSum = proxbase::SeparableSum<List>;
   using SliceSum = proxbase::SliceSum<List>;
@@ -57,6 +59,14 @@ void bind_calculus() {
                         keyword<&IndIntersection::tol>("tol", "1e-10"),
                         keyword<&IndIntersection::maxiter>("maxiter", "10000"),
                         keyword<&IndIntersection::warmstart>("warmstart", "True"));
+  bind<Reshape>("Reshape", "pb.NuclearNorm(), (2, 2) | [3, 0, 0, 2]", arg<&Reshape::f>("f"),
+                arg<&Reshape::inner_shape>("shape"));
+  bind<SlicedSum>("SlicedSum", "[(pb.NormL1(), [0]), (pb.IndNonnegative(), [1])]",
+                  arg<&SlicedSum::terms>("terms"));
+  bind<Distance>("Distance", "pb.IndBallL2(), 0.5", arg<&Distance::C>("C"),
+                 arg<&Distance::lam>("lam", "1.0"));
+  bind<SumLargest>("SumLargest", "2", arg<&SumLargest::k>("k"),
+                   arg<&SumLargest::lam>("lam", "1.0"));
 }
 
 }  // namespace proxbase::python

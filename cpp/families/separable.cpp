@@ -47,6 +47,8 @@ void bind_separable() {
                    arg<&LogPenalty::eps>("eps"), arg<&LogPenalty::weights>("weights", "None"));
   bind<NormLq>("NormLq", "1.0, q=0.5", arg<&NormLq::lam>("lam"), arg<&NormLq::q>("q"),
                arg<&NormLq::weights>("weights", "None"));
+  bind<IndBinary>("IndBinary", "-1, 1", arg<&IndBinary::lower>("lower", "0.0"),
+                  arg<&IndBinary::upper>("upper", "1.0"));
 }
 
 }  // namespace proxbase::python

@@ -22,6 +22,9 @@ void bind_sets() {
                        keyword<&IndBallGroupL0::k>("k", "None"));
   bind<IndToeplitz>("IndToeplitz", "symmetric=False | [[1, 2], [3, 4]]",
                     keyword<&IndToeplitz::symmetric>("symmetric", "False"));
+  bind<IndHyperslab>("IndHyperslab", "1, 0, 2", arg<&IndHyperslab::a>("a"),
+                     arg<&IndHyperslab::lower>("lower"), arg<&IndHyperslab::upper>("upper"));
+  bind<IndSOC>("IndSOC", " | [1, 3, 4]");
 }
 
 }  // namespace proxbase::python

@@ -37,6 +37,8 @@ void bind_smooth() {
   bind_glm<HuberLoss>("HuberLoss", "[3, 0], [[1, 0], [1, 1]], 1.0 | f.gradient([0.5, 2.0])",
                       arg<&HuberLoss::y>("y"), arg<&HuberLoss::X>("X"),
                       arg<&HuberLoss::delta>("delta"));
+  bind<Entrywise>("Entrywise", "pb.losses.Logistic(), [1, 0, 1]", arg<&Entrywise::loss>("loss"),
+                  arg<&Entrywise::y>("y"), arg<&Entrywise::weights>("weights", "None"));
 }
 
 }  // namespace proxbase::python

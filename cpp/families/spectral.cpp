@@ -21,6 +21,7 @@ void bind_spectral() {
   using AnySingularValue = SingularValue<AnyFunction>;
   bind<AnySingularValue>("SingularValue", "pb.MCP(1.0) | [[4, 0], [0, 0.5]]",
                          arg<&AnySingularValue::f>("f"));
+  bind<IndStiefel>("IndStiefel", " | [[3, 1], [0, 2], [1, 1]]");
 }
 
 }  // namespace proxbase::python

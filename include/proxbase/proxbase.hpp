@@ -1,9 +1,11 @@
 #pragma once
 
 #include "proxbase/calculus.hpp"
+#include "proxbase/complex.hpp"
 #include "proxbase/core/any_function.hpp"
 #include "proxbase/core/gradient_mapping.hpp"
 #include "proxbase/groups.hpp"
+#include "proxbase/images.hpp"
 #include "proxbase/iterates.hpp"
 #include "proxbase/norms.hpp"
 #include "proxbase/ordered.hpp"

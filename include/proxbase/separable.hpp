@@ -7,6 +7,7 @@
 #include "proxbase/separable/eps_insensitive_loss.hpp"
 #include "proxbase/separable/hinge_loss.hpp"
 #include "proxbase/separable/ind_banded.hpp"
+#include "proxbase/separable/ind_binary.hpp"
 #include "proxbase/separable/ind_box.hpp"
 #include "proxbase/separable/ind_pattern.hpp"
 #include "proxbase/separable/kl_divergence.hpp"

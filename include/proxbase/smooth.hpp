@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/smooth/entrywise.hpp"
 #include "proxbase/smooth/glm_loss.hpp"
 #include "proxbase/smooth/ind_affine.hpp"
 #include "proxbase/smooth/kron_quadratic.hpp"

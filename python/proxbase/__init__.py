@@ -4,7 +4,7 @@ Every loss, penalty and set is a `Function`: call it for its value, and ask it f
 its `gradient`.
 """
 
-from proxbase import _catalogue, losses
+from proxbase import _catalogue, interop, losses
 from proxbase._catalogue import *  # noqa: F403
 from proxbase._function import ConvergenceWarning, Function, SeparableFunction
 from proxbase._iterates import AtomIterate, SparseIterate, SymmetricSparseIterate, matvec
@@ -29,6 +29,7 @@ __all__ = [
     "get_include",
     "get_num_threads",
     "gradient_mapping",
+    "interop",
     "losses",
     "matvec",
     "set_num_threads",

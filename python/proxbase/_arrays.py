@@ -37,9 +37,39 @@ def as_real(given: object, who: str, name: str) -> NDArray[Any]:
                 raise TypeError(f"{who}: {name} must hold real numbers, got {type(item).__name__}")
     elif array.dtype.kind not in "biuf":
         raise TypeError(f"{who}: {name} must hold real numbers, got dtype {array.dtype}")
-    dtype = np.dtype(np.float32 if array.dtype.char == "f" else np.float64)
+    return _addressable(array, np.float32 if array.dtype.char == "f" else np.float64)
+
+
+def _addressable(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     offsets = (array.__array_interface__["data"][0], *array.strides)
-    return array.astype(dtype, copy=any(offset % dtype.itemsize for offset in offsets))
+    return array.astype(dtype, copy=any(offset % np.dtype(dtype).itemsize for offset in offsets))
+
+
+def is_complex(given: Any) -> bool:
+    try:
+        return bool(np.iscomplexobj(given))
+    except ValueError:  # as_real says what is wrong
+        return False
+
+
+def as_complex(given: object, who: str, name: str) -> NDArray[Any]:
+    """An aligned, native array: of complex64 if `given` is, and of complex128 otherwise."""
+    array = _as_array(given, who, name)
+    return _addressable(array, np.complex64 if array.dtype.char == "F" else np.complex128)
+
+
+def complex_output(out: object, x: NDArray[Any], who: str) -> NDArray[Any]:
+    """Where C++ writes a result at the complex x: `out` itself if it can address that."""
+    if out is None:
+        return np.empty_like(x)
+    if not isinstance(out, np.ndarray) or out.dtype.char != x.dtype.char:
+        given = getattr(out, "dtype", type(out).__name__)
+        raise TypeError(f"{who}: out must be a NumPy array of dtype {x.dtype}, got {given}")
+    if not out.flags.writeable or any(
+        n > 1 and not s for n, s in zip(out.shape, out.strides, strict=True) if out.size
+    ):
+        raise ValueError(f"{who}: out must be writable, with a place for each entry")
+    return as_complex(out, who, "out")
 
 
 def as_indices(given: object, who: str, name: str) -> NDArray[np.intp]:

@@ -18,7 +18,9 @@ __all__ = [
     "CheckLoss",
     "Conjugate",
     "Constrained",
+    "Distance",
     "ElasticNet",
+    "Entrywise",
     "EpsInsensitiveLoss",
     "FiberSum",
     "FusedLasso",
@@ -37,16 +39,20 @@ __all__ = [
     "IndBallLinf",
     "IndBallRank",
     "IndBanded",
+    "IndBinary",
     "IndBox",
     "IndHalfspace",
     "IndHyperplane",
+    "IndHyperslab",
     "IndIntersection",
     "IndIsotonic",
     "IndNonnegative",
     "IndPSD",
     "IndPattern",
+    "IndSOC",
     "IndSimplex",
     "IndSphereL2",
+    "IndStiefel",
     "IndToeplitz",
     "IterativeSum",
     "KLDivergence",
@@ -71,16 +77,20 @@ __all__ = [
     "Precompose",
     "QuadraticFunction",
     "Regularize",
+    "Reshape",
     "Scaled",
     "SeparableSum",
     "SingularValue",
     "SliceSum",
+    "SlicedSum",
     "SparseGroupNormL2",
     "Spectral",
     "SqrNormL2",
     "Sum",
+    "SumLargest",
     "Tilt",
     "TotalVariation1D",
+    "TotalVariation2D",
     "TracePSD",
     "Translate",
     "ZeroFunction",
@@ -123,12 +133,30 @@ class Constrained(Function):
     @property
     def C(self) -> Function: ...
 
+class Distance(Function):
+    def __init__(self, /, C: Function, lam: float = 1.0) -> None: ...
+    @property
+    def C(self) -> Function: ...
+    @property
+    def lam(self) -> float: ...
+
 class ElasticNet(Function):
     def __init__(self, /, lam1: float, lam2: float, weights: ArrayLike | None = None) -> None: ...
     @property
     def lam1(self) -> float: ...
     @property
     def lam2(self) -> float: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+
+class Entrywise(Function):
+    def __init__(
+        self, /, loss: ScalarLoss, y: ArrayLike, weights: ArrayLike | None = None
+    ) -> None: ...
+    @property
+    def loss(self) -> ScalarLoss: ...
+    @property
+    def y(self) -> float | NDArray[np.float64]: ...
     @property
     def weights(self) -> float | NDArray[np.float64] | None: ...
 
@@ -352,8 +380,13 @@ class IndBanded(Function):
     def __init__(self, /, k: int | tuple[int, int], shape: int | Sequence[int]) -> None: ...
     @property
     def k(self) -> int | tuple[int, int]: ...
+
+class IndBinary(Function):
+    def __init__(self, /, lower: ArrayLike = 0.0, upper: ArrayLike = 1.0) -> None: ...
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def lower(self) -> float | NDArray[np.float64]: ...
+    @property
+    def upper(self) -> float | NDArray[np.float64]: ...
 
 class IndBox(Function):
     def __init__(self, /, lower: ArrayLike, upper: ArrayLike) -> None: ...
@@ -375,6 +408,15 @@ class IndHyperplane(Function):
     def a(self) -> float | NDArray[np.float64]: ...
     @property
     def b(self) -> float: ...
+
+class IndHyperslab(Function):
+    def __init__(self, /, a: ArrayLike, lower: float, upper: float) -> None: ...
+    @property
+    def a(self) -> float | NDArray[np.float64]: ...
+    @property
+    def lower(self) -> float: ...
+    @property
+    def upper(self) -> float: ...
 
 class IndIntersection(Function):
     def __init__(
@@ -414,6 +456,9 @@ class IndPattern(Function):
     @property
     def P(self) -> NDArray[np.bool_]: ...
 
+class IndSOC(Function):
+    def __init__(self, /) -> None: ...
+
 class IndSimplex(Function):
     def __init__(self, /, r: float = 1.0, *, equality: bool = True) -> None: ...
     @property
@@ -425,6 +470,9 @@ class IndSphereL2(Function):
     def __init__(self, /, r: float = 1.0) -> None: ...
     @property
     def r(self) -> float: ...
+
+class IndStiefel(Function):
+    def __init__(self, /) -> None: ...
 
 class IndToeplitz(Function):
     def __init__(self, /, *, symmetric: bool = False) -> None: ...
@@ -648,6 +696,11 @@ class Regularize(Function):
     @property
     def center(self) -> float | NDArray[np.float64] | None: ...
 
+class Reshape(Function):
+    def __init__(self, /, f: Function, shape: int | Sequence[int]) -> None: ...
+    @property
+    def f(self) -> Function: ...
+
 class SCAD(Function):
     def __init__(self, /, lam: float, a: float = 3.7, weights: ArrayLike | None = None) -> None: ...
     @property
@@ -686,6 +739,11 @@ class SliceSum(Function):
     @property
     def axis(self) -> int: ...
 
+class SlicedSum(Function):
+    def __init__(self, /, terms: Iterable[tuple[Function, ArrayLike | slice]]) -> None: ...
+    @property
+    def terms(self) -> list[tuple[Function, NDArray[np.intp]]]: ...
+
 class SparseGroupNormL2(Function):
     def __init__(
         self,
@@ -721,6 +779,13 @@ class Sum(Function):
     @property
     def fs(self) -> tuple[Function, ...]: ...
 
+class SumLargest(Function):
+    def __init__(self, /, k: SupportsIndex, lam: float = 1.0) -> None: ...
+    @property
+    def k(self) -> int: ...
+    @property
+    def lam(self) -> float: ...
+
 class Tilt(Function):
     def __init__(self, /, f: Function, c: ArrayLike, d: float = 0.0) -> None: ...
     @property
@@ -731,9 +796,30 @@ class Tilt(Function):
     def d(self) -> float: ...
 
 class TotalVariation1D(Function):
-    def __init__(self, /, lam: float = 1.0) -> None: ...
+    def __init__(self, /, lam: float = 1.0, weights: ArrayLike | None = None) -> None: ...
     @property
     def lam(self) -> float: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+
+class TotalVariation2D(Function):
+    def __init__(
+        self,
+        /,
+        lam: float = 1.0,
+        *,
+        isotropic: bool = False,
+        tol: float = 1e-6,
+        maxiter: SupportsIndex = 10000,
+    ) -> None: ...
+    @property
+    def lam(self) -> float: ...
+    @property
+    def isotropic(self) -> bool: ...
+    @property
+    def tol(self) -> float: ...
+    @property
+    def maxiter(self) -> int: ...
 
 class TracePSD(Function):
     def __init__(self, /, lam: float = 1.0, *, partial: bool = False) -> None: ...

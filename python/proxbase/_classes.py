@@ -107,7 +107,8 @@ def _make_class(entry: int, name: str, example: str, rows: list[Any]) -> type[Bu
         "_signature": Signature(parameters),
     }
     for i, field in enumerate(fields):
-        namespace[field.name] = property(lambda self, i=i: self._property(i))  # type: ignore[misc]
+        if field.name != "shape":  # that property is always the shape of x
+            namespace[field.name] = property(lambda self, i=i: self._property(i))  # type: ignore[misc]
     return type(name, (BuiltIn,), namespace)
 
 

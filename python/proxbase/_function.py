@@ -1,7 +1,6 @@
 """The base of every function. Its oracles are C++ methods, reached without a Python frame."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import proxbase
@@ -43,7 +42,9 @@ class Function(Oracles):
         pass
 
     def __mul__(self, alpha: float) -> "proxbase.Scaled":
-        return proxbase.Scaled(self, alpha) if isinstance(alpha, Real) else NotImplemented
+        if isinstance(alpha, Function):
+            return NotImplemented
+        return proxbase.Scaled(self, alpha)
 
     __rmul__ = __mul__
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import layouts
+import proxbase as pb
 from case import DTYPES, offers
 from table import every
 
@@ -57,7 +58,11 @@ def test_gradient_entries_are_those_of_the_gradient(case, dtype):
 def test_coordinate_lipschitz_bounds_the_diagonal_of_the_hessian(case):
     f = case.make()
     bounds = f.coordinate_lipschitz(shape=case.shape)
-    np.testing.assert_array_equal(np.broadcast_to(f.coordinate_lipschitz(), case.shape), bounds)
+    if isinstance(f, pb.FiberSum | pb.SlicedSum):
+        with pytest.raises(ValueError, match="needs shape="):
+            f.coordinate_lipschitz()
+    else:
+        np.testing.assert_array_equal(np.broadcast_to(f.coordinate_lipschitz(), case.shape), bounds)
     assert (bounds <= f.lipschitz() * (1 + 1e-12)).all()
     x = case.point()
     for i, unit in enumerate(np.eye(x.size)):

@@ -4,34 +4,32 @@
 
 namespace proxbase {
 
-/// Writes the monotone vector nearest to x, by pooling adjacent violators; all NaN if x holds one.
-/// `direction` is 1 for nondecreasing and −1 for nonincreasing. `out` may be x.
-template <class T>
-void isotonic_regression(const T* x, Index n, double direction, T* out,
-                         const Workspace& workspace) {
-  const auto violates = [direction](auto sum, auto size, auto next_sum, auto next_size) {
-    return (sum * next_size - next_sum * size) * direction > 0;
-  };
-  const auto criterion = [&](const Pools& chunk) {
-    return [=](Index at) {
-      using V = Pools::V;
-      return violates(V::load(chunk.sum + at), V::load(chunk.size + at),
-                      V::load(chunk.sum + at + 1), V::load(chunk.size + at + 1));
-    };
-  };
-  Pools pools = Pools::of(x, n, criterion, workspace);
+namespace detail {
 
-  // The classical stack makes the merges that are left, which are few or else predictable.
+/// Whether two neighbouring pools, each a sum and a weight, are out of order.
+template <Real V>
+auto violates(double direction, V sum, V weight, V next_sum, V next_weight) {
+  return (sum * next_weight - next_sum * weight) * direction > 0;
+}
+
+/// The classical stack makes the merges that are left, and the means are written. `weights` is the
+/// sizes of the pools, or an array of its own.
+template <class T>
+void finish_pooling(Pools pools, double* weights, double direction, T* out, Index n) {
   Index top = 0;
   for (Index k = 0; k < pools.count; ++k, ++top) {
     double sum = pools.sum[k];
     double size = pools.size[k];
-    for (; top > 0 && violates(pools.sum[top - 1], pools.size[top - 1], sum, size); --top) {
+    double weight = weights[k];
+    for (; top > 0 && violates(direction, pools.sum[top - 1], weights[top - 1], sum, weight);
+         --top) {
       sum += pools.sum[top - 1];
       size += pools.size[top - 1];
+      weight += weights[top - 1];
     }
     pools.sum[top] = sum;
     pools.size[top] = size;
+    weights[top] = weight;
   }
   pools.count = top;
 
@@ -43,9 +41,42 @@ void isotonic_regression(const T* x, Index n, double direction, T* out,
   double reached = -kInfinity;
   pools.spread(
       [&](Index k) {
-        return direction * (reached = max(direction * pools.sum[k] / pools.size[k], reached));
+        return direction * (reached = max(direction * pools.sum[k] / weights[k], reached));
       },
       out, n);
+}
+
+}  // namespace detail
+
+/// Writes the monotone vector nearest to x, by pooling adjacent violators; all NaN if x holds one.
+/// `direction` is 1 for nondecreasing and −1 for nonincreasing. `out` may be x.
+template <class T>
+void isotonic_regression(const T* x, Index n, double direction, T* out,
+                         const Workspace& workspace) {
+  const auto criterion = [&](const Pools& chunk) {
+    return [=](Index at) {
+      using V = Pools::V;
+      return detail::violates(direction, V::load(chunk.sum + at), V::load(chunk.size + at),
+                              V::load(chunk.sum + at + 1), V::load(chunk.size + at + 1));
+    };
+  };
+  const Pools pools = Pools::of(x, n, criterion, workspace);
+  detail::finish_pooling(pools, pools.size, direction, out, n);
+}
+
+/// The same in the metric of a step for each entry, whose inverse is its weight.
+template <class T>
+void isotonic_regression(const T* x, const T* steps, Index n, double direction, T* out,
+                         const Workspace& workspace) {
+  auto* const memory = workspace.take<double>(3 * n);
+  const Pools pools{memory, memory + n, n};
+  double* const weights = memory + 2 * n;
+  for (Index i = 0; i < n; ++i) {
+    weights[i] = static_cast<double>(steps[0]) / steps[i];
+    pools.sum[i] = weights[i] * x[i];
+    pools.size[i] = 1;
+  }
+  detail::finish_pooling(pools, weights, direction, out, n);
 }
 
 }  // namespace proxbase

@@ -136,10 +136,4 @@ class LevelSearch {
   }
 };
 
-template <class T, class Key>
-Level find_level(const View<const T>& x, Key key, double mass, double floor,
-                 const Workspace& workspace) {
-  return LevelSearch<T>::find(x.data, x.size, key, mass, floor, workspace.take<T>(x.size));
-}
-
 }  // namespace proxbase

@@ -4,6 +4,13 @@
 
 namespace proxbase {
 
+/// A straight piece of a wall of the funnel below, which ends before the pool `end`.
+struct Stretch {
+  double sum;
+  double size;
+  Index end;
+};
+
 /// Total-variation denoising of pools, exactly and in linear time.
 ///
 /// The running sum of the result is the shortest path through a tube of half-width λ around that of
@@ -12,18 +19,14 @@ namespace proxbase {
 /// the path follows that other's first stretch. A run of pools between the sides `left` and `right`
 /// (+1 at the ceiling, where the result rises; −1 at the floor; 0 at an end of the data) has the
 /// value (sum + λ (right − left)) / size.
+///
+/// `width(k)` is λ at the border before pool k, which may differ from border to border.
+template <class Width>
 class TautString {
  public:
-  /// A straight piece of a wall, which ends before the pool `end`.
-  struct Stretch {
-    double sum;
-    double size;
-    Index end;
-  };
-
   /// `stretches` has room for twice the number of pools.
-  TautString(const Pools& pools, double lambda, Stretch* stretches, double* values)
-      : pools_(pools), lambda_(lambda), stretches_(stretches), values_(values) {}
+  TautString(const Pools& pools, Width width, Stretch* stretches, double* values)
+      : pools_(pools), width_(width), stretches_(stretches), values_(values) {}
 
   /// Writes the values of the pools from `first` to `end`, given the sides there.
   PROXBASE_NOINLINE void solve(Index first, Index end, double left, double right) {
@@ -36,7 +39,7 @@ class TautString {
       extend(ceiling, next, floor);
       extend(floor, next, ceiling);
     }
-    extend(ceiling, {pools_.sum[end - 1] + lambda_ * (right - 1), pools_.size[end - 1], end},
+    extend(ceiling, {pools_.sum[end - 1] + width_(end) * (right - 1), pools_.size[end - 1], end},
            floor);
     for (const Stretch* stretch = ceiling.front; stretch != ceiling.back; ++stretch) {
       follow(stretch->end, stretch->end == end ? right : 1);
@@ -52,14 +55,18 @@ class TautString {
 
   /// How far the path would climb along a stretch that starts from its last known point.
   [[nodiscard]] double climb(const Wall& wall, const Stretch& stretch) const {
-    return stretch.sum + lambda_ * (wall.side - side_);
+    return stretch.sum + (wall.side * width_(stretch.end) - side_ * width_(done_));
   }
 
   void extend(Wall& wall, Stretch next, Wall& other) {
     for (; wall.back != wall.front; --wall.back) {
       const Stretch& last = wall.back[-1];
-      const double rise = &last == wall.front ? climb(wall, last) : last.sum;
-      if (wall.side * (next.sum * last.size - rise * next.size) > 0) break;
+      const auto along_wall = [&](const Stretch& stretch, Index from) {
+        return stretch.sum + wall.side * (width_(stretch.end) - width_(from));
+      };
+      const double rise =
+          &last == wall.front ? climb(wall, last) : along_wall(last, wall.back[-2].end);
+      if (wall.side * (along_wall(next, last.end) * last.size - rise * next.size) > 0) break;
       next = {next.sum + last.sum, next.size + last.size, next.end};
     }
     for (; wall.back == wall.front && other.front != other.back && other.front->end < next.end;
@@ -75,7 +82,7 @@ class TautString {
   /// Takes the path on to the pool `end`. The sum is formed afresh, with its rounding errors: those
   /// of the walls have been through subtractions.
   void follow(Index end, double side) {
-    double sum = lambda_ * (side - side_);
+    double sum = side * width_(end) - side_ * width_(done_);
     double lost = 0;
     double size = 0;
     for (Index k = done_; k < end; ++k) {
@@ -92,7 +99,7 @@ class TautString {
   }
 
   Pools pools_;
-  double lambda_;
+  Width width_;
   Stretch* stretches_;
   double* values_;
   Index done_ = 0;

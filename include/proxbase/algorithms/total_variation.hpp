@@ -21,13 +21,38 @@ class TotalVariationSolver {
     const Pools pools = Pools::of(x, n, fusion, pools_);
     double* const sides = values_.take<double>(2 * (n + Pools::kPadding));
     double* const values = sides + n + Pools::kPadding;
-    auto* const stretches = stretches_.take<TautString::Stretch>(2 * n);
+    auto* const stretches = stretches_.take<Stretch>(2 * n);
     if (!suppose_jumps(pools, lambda, sides, values)) {
       std::fill_n(out, n, static_cast<T>(kNaN));
       return;
     }
-    mend(pools.count, sides, values, TautString(pools, lambda, stretches, values));
+    mend(pools.count, sides, values,
+         TautString(pools, [lambda](Index /*border*/) { return lambda; }, stretches, values));
     pools.spread([&](Index k) { return values[k]; }, out, n);
+  }
+
+  /// The same with λ times `weights[i]` on the difference after entry i. The sweeps need one λ, so
+  /// the taut string does all the work.
+  template <class T>
+  void solve(const T* x, Index n, double lambda, const double* weights, T* out) const {
+    if (n == 0) return;
+    auto* const memory = pools_.take<double>(2 * n);
+    const Pools pools{memory, memory + n, n};
+    std::copy_n(x, n, pools.sum);
+    std::fill_n(pools.size, n, 1.0);
+    // A wall farther off than this is never touched, and its width would only cancel.
+    double farthest = 0;
+    for (Index i = 0; i < n; ++i) farthest += 2 * abs(pools.sum[i]);
+    if (!std::isfinite(farthest)) return void(std::fill_n(out, n, static_cast<T>(kNaN)));
+    auto* const values = values_.take<double>(2 * n + 1);
+    double* const widths = values + n;
+    for (Index k = 0; k <= n; ++k)
+      widths[k] = k == 0 || k == n ? 0 : min(lambda * weights[k - 1], farthest);
+    TautString(
+        pools, [widths](Index border) { return widths[border]; }, stretches_.take<Stretch>(2 * n),
+        values)
+        .solve(0, n, 0, 0);
+    std::copy_n(values, n, out);
   }
 
  private:
@@ -125,7 +150,9 @@ class TotalVariationSolver {
 
   /// Solves a window around each reversed jump, widened until the jumps at its ends hold. Should
   /// the windows add up to twice the whole, it solves the whole.
-  static void mend(Index count, const double* sides, const double* values, TautString string) {
+  template <class Width>
+  static void mend(Index count, const double* sides, const double* values,
+                   TautString<Width> string) {
     const auto reversed = [&](Index k) {
       return k > 0 && k < count && sides[k] * (values[k] - values[k - 1]) < 0;
     };

@@ -4,95 +4,153 @@
 
 namespace proxbase {
 
-/// A sum of functions of different blocks of x, whose oracles act block by block. `Derived` tells
-/// the blocks apart:
-///
-///     Layout block_layout(const Layout& x, Index k)
-///     Strided<T> block_of(T* data, const Layout& x, Index k, Index entries_before)
-template <class Derived, class List>
-class Blockwise : public Combination<Derived, List> {
+/// The arrays of a call on parts of x, of which `gamma`, `v` and `out` may be absent.
+template <class T>
+struct Operands {
+  const T* x;
+  Step<T> gamma;
+  const T* v;
+  T* out;
+
+  [[nodiscard]] Operands from(Index offset) const {
+    return {x + offset, gamma.part(offset), v ? v + offset : v, out ? out + offset : out};
+  }
+};
+
+/// The oracles of a function that `Derived::map(x, operands, kernel)` splits into parts. That adds
+/// up `kernel(f, layout, operands)` over them.
+template <class Derived, class Base>
+class ByParts : public Base {
  public:
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    return map<T>(x, {}, nullptr,
-                  [&](const auto& f, View<const T> in, Step<T> /*step*/, View<T> /*to*/) {
-                    return f.do_value(in, slack);
+    return run<T>(x, {x.data, {}, nullptr, nullptr}, false,
+                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
+                    return f.template do_value<T>({at.x, part}, slack);
                   });
   }
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return map<T>(x, gamma, out.data,
-                  [&](const auto& f, View<const T> in, Step<T> step, View<T> to) {
-                    return prox_of<T>(f, in, step, to, with_value);
+    return run<T>(x, {x.data, gamma, nullptr, out.data}, true,
+                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
+                    return prox_of<T>(f, {at.x, part}, at.gamma, {at.out, part}, with_value);
                   });
   }
 
   template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    run<T>(x, {x.data, gamma, v.data, out.data}, true,
+           [](const auto& f, const Layout& part, const Operands<T>& at) {
+             f.template do_prox_jvp<T>({at.x, part}, {at.v, part}, at.gamma, {at.out, part});
+             return 0.0;
+           });
+  }
+
+  template <class T>
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return map<T>(x, {}, out.data,
-                  [&](const auto& f, View<const T> in, Step<T> /*step*/, View<T> to) {
-                    return gradient_of<T>(f, in, to, with_value);
+    return run<T>(x, {x.data, {}, nullptr, out.data}, false,
+                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
+                    return gradient_of<T>(f, {at.x, part}, {at.out, part}, with_value);
                   });
   }
 
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    map<T>(x, {1, v.data}, out.data,
-           [&](const auto& f, View<const T> in, Step<T> along, View<T> to) {
-             f.template do_hessian_vec<T>(in, {along.entries, in}, to);
+    run<T>(x, {x.data, {}, v.data, out.data}, false,
+           [](const auto& f, const Layout& part, const Operands<T>& at) {
+             f.template do_hessian_vec<T>({at.x, part}, {at.v, part}, {at.out, part});
              return 0.0;
            });
   }
 
-  void do_coordinate_lipschitz(View<double> out) const {
-    map<double>(
-        out, {}, out.data,
-        [](const auto& f, View<const double> /*in*/, Step<double> /*step*/, View<double> to) {
-          f.do_coordinate_lipschitz(to);
-          return 0.0;
-        });
-  }
-
  protected:
-  using Combination<Derived, List>::Combination;
+  using Base::Base;
 
  private:
-  /// Adds up `kernel(f, block, its steps, its result)`. The results wait in the workspace, since a
-  /// later block may yet be refused.
+  /// `is_prox` says that a free entry keeps its value; otherwise its result is zero.
   template <class T, class Kernel>
-  double map(const View<const T>& x, Step<T> gamma, T* out, const Kernel& kernel) const {
+  double run(const Entries& x, const Operands<T>& operands, bool is_prox,
+             const Kernel& kernel) const {
+    return this->self().map(*x.layout, operands, is_prox, kernel);
+  }
+};
+
+/// A sum of functions of different blocks of x. `Derived` tells the blocks apart, by
+///
+///     Layout block_layout(const Layout& x, Index k)
+///     Strided<T> block_of(T* data, const Layout& x, Index k, Index entries_before)
+///
+/// or by its own `covers`, `read_block` and `write_block` in place of the second.
+template <class Derived, class List>
+class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
+ public:
+  void do_coordinate_lipschitz(View<double> out) const {
+    std::ranges::fill(out, 0);
+    map<double>(*out.layout, {out.data, {}, nullptr, out.data}, false,
+                [](const auto& f, const Layout& part, const Operands<double>& at) {
+                  f.do_coordinate_lipschitz({at.out, part});
+                  return 0.0;
+                });
+  }
+
+  static bool covers(const Layout& /*x*/) { return true; }
+
+  template <class T>
+  const T* read_block(const T* data, const Layout& x, Index k, Index before, T* space) const {
+    const Layout layout = this->self().block_layout(x, k);
+    const Strided<const T> held = this->self().block_of(data, x, k, before);
+    return held.is_contiguous(layout.order) ? held.data : copied(held, View<T>(space, layout)).data;
+  }
+
+  template <class T>
+  void write_block(const T* values, T* data, const Layout& x, Index k, Index before) const {
+    const Layout layout = this->self().block_layout(x, k);
+    scatter<T>({values, layout}, this->self().block_of(data, x, k, before));
+  }
+
+  /// The results wait in the workspace, since a later block may yet be refused.
+  template <class T, class Kernel>
+  double map(const Layout& x, const Operands<T>& whole, bool is_prox, const Kernel& kernel) const {
     const Derived& self = this->self();
-    T* const results = results_.take<T>(3 * x.size);
+    const Index n = x.shape.size();
+    T* const results = results_.take<T>(4 * n);
     auto* const starts = starts_.take<Index>(this->count());
     auto* const values = values_.take<double>(this->count());
     for (Index k = 0, start = 0; k < this->count(); ++k)
-      starts[k] = std::exchange(start, start + self.block_layout(*x.layout, k).shape.size());
+      starts[k] = std::exchange(start, start + self.block_layout(x, k).shape.size());
 
-    const int threads = this->traits().calls_back
-                            ? 1
-                            : threads_for(static_cast<double>(x.size) * this->traits().cost);
+    const int threads =
+        this->traits().calls_back ? 1 : threads_for(static_cast<double>(n) * this->traits().cost);
     ThreadPool::run(this->count(), threads, [&](Index task, int /*seat*/) {
+      const auto block = [&](const T* data, Index space) {
+        return data ? self.read_block(data, x, task, starts[task],
+                                      results + space * n + starts[task])
+                    : data;
+      };
+      const Operands<T> part{block(whole.x, 1),
+                             {whole.gamma.scalar, block(whole.gamma.entries, 2)},
+                             block(whole.v, 3),
+                             results + starts[task]};
       for_parts(this->fs(), task, task + 1, [&](const auto& f, Index k) {
-        const Layout layout = self.block_layout(*x.layout, k);
-        const auto block = [&](const T* data, Index space) {
-          const Strided<const T> held = self.block_of(data, *x.layout, k, starts[k]);
-          return held.is_contiguous(layout.order)
-                     ? held.data
-                     : copied(held, View<T>(results + space * x.size + starts[k], layout)).data;
-        };
-        const Step<T> step = gamma.is_scalar() ? gamma : Step<T>{1, block(gamma.entries, 2)};
-        values[k] = kernel(f, View<const T>(block(x.data, 1), layout), step,
-                           View<T>(results + starts[k], layout));
+        values[k] = kernel(f, self.block_layout(x, k), part);
       });
     });
-    for (Index k = 0; out != nullptr && k < this->count(); ++k) {
-      const Layout layout = self.block_layout(*x.layout, k);
-      scatter<T>({results + starts[k], layout}, self.block_of(out, *x.layout, k, starts[k]));
+    const double free = self.covers(x) ? 0 : indicator_at_projection<T>({whole.x, x});
+    if (whole.out && !self.covers(x)) {
+      const View<const T> source(whole.v ? whole.v : whole.x, x);
+      is_prox ? assign(View<T>(whole.out, x), source)
+              : write_constant<T>(0, source, {whole.out, x});
     }
-    return std::accumulate(values, values + this->count(), 0.0);
+    for (Index k = 0; whole.out && k < this->count(); ++k)
+      self.write_block(results + starts[k], whole.out, x, k, starts[k]);
+    return std::accumulate(values, values + this->count(), free);
   }
 
+ protected:
+  using ByParts<Derived, Combination<Derived, List>>::ByParts;
+
+ private:
   Workspace results_;
   Workspace starts_;
   Workspace values_;

@@ -89,7 +89,8 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    if (!known_) return by_moreau<T>(x, gamma, out, with_value);
+    if (!known_ || (!gamma.is_scalar() && !known_->traits().many_steps))
+      return by_moreau<T>(x, gamma, out, with_value);
     if (alpha_ == 1) return prox_of<T>(*known_, x, gamma, out, with_value);
     BlockBuffer<T> buffer;
     const View<const T> in = reduced(x, this->argument_space(out, buffer).data);
@@ -104,10 +105,15 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     BlockBuffer<T> buffer;
     const View<T> in = this->argument_space(out, buffer);
+    const Temporary<T> space(reduced_, x.size);
+    const View<T> along(space.data(), x);
     transform(in, std::divides<>(), x, gamma);
+    transform(along, std::divides<>(), v, gamma);
     this->with_steps(x, gamma, kReciprocal,
-                     [&](Step<T> step) { f().template do_prox_jvp<T>(in, v, step, out); });
-    combine<T>(out, 1, v, -1, out);
+                     [&](Step<T> step) { f().template do_prox_jvp<T>(in, along, step, out); });
+    transform(
+        out, [](auto given, auto rate, auto step) { return (given - rate) * step; }, along, out,
+        gamma);
   }
 
   template <class T>

@@ -32,7 +32,8 @@ class Constrained : public Composite<Constrained<F, Set>> {
     traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
     traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
     traits.warm_started |= on_hyperplane() != nullptr;
-    traits.differentiable_prox = on_box() && f_.is_convex() && f_.traits().differentiable_prox;
+    traits.differentiable_prox = f_.traits().differentiable_prox;
+    traits.of_singular_values = f_.traits().of_singular_values;
     traits.cost += on_box() ? 0.5 : 4;
     if (on_box()) check_domain_meets(*on_box());
     if (on_hyperplane() && on_hyperplane()->orthant())
@@ -71,8 +72,12 @@ class Constrained : public Composite<Constrained<F, Set>> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    if (!this->traits().differentiable_prox) this->lacks("prox_jvp");
-    on_box()->template prox_jvp<T>(f_, x, v, gamma, out);
+    if (on_box()) on_box()->template prox_jvp<T>(f_, x, v, gamma, out);
+    if (on_hyperplane()) on_hyperplane()->template prox_jvp<T>(*this, f_, x, v, gamma, out);
+    if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
+      ball->template prox_jvp<T>(f_, x, v, gamma, out);
+    if (const auto* const affine = std::get_if<OnAffineSet>(&method_))
+      affine->template prox<T>(v, gamma.scalar, out, 0);
   }
 
   template <class T>

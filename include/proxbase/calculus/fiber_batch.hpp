@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/composite.hpp"
+#include "proxbase/calculus/blockwise.hpp"
 #include "proxbase/groups/group_norm_l2.hpp"
 #include "proxbase/groups/sparse_group_norm_l2.hpp"
 #include "proxbase/norms/norm_l2.hpp"
@@ -27,20 +27,15 @@ class FiberBatch {
 
   [[nodiscard]] const F& f() const { return f_; }
 
-  /// Adds up `kernel(g, in, steps, out)` over `count` fibers.
+  /// Adds up `kernel(g, layout, operands)` over `count` fibers.
   template <class T, class Kernel>
-  double run(const T* in, Step<T> gamma, T* out, Index count, const Kernel& kernel) const {
+  double run(const Operands<T>& all, Index count, const Kernel& kernel) const {
     const Index length = fiber_.shape.size();
-    const Layout together{{count * length}};
-    if (groups_)
-      return kernel(*groups_, View<const T>(in, together), gamma, View<T>(out, together));
-    if (sparse_groups_)
-      return kernel(*sparse_groups_, View<const T>(in, together), gamma, View<T>(out, together));
+    if (groups_) return kernel(*groups_, Layout{{count * length}}, all);
+    if (sparse_groups_) return kernel(*sparse_groups_, Layout{{count * length}}, all);
     double total = 0;
-    for (Index at = 0, fiber = 0; fiber < count; ++fiber, at += length) {
-      total += kernel(f_, View<const T>(in + at, fiber_), gamma.part(at),
-                      View<T>(out ? out + at : out, fiber_));
-    }
+    for (Index fiber = 0; fiber < count; ++fiber)
+      total += kernel(f_, fiber_, all.from(fiber * length));
     return total;
   }
 

@@ -14,11 +14,11 @@ namespace proxbase {
 /// function for the fibers on the diagonal, or None to leave them free, and with `symmetric` only
 /// the lower triangle is read, and the result is mirrored.
 template <FunctionType F>
-class FiberSum : public Composite<FiberSum<F>> {
+class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
  public:
   explicit FiberSum(F f, Diagonal diagonal = {}, bool symmetric = false, Index axis = -1)
-      : Composite<FiberSum>("FiberSum",
-                            in_common(as_part(f), diagonal.f ? as_part(*diagonal.f) : as_part(f))),
+      : ByParts<FiberSum, Composite<FiberSum>>(
+            "FiberSum", in_common(as_part(f), diagonal.f ? as_part(*diagonal.f) : as_part(f))),
         f_(std::move(f)),
         diagonal_(std::move(diagonal)),
         symmetric_(symmetric),
@@ -26,7 +26,7 @@ class FiberSum : public Composite<FiberSum<F>> {
     Traits& traits = this->declared_traits();
     traits.sign_invariant &= !symmetric;
     traits.many_steps &= !symmetric;
-    traits.differentiable_prox = false;
+    traits.differentiable_prox &= !symmetric;
   }
 
   [[nodiscard]] const F& f() const { return f_; }
@@ -45,30 +45,6 @@ class FiberSum : public Composite<FiberSum<F>> {
     if (diagonal_.f) diagonal_.f->check(Layout{{along.length}});
   }
 
-  template <class T>
-  double do_value(View<const T> x, double slack) const {
-    return map<T>(x, {}, nullptr,
-                  [&](const auto& g, View<const T> in, Step<T> /*step*/, View<T> /*to*/) {
-                    return g.do_value(in, slack);
-                  });
-  }
-
-  template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return map<T>(x, gamma, out.data,
-                  [&](const auto& g, View<const T> in, Step<T> step, View<T> to) {
-                    return prox_of<T>(g, in, step, to, with_value);
-                  });
-  }
-
-  template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return map<T>(x, {}, out.data,
-                  [&](const auto& g, View<const T> in, Step<T> /*step*/, View<T> to) {
-                    return gradient_of<T>(g, in, to, with_value);
-                  });
-  }
-
   [[nodiscard]] double do_lipschitz() const {
     return max(f_.do_lipschitz(), diagonal_.f ? diagonal_.f->do_lipschitz() : 0);
   }
@@ -83,6 +59,7 @@ class FiberSum : public Composite<FiberSum<F>> {
   }
 
  private:
+  friend ByParts<FiberSum, Composite<FiberSum>>;
   static constexpr Index kMostShares = 64;
 
   /// A run of fibers has functions of its own, so a warm start never depends on the threads.
@@ -110,8 +87,9 @@ class FiberSum : public Composite<FiberSum<F>> {
   }
 
   template <class T, class Kernel>
-  double map(const View<const T>& x, Step<T> gamma, T* out, const Kernel& kernel) const {
-    const AlongAxis along(this->name(), *x.layout, axis_);
+  double map(const Layout& x, const Operands<T>& whole, bool /*is_prox*/,
+             const Kernel& kernel) const {
+    const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
     const Index shares = prepare_shares(along);
     const Index batch = std::max<Index>(1, kBlock / std::max<Index>(along.length, 1));
@@ -131,15 +109,15 @@ class FiberSum : public Composite<FiberSum<F>> {
         count = std::min({batch, run, end - first});
         const bool mirrored = symmetric_ && ahead != 0;
         if (mirrored && (ahead > 0) != (along.across.order == Order::C)) continue;
-        const auto apply = [&](const T* in, Step<T> step, T* to) {
-          return ahead == 0 && share.diagonal ? share.diagonal->run(in, step, to, count, kernel)
-                                              : share.fibers.run(in, step, to, count, kernel);
+        const auto apply = [&](const Operands<T>& at) {
+          return ahead == 0 && share.diagonal ? share.diagonal->run(at, count, kernel)
+                                              : share.fibers.run(at, count, kernel);
         };
         values[k] += (mirrored ? 2 : 1) * on_fibers<T>(along, {first, count, mirrored ? side : 0},
-                                                       x.data, gamma, out, share.gathered, apply);
+                                                       whole, share.gathered, apply);
       }
     };
-    const double work = static_cast<double>(x.size) * (this->traits().cost + 2);
+    const double work = static_cast<double>(x.shape.size()) * (this->traits().cost + 2);
     ThreadPool::run(shares, this->traits().calls_back ? 1 : threads_for(work), run_share);
     return std::accumulate(values.begin(), values.end(), 0.0);
   }
@@ -153,9 +131,9 @@ class FiberSum : public Composite<FiberSum<F>> {
 
   /// Calls `apply` with the fibers side by side, which they are already along the fastest axis.
   template <class T>
-  static double on_fibers(const AlongAxis& along, Run run, const T* x, Step<T> gamma, T* out,
+  static double on_fibers(const AlongAxis& along, Run run, const Operands<T>& whole,
                           const Workspace& workspace,
-                          FunctionRef<double(const T*, Step<T>, T*)> apply) {
+                          FunctionRef<double(const Operands<T>&)> apply) {
     const Index length = along.length;
     const Index inner = along.inner;
     // Calls `copy(position in the array, position side by side)` on each entry.
@@ -171,20 +149,25 @@ class FiberSum : public Composite<FiberSum<F>> {
         done += together;
       }
     };
-    const Index size = run.count * length;
-    T* result = out ? out + run.first * length : out;
-    double value = 0;
-    if (inner == 1) {
-      value = apply(x + run.first * length, gamma.part(run.first * length), result);
-    } else {
-      result = workspace.take<T>(2 * std::max(length, kBlock));
-      T* const steps = result + size;
-      each_entry(run.first, 1, [&](Index from, Index to) { result[to] = x[from]; });
-      if (!gamma.is_scalar())
-        each_entry(run.first, 1, [&](Index from, Index to) { steps[to] = gamma.entries[from]; });
-      value = apply(result, gamma.is_scalar() ? gamma : Step<T>{1, steps}, result);
-      if (out) each_entry(run.first, 1, [&](Index to, Index from) { out[to] = result[from]; });
+    T* const out = whole.out;
+    Operands<T> at = whole.from(run.first * length);
+    if (inner > 1) {
+      const Index room = std::max(length, kBlock);
+      T* const memory = workspace.take<T>(4 * room);
+      const auto gathered = [&](const T* array, T* to) -> const T* {
+        if (array)
+          each_entry(run.first, 1, [&](Index from, Index place) { to[place] = array[from]; });
+        return array ? to : array;
+      };
+      at = {gathered(whole.x, memory),
+            {whole.gamma.scalar, gathered(whole.gamma.entries, memory + room)},
+            gathered(whole.v, memory + 2 * room),
+            whole.v ? memory + 3 * room : memory};
     }
+    const double value = apply(at);
+    const T* const result = at.out;
+    if (inner > 1 && out)
+      each_entry(run.first, 1, [&](Index to, Index from) { out[to] = result[from]; });
     if (const Index side = run.mirror_side; out && side > 0) {
       each_entry(run.first % side * side + run.first / side, side,
                  [&](Index to, Index from) { out[to] = result[from]; });

@@ -83,11 +83,12 @@ class Combination : public Composite<Derived> {
   /// For parts that all take the whole of x.
   void share_argument() {
     Traits& traits = this->declared_traits();
-    traits.permutation_invariant = traits.takes_tuples = true;
+    traits.permutation_invariant = traits.takes_tuples = traits.of_singular_values = true;
     traits.cost *= static_cast<double>(count_);
     for_each_part(fs_, [&](const Description& f, Index /*k*/) {
       this->declare_arguments_of(f);
       traits.permutation_invariant &= f.is_permutation_invariant();
+      traits.of_singular_values &= f.traits().of_singular_values;
       traits.takes_tuples &= f.traits().takes_tuples;
     });
   }

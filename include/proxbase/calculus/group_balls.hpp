@@ -37,6 +37,12 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
   }
 
   template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> /*v*/, Step<T> /*gamma*/,
+                   View<T> /*out*/) const {
+    lacks("prox_jvp");  // Conjugate takes it from that of the norm
+  }
+
+  template <class T>
   double batch_value(const Batch& batch, const T* in) const {
     BlockBuffer<T> buffer;
     const auto outside = [lam = lam_ * (1 + kMembership<T>),

@@ -134,6 +134,23 @@ class Lagrangian {
     });
   }
 
+  /// Writes the derivative of z along v. If the constraint `binds`, ν follows so as to keep ⟨a, z⟩.
+  void write_derivative(const Points<T>& points, double nu, bool binds, const Input<T>& v,
+                        const View<T>& out) const {
+    const auto write_along = [&](double rate) {
+      return over_blocks(points, [&](const Points<T>& block, T* space) {
+        const View<T> to = out.part(block.x.first, block.x.size);
+        const View<T> along =
+            argument({v.part(block.x.first, block.x.size), block.gamma}, rate, space);
+        jvp_(argument(block, nu, to.data), along, block.gamma, to);
+        return dot(to);
+      });
+    };
+    const double drift = write_along(0);
+    if (const double fall = binds ? descent(points, nu, true) : 0; fall > 0)
+      write_along(drift / fall);
+  }
+
  protected:
   template <Real V>
   static V blend(V start, V end, double share) {

@@ -26,9 +26,11 @@ class OnAffineSet {
                        affine->row_space());
   }
 
+  /// The map is affine: with `pull` 0 this is its linear part, the derivative along x.
   template <class T>
-  void prox(const Input<T>& x, double gamma, const View<T>& out) const {
-    write_from_double(out, result_, [&](double* z) { solve(in_double(x, point_), gamma, z); });
+  void prox(const Input<T>& x, double gamma, const View<T>& out, double pull = 1) const {
+    write_from_double(out, result_,
+                      [&](double* z) { solve(in_double(x, point_), gamma, z, pull); });
   }
 
  private:
@@ -88,11 +90,11 @@ class OnAffineSet {
     return factor_->cholesky;
   }
 
-  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* z) const {
+  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* z, double pull) const {
     const Index n = V_.cols();
     const Index k = V_.rows();
     const Index r = Q_.rows();
-    stepper_.prox(split_->quadratic, x, gamma, z);
+    stepper_.prox(split_->quadratic, x, gamma, z, pull);
     auto* const multipliers = vectors_.take<double>(r + k + n);
     double* const coordinates = multipliers + r;
     double* const move = coordinates + k;
@@ -100,7 +102,7 @@ class OnAffineSet {
     for (int round = 0; round < 2 && r > 0; ++round) {
       Q_.multiply(Direction::Forward, z, multipliers);
       for (Index j = 0; j < r; ++j)
-        multipliers[j] = split_->rows.targets[j] / split_->rows.values[j] - multipliers[j];
+        multipliers[j] = pull * split_->rows.targets[j] / split_->rows.values[j] - multipliers[j];
       factor(gamma).solve(multipliers);
       linalg::multiply_vector<double>(coordinates, split_->along.view(), multipliers);
       for (Index i = 0; i < k; ++i) coordinates[i] *= damping(i, gamma);

@@ -45,6 +45,22 @@ class OnBall {
     return with_value ? f.template do_value<T>(out, 0) : 0;
   }
 
+  template <class T>
+  void prox_jvp(const F& f, const Input<T>& x, const Input<T>& v, Step<T> gamma,
+                const View<T>& out) const {
+    const View<T> shrunk(shrunk_.take<T>(x.size), x);
+    f.do_prox(x, gamma, shrunk);
+    f.do_prox_jvp(x, v, gamma, out);
+    const double length = norm_l2<T>(shrunk);
+    if (length > 0 && (is_sphere_ || length > r_))
+      return radial_derivative<T>(shrunk, out, length, r_ / length, 0, out);
+    if (!is_sphere_ || !f.coordinate_groups()) return;
+    // Only the direction of the one group that is kept moves.
+    keep_best_coordinate<T>(f, x, gamma.scalar, shrunk);
+    keep_on_support<T>(shrunk, v, out);
+    radial_derivative<T>(shrunk, out, norm_l2<T>(shrunk), r_ / norm_l2<T>(shrunk), 0, out);
+  }
+
  private:
   OnBall(double r, bool is_sphere) : r_(r), is_sphere_(is_sphere) {}
 

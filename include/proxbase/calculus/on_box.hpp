@@ -79,6 +79,7 @@ class OnBox {
                 const View<T>& out) const {
     const Temporary<T> space(workspace_, x.size);
     const View<T> passed(space.data(), x);
+    if (!f.is_convex()) return jvp_off_the_prox(f, x, v, gamma, passed, out);
     f.do_prox(x, gamma, passed);
     transform(
         passed,
@@ -100,6 +101,19 @@ class OnBox {
   }
 
  private:
+  /// The minimizer may not be the prox of f, but inside the box it is a stationary point all the
+  /// same.
+  template <class T>
+  void jvp_off_the_prox(const F& f, const Input<T>& x, const Input<T>& v, Step<T> gamma,
+                        const View<T>& z, const View<T>& out) const {
+    prox<T>(f, x, gamma, z);
+    f.template do_curvature<T>(z, out);
+    const auto rate = [](auto at, auto bend, auto along, auto step, auto lower, auto upper) {
+      return select(at == 0 || at <= lower || at >= upper, 0, along / multiply_add(step, bend, 1));
+    };
+    transform(out, rate, z, out, v, gamma, box_.lower(), box_.upper());
+  }
+
   IndBox box_;
   Workspace workspace_;
 };

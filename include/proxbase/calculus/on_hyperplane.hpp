@@ -35,6 +35,31 @@ class OnHyperplane {
   template <class T>
   void prox(const Description& owner, const F& f, const Input<T>& x, Step<T> gamma,
             const View<T>& out) const {
+    at_multiplier<T>(
+        owner, f, {x, gamma}, out, [&](const Lagrangian<T>& lagrangian, const Bracket& found) {
+          lagrangian.write({x, gamma}, found.low.at, found.high.at, found.share(), out);
+        });
+  }
+
+  template <class T>
+  void prox_jvp(const Description& owner, const F& f, const Input<T>& x, const Input<T>& v,
+                Step<T> gamma, const View<T>& out) const {
+    at_multiplier<T>(
+        owner, f, {x, gamma}, out, [&](const Lagrangian<T>& lagrangian, const Bracket& found) {
+          lagrangian.write_derivative({x, gamma}, found.root(),
+                                      slab_.lower() == slab_.upper() || found.root() > 0, v, out);
+        });
+  }
+
+ private:
+  template <class T>
+  using Finish = FunctionRef<void(const Lagrangian<T>&, const Bracket&)>;
+
+  template <class T>
+  void at_multiplier(const Description& owner, const F& f, const Points<T>& points,
+                     const View<T>& out, Finish<T> finish) const {
+    const View<const T>& x = points.x;
+    const Step<T> gamma = points.gamma;
     if (x.size == 0) {
       if (slab_.lower() > 0 || slab_.upper() < 0)
         fail(owner.name(), "the set is empty: x has no entries");
@@ -52,7 +77,7 @@ class OnHyperplane {
     const Lagrangian<T> general(f.traits(), prox, jvp, slab_.a(), 1 / longest / slab_.scale(),
                                 workspace_);
     const auto solve = [&](const Lagrangian<T>& lagrangian) {
-      solve_with(owner, f, lagrangian, {x, gamma}, 1 / longest / slab_.scale(), out);
+      solve_with(owner, f, lagrangian, points, 1 / longest / slab_.scale(), out, finish);
     };
 
     // The capped simplex and the zero-sum lasso are common enough to deserve loops of their own.
@@ -77,13 +102,13 @@ class OnHyperplane {
     }
   }
 
- private:
   OnHyperplane(SlabGeometry slab, std::optional<OnBox<F>> orthant)
       : slab_(std::move(slab)), orthant_(std::move(orthant)) {}
 
   template <class T>
   void solve_with(const Description& owner, const F& f, const Lagrangian<T>& lagrangian,
-                  const Points<T>& points, double unit, const View<T>& out) const {
+                  const Points<T>& points, double unit, const View<T>& out,
+                  Finish<T> finish) const {
     const MultiplierSearch<T> search(
         lagrangian, points, {slab_.upper(), slab_.lower() == slab_.upper(), slab_.scale(), unit},
         memory_);
@@ -95,7 +120,7 @@ class OnHyperplane {
       fail(owner.name(), "the set is empty: on the domain of f, ⟨a, x⟩ comes no nearer to ",
            slab_.upper(), " than ", found.low.value + slab_.upper());
     }
-    lagrangian.write(points, found.low.at, found.high.at, found.share(), out);
+    finish(lagrangian, found);
   }
 
   SlabGeometry slab_;

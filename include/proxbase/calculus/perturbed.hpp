@@ -100,6 +100,7 @@ class Perturbed : public Wrapper<Derived, F> {
     traits.preserves_zeros &= term_.preserves_zeros();
     traits.permutation_invariant &= term_.is_permutation_invariant();
     traits.sign_invariant &= term_.is_sign_invariant();
+    traits.of_singular_values &= term_.is_sign_invariant();
     traits.homogeneous &= term_.is_homogeneous();
   }
 

@@ -75,6 +75,12 @@ class Precompose : public Composite<Precompose<F>> {
     return weigh(mu_ ? *mu_ : largest_eigenvalue(A_.rows(), gram), f_.do_lipschitz());
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    f_.template do_prox_jvp<T>(image<T>(x, 0), image<T>(v, 1), {gamma.scalar * *mu_}, space<T>(2));
+    follow<T>(v, space<T>(1), space<T>(2), out);
+  }
+
  private:
   static Traits derived_traits(const Traits& f, const LinearOperator& A, bool is_frame) {
     return {.smooth = f.smooth,
@@ -84,6 +90,7 @@ class Precompose : public Composite<Precompose<F>> {
             .homogeneous = f.homogeneous,
             .calls_back = f.calls_back || A.is_implicit(),
             .warm_started = f.warm_started,
+            .differentiable_prox = f.differentiable_prox,
             .iterative = f.iterative,
             .depth = f.depth,
             .cost = f.cost + cost_per_entry(A)};
@@ -110,12 +117,19 @@ class Precompose : public Composite<Precompose<F>> {
   double step(const Input<T>& x, double gamma, const View<T>& out, bool with_value) const {
     const View<T> at = image<T>(x, 0);
     const View<T> moved = space<T>(1);
-    const View<T> lifted(lifted_.take<T>(x.size), x);
     const double value = prox_of<T>(f_, at, {gamma * *mu_}, moved, with_value);
+    follow<T>(x, at, moved, out);
+    return value;
+  }
+
+  /// Moves x as little as takes its image from `at` to `moved`, which it spoils.
+  template <class T>
+  void follow(const Input<T>& x, const Input<T>& at, const View<T>& moved,
+              const View<T>& out) const {
+    const View<T> lifted(lifted_.take<T>(x.size), x);
     transform(moved, [mu = *mu_](auto to, auto from) { return (to - from) / mu; }, moved, at);
     A_.apply<T>(Direction::Transposed, moved, lifted);
     combine<T>(out, 1, x, 1, lifted);
-    return value;
   }
 
   F f_;

@@ -13,7 +13,6 @@ class SliceSum : public Blockwise<SliceSum<List>, List> {
  public:
   explicit SliceSum(List fs, Index axis = -1)
       : Blockwise<SliceSum, List>("SliceSum", std::move(fs)), axis_(axis) {
-    this->declared_traits().differentiable_prox = false;
     std::optional<Shape> slice;
     for_each_part(this->fs(),
                   [&](const Description& f, Index /*k*/) { slice = slice ? slice : f.shape(); });

@@ -15,7 +15,9 @@ class Translate : public Wrapper<Translate<F>, F> {
     for (const double entry : b.values()) reach_ = max(reach_, abs(entry));
     Traits& traits = this->declared_traits();
     traits.permutation_invariant &= b.is_uniform();
-    if (reach_ > 0) traits.preserves_zeros = traits.sign_invariant = traits.homogeneous = false;
+    if (reach_ > 0)
+      traits.preserves_zeros = traits.sign_invariant = traits.homogeneous =
+          traits.of_singular_values = false;
   }
 
   using Wrapper<Translate, F>::f;

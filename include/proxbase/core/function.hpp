@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <utility>
 
 #include "proxbase/core/kernels.hpp"
@@ -12,6 +13,10 @@ namespace proxbase {
 /// A sparse iterate. What the oracles do with one is in iterates/oracles.hpp.
 template <class X>
 concept IterateType = requires(const X& x) { x.active_coordinates(); };
+
+/// What the oracles do with one is in complex/oracles.hpp.
+template <class X>
+concept ComplexArray = Array<X> && requires(ScalarIn<X> z) { z.imag(); };
 
 /// What a function may be evaluated at.
 template <class X>
@@ -32,6 +37,8 @@ class Function : public Kernels<Derived> {
   double operator()(const X& x) const {
     if constexpr (IterateType<X>) {
       return iterate_value(self(), staging_, x);
+    } else if constexpr (ComplexArray<X>) {
+      return complex_at(Oracle::Value, x, 1.0, Strided<ScalarIn<X>>());
     } else {
       if (const auto run = as_run(x)) return value_of_run(*run);
       return value_of<ScalarIn<X>>(strided(stored(x)));
@@ -79,27 +86,27 @@ class Function : public Kernels<Derived> {
   /// references, as from std::tie.
   template <TupleType X>
   double operator()(const X& x) const {
-    return on_tuple(self(), staging_, TupleOracle::Value, x, 1, x);
+    return on_tuple(self(), staging_, Oracle::Value, x, 1, x);
   }
 
   template <TupleType X, TupleType Out>
   void prox(const X& x, double gamma, const Out& out) const {
-    on_tuple(self(), staging_, TupleOracle::Prox, x, gamma, out);
+    on_tuple(self(), staging_, Oracle::Prox, x, gamma, out);
   }
 
   template <TupleType X, TupleType Out>
   double value_and_prox(const X& x, double gamma, const Out& out) const {
-    return on_tuple(self(), staging_, TupleOracle::ValueAndProx, x, gamma, out);
+    return on_tuple(self(), staging_, Oracle::ValueAndProx, x, gamma, out);
   }
 
   template <TupleType X, TupleType Out>
   void gradient(const X& x, const Out& out) const {
-    on_tuple(self(), staging_, TupleOracle::Gradient, x, 1, out);
+    on_tuple(self(), staging_, Oracle::Gradient, x, 1, out);
   }
 
   template <TupleType X, TupleType Out>
   double value_and_gradient(const X& x, const Out& out) const {
-    return on_tuple(self(), staging_, TupleOracle::ValueAndGradient, x, 1, out);
+    return on_tuple(self(), staging_, Oracle::ValueAndGradient, x, 1, out);
   }
 
   /// The workspaces of the oracles, for a binding with arguments of its own kind.
@@ -122,14 +129,36 @@ class Function : public Kernels<Derived> {
   void hessian_vec(const X& x, const V& v, Out&& out) const {
     require_smooth("hessian_vec");
     with_input(x, false, [&]<class T>(View<const T> in) {
-      const auto& source = stored(v);
-      const Strided<const T> direction = strided(source);
-      if (direction.shape != in.shape()) {
-        fail(this->name(), "v must have the shape of x, ", in.shape(), ", got ", direction.shape);
-      }
       write_apart<T>(strided(out), *in.layout, [&](View<T> to) {
-        self().do_hessian_vec(in, staged_input(direction, *in.layout, staging_.steps), to);
+        self().do_hessian_vec(in, direction_at(in, stored(v)), to);
       });
+    });
+  }
+
+  /// Writes the derivative of the prox at x along the array v. At a kink of the prox it is one of
+  /// the one-sided derivatives.
+  template <Point X, Array V, class Gamma, class Out>
+  void prox_jvp(const X& x, const V& v, const Gamma& gamma, Out&& out) const {
+    this->require_oracle(this->is_proximable() && this->traits().differentiable_prox, "prox_jvp",
+                         "a function whose prox has a known derivative");
+    with_input(x, false, [&]<class T>(View<const T> in) {
+      const auto& source = stored(v);
+      const View<const T> along = direction_at(in, source);
+      const Strided<T> array = strided(out);
+      check_output(array.shape, in.shape());
+      const Step<T> step = staged_step<T>(*this, gamma, *in.layout, array, staging_.steps);
+      const auto shares = [&](const T* input) {
+        return may_overlap(Strided<const T>::contiguous(input, *in.layout), array);
+      };
+      const StagedOutput<T> output(
+          array, *in.layout, staging_.output,
+          shares(in.data) || shares(along.data) || this->traits().calls_back);
+      over_blocks(in.size, [&](Index offset, Index count) {
+        self().do_prox_jvp(in.part(offset, count), along.part(offset, count), step.part(offset),
+                           output.view().part(offset, count));
+        return 0.0;
+      });
+      output.commit();
     });
   }
 
@@ -288,6 +317,8 @@ class Function : public Kernels<Derived> {
     this->require_oracle(this->is_proximable(), "prox", "a proximable function");
     if constexpr (IterateType<X> || IterateType<Out>) {
       return iterate_prox(self(), staging_, x, gamma, out, with_value);
+    } else if constexpr (ComplexArray<X>) {
+      return complex_at(with_value ? Oracle::ValueAndProx : Oracle::Prox, x, gamma, strided(out));
     } else {
       using T = ScalarIn<X>;
       if constexpr (std::is_arithmetic_v<Gamma>) {
@@ -308,11 +339,30 @@ class Function : public Kernels<Derived> {
                        [&](View<T> to) { value = gradient_kernel<T>(with_value)(in, to); });
       });
       return value;
+    } else if constexpr (ComplexArray<X>) {
+      return complex_at(with_value ? Oracle::ValueAndGradient : Oracle::Gradient, x, 1.0,
+                        strided(out));
     } else {
       using T = ScalarIn<X>;
       if (const auto runs = plain_runs(x, out)) return map(*runs, gradient_kernel<T>(with_value));
       return gradient_of<T>(strided(stored(x)), strided(out), with_value);
     }
+  }
+
+  template <class X, class Gamma>
+  double complex_at(Oracle oracle, const X& x, const Gamma& gamma,
+                    const Strided<ScalarIn<X>>& out) const {
+    return on_complex(self(), staging_, oracle, Strided<const ScalarIn<X>>(strided(stored(x))),
+                      gamma, out);
+  }
+
+  /// `v`, checked and laid out like x.
+  template <class T, class V>
+  View<const T> direction_at(const View<const T>& x, const V& v) const {
+    const Strided<const T> direction = strided(v);
+    if (direction.shape != x.shape())
+      fail(this->name(), "v must have the shape of x, ", x.shape(), ", got ", direction.shape);
+    return staged_input(direction, *x.layout, staging_.magnitudes);
   }
 
   /// Calls `use` with the whole of x, or with the stored entries of an iterate if they suffice.
@@ -365,7 +415,7 @@ class Function : public Kernels<Derived> {
   double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out,
                  bool with_value) const {
     const Layout layout = checked_layout(x, out);
-    const Step<T> step = staged_step(*this, gamma, layout, out, staging_.steps);
+    const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
     return map(x, out, layout, prox_kernel(step, with_value));
   }
 

@@ -21,7 +21,7 @@ void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Ou
   g.check(layout);
 
   const Staging staging;
-  const Step<T> step = staged_step(g, gamma, layout, result, staging.steps);
+  const Step<T> step = staged_step<T>(g, gamma, layout, result, staging.steps);
   const View<const T> start = staged_input(point, layout, staging.input);
   const StagedOutput<T> output(result, layout, staging.output);
   const View<T>& y = output.view();

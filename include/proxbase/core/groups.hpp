@@ -36,7 +36,7 @@ class Groups {
   // NOLINTEND(google-explicit-constructor)
 
   /// Refuses what could be the groups of no array.
-  void validate(std::string_view who) const {
+  void validate(std::string_view who, std::string_view name = "groups") const {
     if (!listed_) {
       if (common_size_ < 1) fail(who, "groups must be a positive size, got ", common_size_);
       return;
@@ -45,20 +45,20 @@ class Groups {
     std::vector<Index> sorted = listed_->indices;
     std::ranges::sort(sorted);
     if (sorted.front() < 0) {
-      fail<IndexError>(who, "groups holds the index ", sorted.front(), "; indices start at 0");
+      fail<IndexError>(who, name, " holds the index ", sorted.front(), "; indices start at 0");
     }
     if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-      fail(who, "groups must be disjoint, but the index ", *twice, " occurs twice");
+      fail(who, name, " must be disjoint, but the index ", *twice, " occurs twice");
     }
   }
 
   /// Refuses an array of `n` entries that the groups do not fit.
-  void check_size(std::string_view who, Index n) const {
+  void check_size(std::string_view who, Index n, std::string_view name = "groups") const {
     if (!listed_ && n % common_size_ != 0) {
       fail(who, "groups of size ", common_size_, " do not divide the ", n, " entries of x");
     }
     if (listed_ && listed_->last >= n) {
-      fail<IndexError>(who, "groups holds the index ", listed_->last, ", but x has ", n,
+      fail<IndexError>(who, name, " holds the index ", listed_->last, ", but x has ", n,
                        " entries");
     }
   }

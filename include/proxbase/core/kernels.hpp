@@ -99,7 +99,8 @@ class Kernels : public Description {
     return indicator_at_projection<T>(out);
   }
 
-  /// Writes the derivative of the prox at x along v. `out` is apart from v.
+  /// Writes the derivative of the prox at x along v. `out` is apart from v, and from x too unless
+  /// the function is separable.
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> /*v*/, Step<T> /*gamma*/,
                    View<T> /*out*/) const {

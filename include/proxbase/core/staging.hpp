@@ -112,6 +112,7 @@ struct Staging {
   Workspace steps;
   Workspace indices;
   Workspace layouts;
+  Workspace magnitudes;
 };
 
 }  // namespace proxbase

@@ -40,9 +40,9 @@ void spread_group_steps(const Description& f, const Groups& groups,
 }  // namespace detail
 
 /// The step that a caller gave, a number or an array, checked and laid out like x.
-template <class T, class Gamma>
+template <class T, class Gamma, class Written>
 Step<T> staged_step(const Description& f, const Gamma& given, const Layout& layout,
-                    const Strided<T>& out, const Workspace& workspace) {
+                    const Strided<Written>& out, const Workspace& workspace) {
   if constexpr (std::is_arithmetic_v<Gamma>) {
     return {checked_step(f, static_cast<double>(given))};
   } else {

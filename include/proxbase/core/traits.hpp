@@ -19,6 +19,8 @@ struct Traits {
   /// f(t x) = t f(x) for t > 0: a norm, or the indicator of a cone.
   bool homogeneous = false;
 
+  /// Depends on the singular values of a matrix alone.
+  bool of_singular_values = false;
   /// Concave in each magnitude, with a finite slope at zero: it has `lla_weights`.
   bool folded_concave = false;
   /// The prox takes a step per entry, or per group if the function has groups.

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "proxbase/core/oracle.hpp"
 #include "proxbase/core/staging.hpp"
 #include "proxbase/core/steps.hpp"
 
@@ -28,8 +29,6 @@ template <class X>
 concept TupleType =
     !Array<X> && requires(const X& x, void (*branch)(std::size_t),
                           void (*leaf)(Strided<const double>)) { unfold(x, branch, leaf); };
-
-enum class TupleOracle : std::uint8_t { Value, Prox, ValueAndProx, Gradient, ValueAndGradient };
 
 /// The layout of a tuple, with those of its parts in a workspace.
 class JoinedLayout {
@@ -104,35 +103,13 @@ class JoinedLayout {
   bool single_ = true;
 };
 
-template <class T, class F>
-double run_oracle(const F& f, TupleOracle oracle, const View<T>& x, double gamma) {
-  switch (oracle) {
-    case TupleOracle::Value:
-      return f.template do_value<T>(x, 0);
-    case TupleOracle::ValueAndProx:
-      return f.template do_value_and_prox<T>(x, {gamma}, x);
-    case TupleOracle::ValueAndGradient:
-      return f.template do_value_and_gradient<T>(x, x);
-    case TupleOracle::Prox:
-      f.template do_prox<T>(x, {gamma}, x);
-      break;
-    case TupleOracle::Gradient:
-      f.template do_gradient<T>(x, x);
-      break;
-  }
-  return 0;
-}
-
 /// An oracle at the tuple x, computed in float32 if all its arrays are. `run(size, work)` does the
 /// work.
 template <class F, TupleType X, TupleType Out, class Run>
-double on_tuple(const F& f, const Staging& staging, TupleOracle oracle, const X& x, double gamma,
+double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, double gamma,
                 const Out& out, const Run& run) {
   if (!f.traits().takes_tuples) fail<TypeError>(f.name(), "x must be an array, got a tuple");
-  if (oracle == TupleOracle::Prox || oracle == TupleOracle::ValueAndProx)
-    f.require_oracle(f.is_proximable(), "prox", "a proximable function");
-  if (oracle == TupleOracle::Gradient || oracle == TupleOracle::ValueAndGradient)
-    f.require_oracle(f.is_smooth(), "gradient", "a smooth function");
+  require_offered(f, oracle);
   checked_step(f, gamma);
   const JoinedLayout joined(x, staging.layouts);
   f.check(joined.layout());
@@ -143,18 +120,18 @@ double on_tuple(const F& f, const Staging& staging, TupleOracle oracle, const X&
       gather(array, View<T>(data + offset, part));
     });
     const View<T> all(data, joined.layout());
-    const double value = run(all.size, [&] { return run_oracle(f, oracle, all, gamma); });
+    const double value = run(all.size, [&] { return run_oracle<T>(f, oracle, all, {gamma}, all); });
     joined.for_each_array(
         f.name(), out, [&]<class S>(const Strided<S>& array, const Layout& part, Index offset) {
           if constexpr (!std::is_const_v<S>) {
-            if (oracle == TupleOracle::Value) return;
+            if (oracle == Oracle::Value) return;
             for_each_stretch(array, Entries::all(part),
                              [&](Index i, S* where, Index stride, Index count) {
                                if (stride == 1) std::copy_n(data + offset + i, count, where);
                                for (Index j = 0; stride != 1 && j < count; ++j)
                                  where[j * stride] = static_cast<S>(data[offset + i + j]);
                              });
-          } else if (oracle != TupleOracle::Value) {
+          } else if (oracle != Oracle::Value) {
             fail<TypeError>(f.name(),
                             "out must be a tuple of references to arrays, as from std::tie");
           }
@@ -167,7 +144,7 @@ double on_tuple(const F& f, const Staging& staging, TupleOracle oracle, const X&
 }
 
 template <class F, TupleType X, TupleType Out>
-double on_tuple(const F& f, const Staging& staging, TupleOracle oracle, const X& x, double gamma,
+double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, double gamma,
                 const Out& out) {
   return on_tuple(f, staging, oracle, x, gamma, out,
                   [](Index /*size*/, const auto& work) { return work(); });

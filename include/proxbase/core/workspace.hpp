@@ -71,14 +71,14 @@ class Workspace {
   Cold<Memory> memory_;
 };
 
-/// A block of values on the stack, left uninitialized.
+/// A block of values on the stack, and a pack more, left uninitialized.
 template <class T>
 struct BlockBuffer {
   BlockBuffer() {
   }  // NOLINT(modernize-use-equals-default): `= default` would let BlockBuffer() zero it
   T* data() { return values.data(); }
 
-  alignas(kCacheLine) std::array<T, kBlock> values;
+  alignas(kCacheLine) std::array<T, kBlock + kCacheLine / sizeof(T)> values;
 };
 
 /// Scratch for one call: on the stack for a block, which may be one of many on different threads,

@@ -52,8 +52,7 @@ class Batcher {
     }
 
     const Index* const positions = positions_in(groups, *x.layout, members);
-    T* const together = members_.take<T>(members);
-    for (Index j = 0; j < members; ++j) together[j] = x[positions[j]];
+    T* const together = gathered(positions, members, x.data, members_);
     const double free = members < x.size ? indicator_at_projection<T>(x) : 0;
     const double total =
         in_batches<T>(groups, per_group, together, out ? together : nullptr, cost, visit);
@@ -64,7 +63,23 @@ class Batcher {
     return total + free;
   }
 
+  /// The members of the groups of a second whole array, in the order that `run` visits them.
+  template <class T>
+  const T* in_order(const Groups& groups, const View<const T>& x) const {
+    if (groups.is_consecutive() && x.layout->order == Order::C) return x.data;
+    const Index members = groups.start(groups.count(x.size));
+    return gathered(positions_in(groups, *x.layout, members), members, x.data, others_);
+  }
+
  private:
+  template <class T>
+  static T* gathered(const Index* positions, Index members, const T* x,
+                     const Workspace& workspace) {
+    T* const together = workspace.take<T>(members);
+    for (Index j = 0; j < members; ++j) together[j] = x[positions[j]];
+    return together;
+  }
+
   template <class T>
   static double in_batches(const Groups& groups, const Layout& per_group, const T* in, T* out,
                            double cost, Visit<T> visit) {
@@ -97,6 +112,7 @@ class Batcher {
   }
 
   Workspace members_;
+  Workspace others_;
   Workspace positions_;
   Cold<Shape> positions_shape_;
 };
@@ -135,15 +151,16 @@ void with_group_walker(const Batch& batch, const Use& use) {
 
 }  // namespace detail
 
-/// Writes the sum of squares of each group; `squares` has room for a pack more.
+/// Writes the inner product of two arrays on each group; `products` has room for a pack more.
 template <class T>
-PROXBASE_KERNEL void group_squares(const Batch batch, const T* in, T* __restrict squares) {
+PROXBASE_KERNEL void group_products(const Batch batch, const T* in, const T* other,
+                                    T* __restrict products) {
   using V = Pack<T>;
   const bool done = detail::with_small_size(batch.common_size, [&](auto size) {
     for (Index j = 0; j < batch.size; ++j) {
       T sum = 0;
-      for (Index i = 0; i < size; ++i) sum += in[j * size + i] * in[j * size + i];
-      squares[j] = sum;
+      for (Index i = 0; i < size; ++i) sum += in[j * size + i] * other[j * size + i];
+      products[j] = sum;
     }
   });
   if (done) return;
@@ -153,11 +170,12 @@ PROXBASE_KERNEL void group_squares(const Batch batch, const T* in, T* __restrict
     for (Index j = 0; j < batch.size; j += V::width) {
       for (Index lane = 0; lane < std::min(V::width, batch.size - j); ++lane) {
         V sum = 0;
-        for_each_pack_of(
-            j + lane, [&](auto lanes) { sum = multiply_add(lanes.load(in), lanes.load(in), sum); });
+        for_each_pack_of(j + lane, [&](auto lanes) {
+          sum = multiply_add(lanes.load(in), lanes.load(other), sum);
+        });
         sums[lane] = sum;
       }
-      lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(squares + j);
+      lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(products + j);
     }
   });
 }
@@ -170,25 +188,28 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   // Only the last group can be longer than a block, and then it needs a more careful sum.
   Batch quick = batch;
   quick.size -= has_long;
-  group_squares(quick, in, norms.data);
+  group_products(quick, in, in, norms.data);
   transform(norms.part(0, quick.size), [](auto squares) { return sqrt(squares); }, norms);
   if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
   return norms;
 }
 
-/// Writes `op(member, number)` with the number of its group; `numbers` has a pack of padding.
-template <class T, class Op>
+/// Writes `op(member, number)` with the number of its group, or with `Adds` adds it; `numbers` has
+/// a pack of padding.
+template <bool Adds = false, class T, class Op>
 PROXBASE_KERNEL void map_groups(const Batch batch, const T* in, const T* numbers, Op op, T* out) {
+  const auto write = [&](auto lanes, Pack<T> number) {
+    const Pack<T> result = op(lanes.load(in), number);
+    lanes.store(out, Adds ? result + lanes.load(out) : result);
+  };
   if (batch.common_size > 0 && batch.common_size <= Repeater<T>::kMostTimes) {
     Repeater<T> repeated(numbers, batch.common_size);
-    for_each_pack<T>(batch.start(batch.size),
-                     [&](auto lanes) { lanes.store(out, op(lanes.load(in), repeated.next())); });
+    for_each_pack<T>(batch.start(batch.size), [&](auto lanes) { write(lanes, repeated.next()); });
     return;
   }
   for (Index j = 0; j < batch.size; ++j) {
     const Pack<T> number = numbers[j];
-    for_each_pack<T>(batch.start(j), batch.start(j + 1),
-                     [&](auto lanes) { lanes.store(out, op(lanes.load(in), number)); });
+    for_each_pack<T>(batch.start(j), batch.start(j + 1), [&](auto lanes) { write(lanes, number); });
   }
 }
 

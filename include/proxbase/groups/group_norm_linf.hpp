@@ -46,6 +46,16 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
   }
 
   template <class T>
+  void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {
+    BlockBuffer<T> buffer;
+    const View<T> bounds(buffer.data(), batch);
+    find_bounds(batch, x, gamma, bounds);
+    for (Index j = 0; j < batch.size; ++j) {
+      clip_derivative<T>(batch.members(x, j), batch.members(v, j), level(batch, j) > 0 ? bounds[j] : kInfinity, batch.members(out, j));
+    }
+  }
+
+  template <class T>
   void batch_kkt_violation(const Batch& batch, const T* in, const View<T>& out) const {
     for (Index j = 0; j < batch.size; ++j)
       out[j] = static_cast<T>(norm_l1<T>(batch.members(in, j)) - level(batch, j));

@@ -12,7 +12,8 @@ namespace proxbase {
 ///
 ///     double batch_value(batch, const T* in)
 ///     double batch_prox(batch, const T* in, Step<T> per_group, T* out, bool with_value)
-///     void batch_kkt_violation(batch, const T* in, View<T> per_group)
+///     void batch_prox_jvp(batch, const T* x, const T* v, Step<T> per_group, T* out)    `out` may
+///     be v void batch_kkt_violation(batch, const T* in, View<T> per_group)
 template <class Derived>
 class GroupPenalty : public Function<Derived> {
  public:
@@ -44,6 +45,17 @@ class GroupPenalty : public Function<Derived> {
   }
 
   template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    const T* const points = batcher_.in_order(groups(), x);
+    run<T>(v, out.data, [&](const Batch& batch, const T* along, T* to) {
+      BlockBuffer<T> steps;
+      this->self().batch_prox_jvp(batch, points + groups().start(batch.first), along,
+                                  steps_of(batch, x, gamma, steps.data()), to);
+      return 0.0;
+    });
+  }
+
+  template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
     for_each_group(g, out, [&](const Batch& batch, const T* in, const View<T>& to) {
       this->self().batch_kkt_violation(batch, in, to);
@@ -69,7 +81,7 @@ class GroupPenalty : public Function<Derived> {
                const Parameter& weights, bool by_size = true)
       : Function<Derived>(name, traits) {
     Traits& all = this->declared_traits();
-    all.proximable = all.sign_invariant = all.many_steps = true;
+    all.proximable = all.sign_invariant = all.many_steps = all.differentiable_prox = true;
     set_groups(groups, weights, by_size);
   }
 
@@ -143,18 +155,22 @@ class GroupPenalty : public Function<Derived> {
   double prox_batches(const View<const T>& x, Step<T> gamma, const View<T>& out,
                       bool with_value) const {
     return run<T>(x, out.data, [&](const Batch& batch, const T* in, T* to) {
-      if (gamma.is_scalar() || x.group != Entries::kNoGroup) {
-        return this->self().batch_prox(batch, in, Step<T>{x.size > 0 ? gamma[0] : 1}, to,
-                                       with_value);
-      }
-      std::array<T, Batch::kMostGroups> steps;
-      for (Index j = 0, k = batch.first; j < batch.size; ++j, ++k) {
-        steps[j] = groups().size(k) == 0
-                       ? 1
-                       : gamma.entries[x.layout->position(groups().member(groups().start(k)))];
-      }
-      return this->self().batch_prox(batch, in, Step<T>{1, steps.data()}, to, with_value);
+      BlockBuffer<T> steps;
+      return this->self().batch_prox(batch, in, steps_of(batch, x, gamma, steps.data()), to,
+                                     with_value);
     });
+  }
+
+  /// The step of each group of a batch, from those of the entries of x.
+  template <class T>
+  Step<T> steps_of(const Batch& batch, const Entries& x, Step<T> gamma, T* buffer) const {
+    if (gamma.is_scalar() || x.group != Entries::kNoGroup) return {x.size > 0 ? gamma[0] : 1};
+    for (Index j = 0, k = batch.first; j < batch.size; ++j, ++k) {
+      buffer[j] = groups().size(k) == 0
+                      ? 1
+                      : gamma.entries[x.layout->position(groups().member(groups().start(k)))];
+    }
+    return {1, buffer};
   }
 
   Parameter given_weights_;

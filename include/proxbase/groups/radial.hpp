@@ -23,15 +23,33 @@ class Radial : public GroupPenalty<Derived> {
     BlockBuffer<T> buffer;
     const View<T> factors = group_norms(batch, in, buffer);
     const auto factor = [rule = rule_](auto norm, auto step, auto weight) {
-      // A group too small or too large to square is treated as the nearest that is not.
-      const auto bounded =
-          clamp(norm, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
-      const auto shrunk = rule.prox(bounded, step, weight);
-      return Evaluated<Pack<T>>{rule.value(min(norm, shrunk), weight), shrunk / bounded};
+      const auto shrunk = rule.prox(bounded(norm), step, weight);
+      return Evaluated<Pack<T>>{rule.value(min(norm, shrunk), weight), shrunk / bounded(norm)};
     };
     const double value = transform_and_sum(factors, factor, factors, gamma, this->group_weights());
     scale_groups(batch, in, factors.data, out);
     return value;
+  }
+
+  /// v is scaled as the group is, and its part along the group follows the rule's own derivative.
+  template <class T>
+  void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {
+    std::array<BlockBuffer<T>, 2> buffers;
+    const View<T> ratios = group_norms(batch, x, buffers[0]);
+    const View<T> extras(buffers[1].data(), batch);
+    group_products(batch, x, v, extras.data);
+    const auto ratio = [rule = rule_](auto norm, auto step, auto weight) {
+      return rule.prox(bounded(norm), step, weight) / bounded(norm);
+    };
+    const auto extra = [rule = rule_, ratio](auto product, auto norm, auto step, auto weight) {
+      const auto slope =
+          term::prox_derivative(rule, rule.prox(bounded(norm), step, weight), step, weight);
+      return (slope - ratio(norm, step, weight)) * (product / bounded(norm)) / bounded(norm);
+    };
+    transform(extras, extra, extras, ratios, gamma, this->group_weights());
+    transform(ratios, ratio, ratios, gamma, this->group_weights());
+    scale_groups(batch, v, ratios.data, out);
+    map_groups<true>(batch, x, extras.data, std::multiplies<>(), out);
   }
 
   template <class T>
@@ -66,6 +84,12 @@ class Radial : public GroupPenalty<Derived> {
   [[nodiscard]] const Rule& rule() const { return rule_; }
 
  private:
+  /// A group too small or too large to square is treated as the nearest that is not.
+  template <class T>
+  static Pack<T> bounded(Pack<T> norm) {
+    return clamp(norm, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  }
+
   Rule rule_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/groups/radial.hpp"
 #include "proxbase/separable/norm_l1.hpp"
 
@@ -27,13 +28,24 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
 
   template <class T>
   double batch_prox(const Batch& batch, const T* in, Step<T> gamma, T* out, bool with_value) const {
-    const Index together = gamma.is_scalar() ? batch.size : 1;
-    for (Index j = 0; j < batch.size; j += together) {
-      lasso_.do_prox<T>(batch.members(in, j, together), {gamma[j]},
-                        batch.members(out, j, together));
-    }
+    threshold(batch, in, gamma, out);
     const double group_value = Radial::batch_prox<T>(batch, out, gamma, out, with_value);
     return with_value ? group_value + lasso_.do_value<T>(batch.members(out, 0, batch.size), 0) : 0;
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    workspace_.take<T>(x.size);  // before the threads take their stretches of it
+    Radial::do_prox_jvp(x, v, gamma, out);
+  }
+
+  template <class T>
+  void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {
+    T* const shrunk = workspace_.take<T>(0) + groups().start(batch.first);
+    threshold(batch, x, gamma, shrunk);
+    const auto all = [&](auto* data) { return batch.members(data, 0, batch.size); };
+    if (lam1() > 0) keep_on_support<T>(all(shrunk), all(v), all(out));
+    Radial::batch_prox_jvp<T>(batch, shrunk, lam1() > 0 ? out : v, gamma, out);
   }
 
   template <class T>
@@ -44,6 +56,14 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
   }
 
  private:
+  template <class T>
+  void threshold(const Batch& batch, const T* in, Step<T> gamma, T* out) const {
+    const Index together = gamma.is_scalar() ? batch.size : 1;
+    for (Index j = 0; j < batch.size; j += together)
+      lasso_.do_prox<T>(batch.members(in, j, together), {gamma[j]},
+                        batch.members(out, j, together));
+  }
+
   NormL1 lasso_;
   Workspace workspace_;
 };

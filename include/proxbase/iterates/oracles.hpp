@@ -113,7 +113,7 @@ Step<T> checked_prox(const F& f, const Staging& staging, const Layout& layout, c
                      const Shape& out) {
   f.check(layout);
   if (out != layout.shape) fail(f.name(), "out must have shape ", layout.shape, ", got ", out);
-  return staged_step(f, gamma, layout, Strided<T>{}, staging.steps);
+  return staged_step<T>(f, gamma, layout, Strided<T>{}, staging.steps);
 }
 
 }  // namespace detail

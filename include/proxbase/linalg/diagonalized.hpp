@@ -22,14 +22,15 @@ class EigenStepper {
  public:
   /// out = x + Vᵀ (targets − values ∘ V x) / (values + 1/γ), which is accurate for any γ. An
   /// infinite one gives the nearest minimizer.
-  PROXBASE_NOINLINE void prox(const Diagonalized& form, const double* x, double gamma,
-                              double* out) const {
+  /// With `pull` 0 the targets are left out, which gives the derivative along x.
+  PROXBASE_NOINLINE void prox(const Diagonalized& form, const double* x, double gamma, double* out,
+                              double pull = 1) const {
     const LinearOperator& basis = basis_of(form);
     const Index width = form.width;
     const double* const values = form.values.data();
     const double* const targets = form.targets.data();
-    const auto move = [damping = 1 / gamma](auto c, auto value, auto target) {
-      return (target - value * c) / (value + damping);
+    const auto move = [damping = 1 / gamma, pull](auto c, auto value, auto target) {
+      return (target * pull - value * c) / (value + damping);
     };
     auto* const image = image_.take<double>(form.rank() * width);
     if (width == 1 && form.basis.is_small()) {

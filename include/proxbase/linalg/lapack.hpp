@@ -15,15 +15,25 @@
 #define PROXBASE_LAPACK_ROUTINES(X) \
   X(gemm) X(gemv) X(syrk) X(sytrd) X(stedc) X(gebrd) X(bdsdc) X(geqrf) X(ormqr) X(potrf) X(potri)
 
+#define PROXBASE_COMPLEX_ROUTINES(X) X(gemm) X(gesdd)
+
 namespace proxbase::linalg::lapack {
 
 #define PROXBASE_ENUMERATOR(name) name,
-enum class Routine : std::uint8_t { PROXBASE_LAPACK_ROUTINES(PROXBASE_ENUMERATOR) };
+#define PROXBASE_COMPLEX_ENUMERATOR(name) complex_##name,
+enum class Routine : std::uint8_t {
+  PROXBASE_LAPACK_ROUTINES(PROXBASE_ENUMERATOR)
+      PROXBASE_COMPLEX_ROUTINES(PROXBASE_COMPLEX_ENUMERATOR)
+};
+#undef PROXBASE_COMPLEX_ENUMERATOR
 #undef PROXBASE_ENUMERATOR
 
 /// Each routine in single and then in double precision.
 #define PROXBASE_NAMES(name) "s" #name, "d" #name,
-inline constexpr std::array kNames{PROXBASE_LAPACK_ROUTINES(PROXBASE_NAMES)};
+#define PROXBASE_COMPLEX_NAMES(name) "c" #name, "z" #name,
+inline constexpr std::array kNames{PROXBASE_LAPACK_ROUTINES(PROXBASE_NAMES)
+                                       PROXBASE_COMPLEX_ROUTINES(PROXBASE_COMPLEX_NAMES)};
+#undef PROXBASE_COMPLEX_NAMES
 #undef PROXBASE_NAMES
 
 using Address = void (*)();
@@ -46,21 +56,28 @@ const Table& table();
 // Declared under names of our own, which cannot clash with another header's prototypes.
 #define PROXBASE_QUOTED(text) #text
 #define PROXBASE_SYMBOL(prefix, name) __asm__(PROXBASE_QUOTED(prefix) name "_")
-#define PROXBASE_DECLARE(name)                                             \
-  void linked_s##name() PROXBASE_SYMBOL(__USER_LABEL_PREFIX__, "s" #name); \
-  void linked_d##name() PROXBASE_SYMBOL(__USER_LABEL_PREFIX__, "d" #name);
+#define PROXBASE_DECLARE(routine) \
+  void linked_##routine() PROXBASE_SYMBOL(__USER_LABEL_PREFIX__, #routine);
+#define PROXBASE_DECLARE_REAL(name) PROXBASE_DECLARE(s##name) PROXBASE_DECLARE(d##name)
+#define PROXBASE_DECLARE_COMPLEX(name) PROXBASE_DECLARE(c##name) PROXBASE_DECLARE(z##name)
 #define PROXBASE_ADDRESSES(name) &linked_s##name, &linked_d##name,
-PROXBASE_LAPACK_ROUTINES(PROXBASE_DECLARE)
+#define PROXBASE_COMPLEX_ADDRESSES(name) &linked_c##name, &linked_z##name,
+PROXBASE_LAPACK_ROUTINES(PROXBASE_DECLARE_REAL)
+PROXBASE_COMPLEX_ROUTINES(PROXBASE_DECLARE_COMPLEX)
 
 inline const Table& table() {
-  static constexpr Table linked{{PROXBASE_LAPACK_ROUTINES(PROXBASE_ADDRESSES)},
+  static constexpr Table linked{{PROXBASE_LAPACK_ROUTINES(PROXBASE_ADDRESSES)
+                                     PROXBASE_COMPLEX_ROUTINES(PROXBASE_COMPLEX_ADDRESSES)},
                                 PROXBASE_LINKED_LAPACK};
   return linked;
 }
 #undef PROXBASE_QUOTED
 #undef PROXBASE_SYMBOL
 #undef PROXBASE_DECLARE
+#undef PROXBASE_DECLARE_REAL
+#undef PROXBASE_DECLARE_COMPLEX
 #undef PROXBASE_ADDRESSES
+#undef PROXBASE_COMPLEX_ADDRESSES
 #else
 inline const Table& table() { fail<std::logic_error>("proxbase", "built without LAPACK"); }
 #endif

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/algorithms/reductions.hpp"
 #include "proxbase/core/function.hpp"
 #include "proxbase/separable/rule.hpp"
@@ -24,6 +25,7 @@ class Norm : public Function<Derived> {
                                  .permutation_invariant = true,
                                  .sign_invariant = true,
                                  .homogeneous = true,
+                                 .differentiable_prox = true,
                                  .cost = 2}),
         lam_(this->require("lam", lam, kNonnegative)) {}
 

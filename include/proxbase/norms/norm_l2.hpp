@@ -23,6 +23,14 @@ class NormL2 : public Norm<NormL2> {
     scale(x, shortened == length ? 1 : shortened / length, out);
     return weigh(lam(), shortened);
   }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    const double length = norm_l2<T>(x);
+    const double shortened = shrink(length, gamma.scalar * lam());
+    const bool moves = shortened > 0 || lam() == 0;
+    radial_derivative(x, v, length, shortened == length ? moves : shortened / length, moves, out);
+  }
 };
 
 }  // namespace proxbase

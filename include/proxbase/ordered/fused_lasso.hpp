@@ -29,7 +29,18 @@ class FusedLasso : public Ordered<FusedLasso> {
     lasso_.do_prox<T>(out, gamma, out);
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    const View<T> denoised(workspace_.take<T>(x.size), x);
+    variation_.do_prox(x, gamma, denoised);
+    lasso_.do_prox_jvp<T>(denoised, v, gamma, out);
+    if (lam2() == 0) return;
+    average_over_runs<T>(denoised, out);
+    assign<T>(out, denoised);
+  }
+
  private:
+  Workspace workspace_;
   NormL1 lasso_;
   TotalVariation1D variation_;
 };

@@ -7,11 +7,12 @@ namespace proxbase {
 
 /// The indicator of the nondecreasing vectors, or with `decreasing` of the nonincreasing ones.
 ///
-/// Its prox is isotonic regression, in linear time.
+/// Its prox is isotonic regression, in linear time; a step per entry weights it by 1/γ.
 class IndIsotonic : public Ordered<IndIsotonic> {
  public:
   explicit IndIsotonic(bool decreasing = false)
-      : Ordered("IndIsotonic", {.indicator = true}), direction_(decreasing ? -1 : 1) {}
+      : Ordered("IndIsotonic", {.indicator = true, .many_steps = true}),
+        direction_(decreasing ? -1 : 1) {}
 
   [[nodiscard]] bool decreasing() const { return direction_ < 0; }
 
@@ -28,8 +29,16 @@ class IndIsotonic : public Ordered<IndIsotonic> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    if (!gamma.is_scalar())
+      return isotonic_regression(x.data, gamma.entries, x.size, direction_, out.data, workspace_);
     isotonic_regression(x.data, x.size, direction_, out.data, workspace_);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    do_prox(x, gamma, out);
+    average_over_runs(out, v, gamma);
   }
 
  private:

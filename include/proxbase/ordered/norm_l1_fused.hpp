@@ -51,12 +51,20 @@ class NormL1Fused : public Ordered<NormL1Fused> {
     if (holds_pairs(x)) {
       fuse_pairs(x.data, x.size / 2, pull, out.data);
     } else {
-      // A pull past the range of x fuses everything, and a larger one would only cancel.
-      sorted_.prox(x.data, x.size, Signed(), Balance{x.size},
-                   min(pull, 2 * norm_linf<T>(x) / static_cast<double>(x.size)),
+      sorted_.prox(x.data, x.size, Signed(), Balance{x.size}, bounded_pull(x, gamma.scalar),
                    [&](Index i, double fused) { out[i] = static_cast<T>(fused); });
     }
     lasso_.do_prox<T>(out, gamma, out);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    sorted_.derivative(
+        x.data, x.size, Signed(), Balance{x.size}, bounded_pull(x, gamma.scalar),
+        [&](Index i) { return v[i]; },
+        [&](Index i, double fused, double rate) {
+          out[i] = static_cast<T>(abs(fused) < gamma.scalar * lam1() ? 0 : rate);
+        });
   }
 
  private:
@@ -65,6 +73,12 @@ class NormL1Fused : public Ordered<NormL1Fused> {
     Index n;
     double operator()(Index i) const { return static_cast<double>(2 * i + 1 - n); }
   };
+
+  /// A pull past the range of x fuses everything, and a larger one would only cancel.
+  template <class T>
+  [[nodiscard]] double bounded_pull(const View<const T>& x, double gamma) const {
+    return min(gamma * lam2_, 2 * norm_linf<T>(x) / static_cast<double>(x.size));
+  }
 
   static bool holds_pairs(const Entries& x) { return x.size == 2 || !x.layout->parts.empty(); }
 

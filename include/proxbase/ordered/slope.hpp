@@ -38,6 +38,17 @@ class SLOPE : public Ordered<SLOPE> {
                  });
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    const auto signed_like = [&](Index i, double rate) { return std::copysign(1.0, x[i]) * rate; };
+    sorted_.derivative(
+        x.data, x.size, Magnitude(), ascending(), gamma.scalar,
+        [&](Index i) { return signed_like(i, v[i]); },
+        [&](Index i, double magnitude, double rate) {
+          out[i] = static_cast<T>(magnitude < 0 ? 0 : signed_like(i, rate));
+        });
+  }
+
  private:
   struct Ascending {
     std::span<const double> levels;

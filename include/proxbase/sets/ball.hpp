@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/algorithms/reductions.hpp"
 #include "proxbase/core/function.hpp"
 
@@ -21,7 +22,7 @@ class Ball : public Function<Derived> {
        const Requirement& requirement = kNonnegative)
       : Function<Derived>(name, traits), r_(this->require("r", r, requirement)) {
     Traits& all = this->declared_traits();
-    all.proximable = all.indicator = all.permutation_invariant = true;
+    all.proximable = all.differentiable_prox = all.indicator = all.permutation_invariant = true;
     all.cost = 2;
   }
 

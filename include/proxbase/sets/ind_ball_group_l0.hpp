@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/algorithms/selection.hpp"
 #include "proxbase/core/function.hpp"
 #include "proxbase/groups/group_lanes.hpp"
@@ -20,6 +21,7 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
                                     .sign_invariant = true,
                                     .homogeneous = true,
                                     .takes_stored_entries = true,
+                                    .differentiable_prox = true,
                                     .cost = 5}),
         s_(s),
         groups_(groups),
@@ -77,6 +79,14 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
                       scale_groups(batch, in, kept.data + batch.first, to);
                       return 0.0;
                     });
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    // An entry that is zero in a group that stays follows v too, so it stands in as a tiny one.
+    transform(out, [](auto at) { return select(at == 0, std::numeric_limits<T>::min(), at); }, x);
+    do_prox<T>(out, gamma, out);
+    keep_on_support<T>(out, v, out);
   }
 
  private:

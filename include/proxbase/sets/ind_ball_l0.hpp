@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/algorithms/selection.hpp"
 #include "proxbase/core/function.hpp"
 
@@ -21,6 +22,7 @@ class IndBallL0 : public Function<IndBallL0> {
                                .homogeneous = true,
                                .takes_stored_entries = true,
                                .mirrors = symmetric,
+                               .differentiable_prox = !symmetric,
                                .cost = 4}),
         s_(s),
         diagonal_(diagonal),
@@ -61,6 +63,12 @@ class IndBallL0 : public Function<IndBallL0> {
       return kNaN;
     if (reads_one_triangle(*x.layout)) mirror_lower_triangle(out);
     return 0;
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
+    const auto [keys, free] = is_plain(*x.layout) ? Ranking<T>{x, 0} : rank(x);
+    keep_largest(v, keys.data, Magnitude(), std::min(s_, x.size) + free, out, workspace_);
   }
 
  private:

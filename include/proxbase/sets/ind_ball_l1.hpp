@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/algorithms/level.hpp"
+#include "proxbase/algorithms/level_projection.hpp"
 #include "proxbase/separable/rule.hpp"
 #include "proxbase/sets/ball.hpp"
 
@@ -12,7 +12,7 @@ namespace proxbase {
 class IndBallL1 : public Ball<IndBallL1> {
  public:
   explicit IndBallL1(double r = 1)
-      : Ball("IndBallL1", {.convex = true, .sign_invariant = true}, r) {}
+      : Ball("IndBallL1", {.convex = true, .sign_invariant = true, .many_steps = true}, r) {}
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
@@ -20,15 +20,18 @@ class IndBallL1 : public Ball<IndBallL1> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
-    const Level level = find_level(x, Magnitude(), r(), 0, workspace_);
-    transform(
-        out, [level](auto v) { return thresholded(v, abs(v) < level.pivot, level.excess(abs(v))); },
-        x);
-    return zero_or_nan(level.pivot);
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    projection().derivative<T>(x, v, gamma, out, workspace_.take<T>(x.size));
   }
 
  private:
+  [[nodiscard]] LevelProjection<Magnitude> projection() const { return {r(), 0}; }
+
   Workspace workspace_;
 };
 

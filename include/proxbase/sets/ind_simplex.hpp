@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/algorithms/level.hpp"
+#include "proxbase/algorithms/level_projection.hpp"
 #include "proxbase/sets/ball.hpp"
 
 namespace proxbase {
@@ -12,7 +12,7 @@ namespace proxbase {
 class IndSimplex : public Ball<IndSimplex> {
  public:
   explicit IndSimplex(double r = 1, bool equality = true)
-      : Ball("IndSimplex", {.convex = true}, r), equality_(equality) {}
+      : Ball("IndSimplex", {.convex = true, .many_steps = true}, r), equality_(equality) {}
 
   [[nodiscard]] bool equality() const { return equality_; }
 
@@ -32,18 +32,25 @@ class IndSimplex : public Ball<IndSimplex> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     if (x.size == 0) {
       if (equality_ && r() > 0)
         fail(name(), "the set is empty: x has no entries to add up to ", r());
       return 0;
     }
-    const Level level = find_level(x, Signed(), r(), equality_ ? -kInfinity : 0, workspace_);
-    transform(out, [level](auto v) { return level.excess(v); }, x);
-    return zero_or_nan(level.pivot);
+    return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    projection().derivative<T>(x, v, gamma, out, workspace_.take<T>(x.size));
   }
 
  private:
+  [[nodiscard]] LevelProjection<Signed> projection() const {
+    return {r(), equality_ ? -kInfinity : 0};
+  }
+
   bool equality_;
   Workspace workspace_;
 };

@@ -30,6 +30,12 @@ class IndSphereL2 : public Ball<IndSphereL2> {
     }
     return 0;
   }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
+    const double length = norm_l2<T>(x);
+    radial_derivative(x, v, length, length == 0 ? 0 : r() / length, 0, out);
+  }
 };
 
 }  // namespace proxbase

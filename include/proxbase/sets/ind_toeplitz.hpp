@@ -16,6 +16,7 @@ class IndToeplitz : public Function<IndToeplitz> {
                                  .convex = true,
                                  .indicator = true,
                                  .homogeneous = true,
+                                 .differentiable_prox = true,
                                  .cost = 2}),
         symmetric_(symmetric) {}
 
@@ -49,6 +50,11 @@ class IndToeplitz : public Function<IndToeplitz> {
     const double* const means = diagonal_means(x);
     for (Index line = 0; line < lines; ++line)
       std::copy_n(means - line, length, out.data + line * length);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
+    do_prox(v, gamma, out);
   }
 
  private:

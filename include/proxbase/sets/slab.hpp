@@ -67,6 +67,18 @@ class SlabGeometry {
     return 0;
   }
 
+  /// v inside the slab, and outside it the projection of v onto the parallel plane through zero.
+  template <class T>
+  void derivative(const View<const T>& x, const View<const T>& v, Step<T> gamma,
+                  const View<T>& out) const {
+    const double excess = residual(x);
+    if (std::isnan(excess)) return void(fill_nan(out));
+    if (excess == 0 && lower_ < upper_) return assign(out, v);
+    SlabGeometry parallel = *this;
+    parallel.lower_ = parallel.upper_ = 0;
+    parallel.project(v, gamma, out);
+  }
+
  private:
   /// Enough to cross the whole range of exponents.
   static constexpr int kMostRounds = 48;
@@ -100,6 +112,11 @@ class Slab : public Function<Derived> {
     return geometry_.project(x, gamma, out);
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    geometry_.derivative(x, v, gamma, out);
+  }
+
  protected:
   Slab(std::string_view name, const Parameter& a, double lower, double upper)
       : Function<Derived>(name, {.proximable = true,
@@ -109,6 +126,7 @@ class Slab : public Function<Derived> {
                                  .homogeneous = (lower == 0 || std::isinf(lower)) &&
                                                 (upper == 0 || std::isinf(upper)),
                                  .many_steps = true,
+                                 .differentiable_prox = true,
                                  .cost = 2}),
         geometry_(name, a, lower, upper) {
     this->declare_parameter("a", a.shape());
@@ -128,6 +146,21 @@ class IndHyperplane : public Slab<IndHyperplane> {
   }
 
   [[nodiscard]] double b() const { return geometry().upper(); }
+};
+
+/// The indicator of the slab lower ≤ ⟨a, x⟩ ≤ upper.
+///
+/// Its prox moves a point outside along a. a is as in IndHyperplane; a bound may be infinite.
+class IndHyperslab : public Slab<IndHyperslab> {
+ public:
+  IndHyperslab(const Parameter& a, double lower, double upper)
+      : Slab("IndHyperslab", a, lower, upper) {
+    if (!(lower <= upper && lower < kInfinity && upper > -kInfinity))
+      fail(name(), "the set is empty: lower must not exceed upper, got ", lower, " and ", upper);
+  }
+
+  [[nodiscard]] double lower() const { return geometry().lower(); }
+  [[nodiscard]] double upper() const { return geometry().upper(); }
 };
 
 /// The indicator of the halfspace ⟨a, x⟩ ≤ b.

@@ -19,6 +19,7 @@ class IndAffine : public Function<IndAffine> {
                                .indicator = true,
                                .homogeneous = b.all([](double v) { return v == 0; }),
                                .calls_back = A.is_implicit() && mu,
+                               .differentiable_prox = true,
                                .cost = cost_per_entry(A)}),
         b_(b),
         mu_(mu),
@@ -48,6 +49,13 @@ class IndAffine : public Function<IndAffine> {
                       [&](double* nearest) { set_.project(in_double(x, point_), nearest); });
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
+    write_from_double(out, result_, [&](double* rate) {
+      stepper_.prox(row_space(), in_double(v, point_), kInfinity, rate, 0);
+    });
+  }
+
  private:
   [[nodiscard]] LinearOperator own_copy(const LinearOperator& A) const {
     if (A.is_implicit() && mu_) return A;
@@ -60,6 +68,7 @@ class IndAffine : public Function<IndAffine> {
   Parameter b_;
   std::optional<double> mu_;
   AffineSet set_;
+  EigenStepper stepper_;
   Workspace point_;
   Workspace result_;
 };

@@ -31,12 +31,20 @@ class LeastSquaresLoss : public RegressionLoss<LeastSquaresLoss> {
     });
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
+    write(out, [&](double* rate) {
+      stepper_.prox(diagonalized(), widened(v).data, gamma.scalar, rate, 0);
+    });
+  }
+
  private:
   friend RegressionLoss;
   static constexpr std::string_view kName = "LeastSquaresLoss";
 
   explicit LeastSquaresLoss(Regression regression) : RegressionLoss(kName, std::move(regression)) {
-    declared_traits().proximable = !model().X()->is_implicit();
+    declared_traits().proximable = declared_traits().differentiable_prox =
+        !model().X()->is_implicit();
   }
 
   MadeOnce<Diagonalized> form_;

@@ -58,6 +58,13 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
     return {Checked(), principal_submatrix(A_, kept.listed_indices()), b_.take(kept), c()};
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
+    write(out, [&](double* point) {
+      stepper_.prox(diagonalized(), widened(v).data, gamma.scalar, point, 0);
+    });
+  }
+
  private:
   friend QuadraticForm;
   friend class KronQuadratic;
@@ -70,6 +77,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
       : QuadraticForm(kName,
                       {.proximable = !A.is_implicit(),
                        .calls_back = A.is_implicit(),
+                       .differentiable_prox = true,
                        .cost = cost_per_entry(A)},
                       c),
         A_(A),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/core/function.hpp"
+#include "proxbase/spectral/derivative.hpp"
 #include "proxbase/spectral/eigenvalue_map.hpp"
 #include "proxbase/spectral/singular_value_map.hpp"
 
@@ -78,6 +79,30 @@ class FunctionOfSpectrum : public Function<Derived> {
     return map_spectrum(x, gamma, out, true);
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    if (x.size == 0) return;
+    const auto truncate = [&](View<T> values) {
+      std::fill(values.data + std::min(truncation_.rank, values.size), values.end(), 0);
+    };
+    const auto replace = [&](View<T> values) {
+      this->self().prox_of_values(values, gamma, false);
+      truncate(values);
+    };
+    const auto derivative = [&](View<const T> values, View<const T> along, View<T> rates) {
+      f_.do_prox_jvp(values, along, gamma, rates);
+      truncate(rates);
+    };
+    SpectralDerivative<T>& chain = derivatives_.template in<T>();
+    if constexpr (kIsSymmetric) {
+      chain.of_eigenvalues(matrix_of(x), matrix_of(v), {replace, derivative, this->name()},
+                           matrix_of(out));
+    } else {
+      chain.of_singular_values(matrix_of(x), matrix_of(v), {replace, derivative, this->name()},
+                               matrix_of(out));
+    }
+  }
+
   /// Replaces the values by their proximal point, and returns f there if that is asked for.
   template <class T>
   double prox_of_values(View<T> values, Step<T> gamma, bool with_value) const {
@@ -92,8 +117,10 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .convex = f.is_convex() && truncation.rank == Cut::kAnyRank,
                                  .indicator = f.is_indicator(),
                                  .homogeneous = f.is_homogeneous(),
+                                 .of_singular_values = !kIsSymmetric,
                                  .calls_back = f.traits().calls_back,
                                  .warm_started = truncation.partial || f.traits().warm_started,
+                                 .differentiable_prox = f.traits().differentiable_prox,
                                  .iterative = f.traits().iterative,
                                  .depth = f.traits().depth + 1,
                                  .cost = kCost}),
@@ -146,6 +173,7 @@ class FunctionOfSpectrum : public Function<Derived> {
   F f_;
   Truncation truncation_;
   PerPrecision<Map> maps_;
+  PerPrecision<SpectralDerivative> derivatives_;
   Workspace cleaned_;
 };
 

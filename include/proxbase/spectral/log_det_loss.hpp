@@ -13,8 +13,11 @@ namespace proxbase {
 class LogDetLoss : public Function<LogDetLoss> {
  public:
   explicit LogDetLoss(const Parameter& S, double weight = 1)
-      : Function("LogDetLoss",
-                 {.smooth = true, .proximable = true, .convex = true, .cost = spectral::kCost}),
+      : Function("LogDetLoss", {.smooth = true,
+                                .proximable = true,
+                                .convex = true,
+                                .differentiable_prox = true,
+                                .cost = spectral::kCost}),
         S_(symmetrized(S)),
         weight_(require("weight", weight, kPositive)) {
     declare_shape(S.shape());
@@ -67,6 +70,19 @@ class LogDetLoss : public Function<LogDetLoss> {
     return weight_ * (trace_with<T>(out) + barrier);
   }
 
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    if (x.size == 0) return;
+    const Step<T> step{gamma.scalar * weight_};
+    const auto replace = [&](View<T> values) { barrier_.do_prox<T>(values, step, values); };
+    const auto derivative = [&](View<const T> values, View<const T> along, View<T> rates) {
+      barrier_.do_prox_jvp(values, along, step, rates);
+    };
+    derivatives_.in<T>().of_eigenvalues(spectral::matrix_of(shift(x, step.scalar)),
+                                        spectral::matrix_of(v), {replace, derivative, name()},
+                                        spectral::matrix_of(out));
+  }
+
  private:
   [[nodiscard]] Parameter symmetrized(const Parameter& S) const {
     const Shape& shape = S.shape();
@@ -108,11 +124,17 @@ class LogDetLoss : public Function<LogDetLoss> {
     transform(out, [w = weight_](auto inverse, auto s) { return (s - inverse) * w; }, out, S_);
   }
 
+  template <class T>
+  View<T> shift(View<const T> x, double step) const {
+    const View<T> shifted(scratch_.take<T>(x.size), x);
+    transform(shifted, [step](auto v, auto s) { return multiply_add(s, -step, v); }, x, S_);
+    return shifted;
+  }
+
   /// The prox of −step log det at X − step S. Returns −log det there.
   template <class T>
   double barrier_prox(View<const T> x, double step, View<T> out) const {
-    const View<T> shifted(scratch_.take<T>(x.size), x);
-    transform(shifted, [step](auto v, auto s) { return multiply_add(s, -step, v); }, x, S_);
+    const View<T> shifted = shift(x, step);
     double value = 0;
     const auto replace = [&](View<T> values) {
       value = barrier_.do_value_and_prox<T>(values, {step}, values);
@@ -127,6 +149,7 @@ class LogDetLoss : public Function<LogDetLoss> {
   NegLog barrier_;
   spectral::PerPrecision<linalg::Cholesky> factors_;
   spectral::PerPrecision<spectral::EigenvalueMap> maps_;
+  spectral::PerPrecision<spectral::SpectralDerivative> derivatives_;
   Workspace scratch_;
 };
 

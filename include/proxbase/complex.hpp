@@ -1,0 +1,3 @@
+#pragma once
+
+#include "proxbase/complex/oracles.hpp"

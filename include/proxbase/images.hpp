@@ -1,0 +1,3 @@
+#pragma once
+
+#include "proxbase/images/total_variation_2d.hpp"

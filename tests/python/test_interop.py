@@ -1,0 +1,85 @@
+"""The adapters, inside the real solvers of PyProximal, copt and PyTorch."""
+
+import warnings
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import proxbase as pb
+from proxbase.interop import to_copt, to_pyproximal, to_torch
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # their own deprecations
+    copt, pylops, pyproximal, torch = map(
+        pytest.importorskip, ("copt", "pylops", "pyproximal", "torch")
+    )
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+rng = np.random.default_rng(12)
+X, Y = rng.standard_normal((20, 8)), rng.standard_normal(20)
+LOSS = pb.LeastSquaresLoss(Y, X)
+
+
+def optimum(penalty):
+    beta = cp.Variable(8)
+    cp.Problem(cp.Minimize(cp.sum_squares(X @ beta - Y) / 2 + penalty(beta))).solve(cp.CLARABEL)
+    return beta.value
+
+
+def test_pyproximal():
+    solvers, start, step = pyproximal.optimization, np.zeros(8), 1 / LOSS.lipschitz()
+    f, g = to_pyproximal(LOSS), to_pyproximal(pb.NormL1(2))
+    assert isinstance(g, pyproximal.ProxOperator)
+    lasso = optimum(lambda beta: 2 * cp.norm1(beta))
+    assert_allclose(
+        solvers.primal.ProximalGradient(f, g, start, tau=step, niter=500), lasso, atol=1e-5
+    )
+    assert_allclose(solvers.primal.ADMM(f, g, start, tau=0.1, niter=500)[1], lasso, atol=1e-5)
+    D = pylops.MatrixMult(np.diff(np.eye(8), axis=0))
+    fused = solvers.primaldual.PrimalDual(f, g, D, start, tau=0.1, mu=2.4, niter=1000)
+    assert_allclose(fused, optimum(lambda beta: 2 * cp.tv(beta)), atol=1e-5)
+    assert to_pyproximal(pb.IndBanded(0, 2)).prox(np.ones(4), 1.0).tolist() == [1, 0, 0, 1]
+
+
+def test_copt():
+    f, g, h = map(to_copt, (LOSS, pb.NormL1(2), pb.TotalVariation1D(1)))
+    result = copt.minimize_proximal_gradient(f.f_grad, np.zeros(8), g.prox, jac=True, tol=1e-7)
+    assert_allclose(result.x, optimum(lambda beta: 2 * cp.norm1(beta)), atol=1e-5)
+    result = copt.minimize_three_split(
+        f.f_grad,
+        np.zeros(8),
+        g.prox,
+        h.prox,
+        tol=1e-9,
+        step_size=1 / f.lipschitz,
+        line_search=False,
+    )
+    assert_allclose(result.x, optimum(lambda beta: 2 * cp.norm1(beta) + cp.tv(beta)), atol=1e-5)
+
+
+STEPS = rng.uniform(0.5, 2, (3, 4))
+
+
+@pytest.mark.parametrize(
+    ("f", "gamma"),
+    [
+        (pb.SCAD(0.3), 0.7),
+        (pb.NuclearNorm(), 0.7),
+        (pb.FiberSum(pb.SLOPE([1, 0.5, 0.2, 0.1])), 0.7),
+        (pb.IndSimplex(3), STEPS),
+        (2 * pb.GroupNormL2(0.2, 3), STEPS[0]),
+    ],
+    ids=lambda item: type(item).__name__,
+)
+def test_torch(f, gamma):
+    prox = to_torch(f)
+    x = torch.tensor(np.random.default_rng(1).standard_normal((3, 4)), requires_grad=True)
+    assert_allclose(prox(x, gamma).detach(), f.prox(x.detach().numpy(), gamma))
+    assert torch.autograd.gradcheck(lambda v: prox(v, gamma), x, check_forward_ad=True)
+    single = x.detach().float().requires_grad_()
+    prox(single, gamma).sum().backward()
+    assert single.grad.dtype == torch.float32
+    with pytest.raises(ValueError, match="gamma has no gradient"):
+        prox(x, torch.ones(1, requires_grad=True))

@@ -1,0 +1,109 @@
+"""The derivative of every prox that has one, against finite differences."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import layouts
+import proxbase as pb
+from case import offers
+from table import CASES, every
+
+
+def has_derivative(case):
+    return offers(lambda: case.make().prox_jvp(case.point(), case.point()))
+
+
+def assert_derivative(f, x, v, gamma, prox=None):
+    prox = prox or f.prox
+    differences = (prox(x + 1e-6 * v, gamma) - prox(x - 1e-6 * v, gamma)) / 2e-6
+    assert_allclose(
+        f.prox_jvp(x, v, gamma), differences, rtol=0, atol=1e-6 * max(1, abs(differences).max())
+    )
+
+
+def test_only_iterations_and_mirrored_readers_lack_one():
+    lacking = [c.id for c in CASES if c.make().is_proximable and not has_derivative(c)]
+    exempt = ("IndIntersection", "IterativeSum", "TotalVariation2D", "IndBallL0-symmetric")
+    assert [name for name in lacking if not name.startswith(exempt)] == []
+
+
+@every(has_derivative)
+def test_it_matches_finite_differences(case):
+    f, points = case.make(), case.points(4)
+    v = np.random.default_rng(1).standard_normal(case.shape)
+    for x, gamma in zip(points, (0.1, 0.7, 2.4, 4.2), strict=True):
+        assert_derivative(f, x, v, gamma, case.prox)
+    for steps in (np.exp(v), np.linspace(0.5, 2, 4)):
+        try:
+            f.prox(x, steps)
+        except ValueError:
+            continue
+        assert_derivative(f, x, v[::-1], steps)
+
+
+@every(has_derivative)
+def test_it_takes_any_arrays(case):
+    f, (x, v) = case.make(), case.points(2)
+    expected = f.prox_jvp(x, v, 0.7)
+    for hold in layouts.WRITABLE:
+        held, along = hold(x), hold(v)
+        case.assert_close(f.prox_jvp(held, v, 0.7, out=held).astype(float), expected, ulps=4096)
+        case.assert_close(f.prox_jvp(x, along, 0.7, out=along).astype(float), expected, ulps=4096)
+    single = f.prox_jvp(x.astype(np.float32), v, 0.7)
+    assert single.dtype == np.float32
+    assert_allclose(single, expected, atol=2e-3 * abs(expected).max(initial=1))
+    with pytest.raises(ValueError, match="v must have the shape of x"):
+        f.prox_jvp(x, v[..., None])
+
+
+SIMPLEX = pb.IndSimplex(4)
+REPEATED = {
+    "eigenvalues": (
+        [
+            pb.IndPSD(),
+            pb.TracePSD(0.5),
+            pb.Spectral(SIMPLEX),
+            pb.Spectral(pb.NormL2()),
+            pb.LogDetLoss(np.eye(5)),
+        ],
+        [2, 2, 2, -1, -1],
+    ),
+    "singular values": (
+        [
+            pb.NuclearNorm(0.5),
+            pb.IndBallRank(3),
+            pb.SingularValue(pb.NormL2()),
+            pb.SingularValue(pb.NormLinf()),
+        ],
+        [2, 2, 2, 0, 0],
+    ),
+    "one zero": (
+        [pb.SingularValue(pb.SqrNormL2()), pb.SingularValue(pb.IndBallLinf(1.5))],
+        [3, 2, 1, 1, 0],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", REPEATED)
+def test_repeated_values(kind):
+    rng = np.random.default_rng(2)
+    functions, values = REPEATED[kind]
+    V = np.linalg.qr(rng.standard_normal((5, 5)))[0]
+    U = V if kind == "eigenvalues" else np.linalg.qr(rng.standard_normal((7, 5)))[0]
+    for f in functions:
+        for x in (U * values @ V.T, V * values @ U.T):
+            assert_derivative(f, x, rng.standard_normal(x.shape), 1.0)
+
+
+def test_long_vectors():
+    rng = np.random.default_rng(3)
+    x, v = rng.standard_normal((2, 30_000))
+    capped = pb.Constrained(pb.IndBox(0, 1), pb.IndHyperplane(1, 500))
+    for f in (
+        pb.SparseGroupNormL2(0.3, 0.5, 10),
+        pb.GroupNormLinf(5, 3000),
+        capped,
+        pb.Tilt(pb.Conjugate(pb.NegEntropy()), 1),
+    ):
+        assert_derivative(f, x, v / 100, 0.7)

@@ -51,7 +51,8 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
     const View<T> bounds(buffer.data(), batch);
     find_bounds(batch, x, gamma, bounds);
     for (Index j = 0; j < batch.size; ++j) {
-      clip_derivative<T>(batch.members(x, j), batch.members(v, j), level(batch, j) > 0 ? bounds[j] : kInfinity, batch.members(out, j));
+      clip_derivative<T>(batch.members(x, j), batch.members(v, j),
+                         level(batch, j) > 0 ? bounds[j] : kInfinity, batch.members(out, j));
     }
   }
 

@@ -14,15 +14,20 @@ double clip_mass(const View<const T>& x, double mass, const View<T>& out, T* scr
   return level;
 }
 
-/// The derivative of the clipping at a bound that takes a fixed mass off x: the clipped entries move
-/// together. `out` may be v.
+/// The derivative of the clipping at a bound that takes a fixed mass off x: the clipped entries
+/// move together. `out` may be v.
 template <class T>
 void clip_derivative(const Input<T>& x, const Input<T>& v, double bound, const View<T>& out) {
   if (!(bound > 0)) return write_constant<T>(zero_or_nan(bound), v, out);
   const auto sign = [bound](auto at) { return select(abs(at) > bound, with_sign_of(at, 1), 0); };
   const double rise = sum_of(x, [sign](auto at, auto along) { return sign(at) * along; }, v.data);
   const double clipped = sum_of(x, [sign](auto at) { return abs(sign(at)); });
-  transform(out, [sign, rate = rise / clipped](auto at, auto along) { return select(sign(at) == 0, along, sign(at) * rate); }, x, v);
+  transform(
+      out,
+      [sign, rate = rise / clipped](auto at, auto along) {
+        return select(sign(at) == 0, along, sign(at) * rate);
+      },
+      x, v);
 }
 
 /// The ℓ∞ norm, lam max |xᵢ|.
@@ -44,7 +49,8 @@ class NormLinf : public Norm<NormLinf> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    const Level level = LevelSearch<T>::find(x.data, x.size, Magnitude(), gamma.scalar * lam(), 0, workspace_.take<T>(x.size));
+    const Level level = LevelSearch<T>::find(x.data, x.size, Magnitude(), gamma.scalar * lam(), 0,
+                                             workspace_.take<T>(x.size));
     clip_derivative(x, v, lam() > 0 ? level.value() : kInfinity, out);
   }
 

@@ -116,18 +116,22 @@ EQUAL_OBJECTIVE = """
 def objective(z):
     return f(z) + np.sum((z - x) ** 2) / 2
 goal = 1.001 * objective(pb.TotalVariation2D(0.1, isotropic=f.isotropic, tol=1e-5).prox(x))
-def least(solve, ladder=(3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 180, 256, 360, 512, 720, 1024, 1448)):
+def least(solve, ladder=np.unique(np.geomspace(2, 2048, 31).astype(int)).tolist()):
     return next(effort for effort in ladder if objective(solve(x, effort)) <= goal)
 """
-IMAGE_PEERS = {
-    False: {
-        "copt": "from copt.tv_prox import prox_tv2d\ndef solve(x, k): return prox_tv2d(x.ravel(), 0.1, 512, 512, k, 0).reshape(x.shape)"
-    },
-    True: {
-        "scikit-image": "from skimage.restoration import denoise_tv_chambolle\ndef solve(x, k): return denoise_tv_chambolle(x, 0.1, 0, k)",
-        "PyProximal": "from pyproximal import TV\ndef solve(x, k): return TV(x.shape, 0.1, k, 0).prox(x.ravel(), 1).reshape(x.shape)",
-    },
-}
+COPT = """
+from copt.tv_prox import prox_tv2d
+def solve(x, k): return prox_tv2d(x.ravel(), 0.1, 512, 512, k, 0).reshape(x.shape)
+"""
+SKIMAGE = """
+from skimage.restoration import denoise_tv_chambolle
+def solve(x, k): return denoise_tv_chambolle(x, 0.1, 0, k)
+"""
+PYPROXIMAL = """
+from pyproximal import TV
+def solve(x, k): return TV(x.shape, 0.1, k, 0).prox(x.ravel(), 1).reshape(x.shape)
+"""
+IMAGE_PEERS = {False: {"copt": COPT}, True: {"scikit-image": SKIMAGE, "PyProximal": PYPROXIMAL}}
 
 
 def image(isotropic):
@@ -140,7 +144,8 @@ def image(isotropic):
         )
 
     # A new function each time, so that it starts cold like the peers.
-    ours = f"def solve(x, tol): return pb.TotalVariation2D(0.1, isotropic={isotropic}, tol=tol).prox(x)"
+    function = f"pb.TotalVariation2D(0.1, isotropic={isotropic}, tol=tol)"
+    ours = f"def solve(x, tol): return {function}.prox(x)"
     return Row(
         f"TotalVariation2D 512 × 512 {'isotropic' if isotropic else 'anisotropic'}",
         lambda rng: [noisy_blocks(rng)],

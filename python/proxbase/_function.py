@@ -1,7 +1,7 @@
 """The base of every function. Its oracles are C++ methods, reached without a Python frame."""
 
 import math
-from typing import Any
+from typing import Any, SupportsIndex
 
 import proxbase
 from proxbase._oracles import Oracles
@@ -53,6 +53,10 @@ class Function(Oracles):
             return NotImplemented
         # A chain of additions stays one level deep.
         return proxbase.Sum(*(self.fs if type(self) is proxbase.Sum else [self]), other)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # The default for protocols 0 and 1 builds a bare base object, which pybind11 aborts on.
+        return super().__reduce_ex__(max(2, int(protocol)))
 
     def __getstate__(self) -> Any:
         return vars(self)

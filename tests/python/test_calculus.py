@@ -126,6 +126,7 @@ OF_EIGENVALUES = {
     "interval": (pb.IndBox(-0.5, 1), lambda Z: (0, [Z >> -0.5 * EYE, Z << EYE])),
     "nuclear ball": (pb.IndBallL1(2), lambda Z: (0, [cp.normNuc(Z) <= 2])),
     "density matrices": (pb.IndSimplex(), lambda Z: (0, [Z >> 0, cp.trace(Z) == 1])),
+    "fused eigenvalues": (pb.NormL1Fused(0.5, 0), lambda Z: (0.5 * cp.normNuc(Z), [])),
     "Fantope": (capped(2), lambda Z: (0, [Z >> 0, Z << EYE, cp.trace(Z) == 2])),
     "largest eigenvalues": (pb.Conjugate(capped(2)), lambda Z: (cp.lambda_sum_largest(Z, 2), [])),
 }

@@ -37,6 +37,8 @@ PROXES = {
     "one entry to pool": (pb.IndIsotonic(), [7], 1, [7]),
     "one entry to fuse": (pb.TotalVariation1D(1), [7], 1, [7]),
     "pull dwarfs the data": (pb.NormL1Fused(0, 1e30), [1, 2, 6], 1, [3, 3, 3]),
+    "step times level overflows": (pb.SqrNormL2(1e200, 1), [3], 1e200, [1]),
+    "ratio to the reference overflows": (pb.NegEntropy(), [1e308], 1, [1e308]),
     "step as a one-element array": (pb.NormL1(1), [3], np.float32([0.5]), [2.5]),
 }
 
@@ -49,6 +51,22 @@ def test_prox(f, x, gamma, expected):
 def test_value_uses_the_weights():
     assert pb.NormL1(2, [1, 0, 3])([1, -5, -2]) == 14
     assert pb.NormL1(2, [1, 0, 3])([1, np.inf, -2]) == 14
+
+
+def test_a_box_is_met_to_the_size_of_its_bounds():
+    assert [pb.IndBox(0, 1)([v]) for v in (-1e-12, -1e-6, 1 + 1e-12)] == [0, np.inf, 0]
+
+
+def test_the_slope_of_an_envelope_does_not_cancel():
+    huber = pb.MoreauEnvelope(pb.NormL1(0.3), 1)
+    assert huber.gradient([1e17, -1e9, 0.25]).tolist() == [0.3, -0.3, 0.25]
+
+
+def test_a_refused_fiber_leaves_the_others_unwritten():
+    x = np.array([[3.0, 1], [np.inf, 1]])
+    with pytest.raises(ValueError, match="finite"):
+        pb.FiberSum(pb.Constrained(pb.NormL1(), pb.IndHyperplane(1, 0))).prox(x, out=x)
+    assert x[0].tolist() == [3, 1]
 
 
 def test_a_field_of_a_packed_record_leaves_the_other_intact():

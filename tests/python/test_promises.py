@@ -190,7 +190,7 @@ def test_copies_and_repr_give_the_same_function(case):
             | {"losses": getattr(pb, "losses", None)}
         )
         twins = [eval(repr(f), names)] if "<" not in repr(f) else []
-    twins += [copy.copy(f), copy.deepcopy(f), pickle.loads(pickle.dumps(f))]
+    twins += [copy.copy(f), copy.deepcopy(f), *(pickle.loads(pickle.dumps(f, n)) for n in (0, 5))]
     for twin in twins:
         assert type(twin) is type(f)
         for name, call in array_oracles(twin).items():

@@ -31,7 +31,8 @@ void average_over_runs(T* z, const T* v, Index n, Step<T> gamma, IsPool is_pool)
       const double share = gamma.is_scalar() ? 1 : gamma[first] / gamma[end];
       total += share * v[end];
       weight += share;
-    } while (++end < n && z[end] == z[first]);
+      ++end;
+    } while (end < n && z[end] == z[first]);
     const bool pooled = end - first == 1 || is_pool(first, end - 1);
     for (Index i = first; i < end; ++i) z[i] = pooled ? static_cast<T>(total / weight) : v[i];
   }

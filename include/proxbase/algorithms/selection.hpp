@@ -39,8 +39,8 @@ class Selection {
   T draw_pivot(const T* x, Key key) {
     const auto draw = [&] {
       seed_ = seed_ * 6364136223846793005U + 1442695040888963407U;
-      const T v = key(x[static_cast<Index>(
-          static_cast<double>(seed_ >> 12U) * 0x1p-52 * static_cast<double>(n_ - 1) + 0.5)]);
+      const double place = static_cast<double>(seed_ >> 12U) * 0x1p-52 * static_cast<double>(n_);
+      const T v = key(x[std::min(static_cast<Index>(place), n_ - 1)]);
       return std::isnan(v) ? 0 : v;
     };
     if (n_ < 256) return draw();

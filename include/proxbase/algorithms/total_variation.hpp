@@ -176,7 +176,8 @@ class TotalVariationSolver {
         if (to_the_right) end = std::min(count, end + growth);
         // The side of a border is known only where an earlier window left a jump.
         while (first > 0 && values[first - 1] == values[first]) --first;
-        if ((budget -= end - first) < 0) std::tie(first, end) = std::pair(0, count);
+        budget -= end - first;
+        if (budget < 0) std::tie(first, end) = std::pair(0, count);
         string.solve(first, end, sides[first], sides[end]);
       } while (reversed(first) || reversed(end));
       k = end + 1;

@@ -33,7 +33,8 @@ OmegaRoot<V> scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   // fifth order, is exact to rounding.
   const V inverse_slope = 1 / (mu + guess);
   const V p = mu * inverse_slope;
-  const V log_ratio = log(guess * (1 / q));
+  const V log_ratio =
+      log(min(guess * (1 / q), std::numeric_limits<typename ScalarOf<V>::type>::max()));
   const V r = (v - guess - mu * log_ratio) * inverse_slope;
   const V series =
       polynomial(r, 0.5, polynomial(p, -1. / 3, 0.5), polynomial(p, 0.25, -5. / 6, 5. / 8),

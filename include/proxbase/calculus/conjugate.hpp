@@ -74,6 +74,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     capped_ = capped_simplex_of(core);
     Traits& traits = this->declared_traits();
     traits.smooth = known_ && known_->is_smooth();
+    traits.sloped = known_ && known_->traits().sloped;
     traits.indicator = primal.is_homogeneous();
     traits.homogeneous = primal.is_indicator();
   }

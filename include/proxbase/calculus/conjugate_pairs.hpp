@@ -38,7 +38,7 @@ inline Parameter times(double factor, const Parameter& values) {
 
 /// A wrapper built while a conjugate is taken at run time is erased, so that the types stay few.
 template <class F, class G>
-auto erased_like(G g) {
+auto erased_like(const G& g) {
   if constexpr (std::same_as<F, AnyFunction>) {
     return AnyFunction(g);
   } else {

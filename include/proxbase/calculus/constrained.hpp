@@ -31,6 +31,8 @@ class Constrained : public Composite<Constrained<F, Set>> {
     traits.separable = on_box() != nullptr;
     traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
     traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
+    traits.sloped = on_box() && f_.traits().sloped;
+    traits.may_refuse |= on_box() == nullptr;
     traits.warm_started |= on_hyperplane() != nullptr;
     traits.differentiable_prox = f_.traits().differentiable_prox;
     traits.of_singular_values = f_.traits().of_singular_values;

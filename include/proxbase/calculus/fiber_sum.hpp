@@ -86,9 +86,21 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
     return count;
   }
 
+  /// If a later fiber may yet be refused, the results wait in the workspace.
   template <class T, class Kernel>
   double map(const Layout& x, const Operands<T>& whole, bool /*is_prox*/,
              const Kernel& kernel) const {
+    Operands<T> apart = whole;
+    const Traits& traits = this->traits();
+    if (whole.out && (traits.may_refuse || traits.iterative))
+      apart.out = results_.take<T>(x.shape.size());
+    const double total = over_shares(x, apart, kernel);
+    assign<T>({whole.out, x}, {apart.out, x});
+    return total;
+  }
+
+  template <class T, class Kernel>
+  double over_shares(const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
     const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
     const Index shares = prepare_shares(along);
@@ -181,6 +193,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
   Index axis_;
   Cold<std::vector<Share>> shares_;
   Cold<Index> length_;
+  Workspace results_;
 };
 
 }  // namespace proxbase

@@ -39,6 +39,7 @@ inline Traits in_common(const Traits& a, const Traits& b) {
           .many_steps = a.many_steps && b.many_steps,
           .calls_back = a.calls_back || b.calls_back,
           .warm_started = a.warm_started || b.warm_started,
+          .may_refuse = a.may_refuse || b.may_refuse,
           .differentiable_prox = a.differentiable_prox && b.differentiable_prox,
           .iterative = a.iterative || b.iterative,
           .depth = std::max(a.depth, b.depth),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/calculus/composite.hpp"
+#include "proxbase/separable/rule.hpp"
 
 namespace proxbase {
 
@@ -17,7 +18,9 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
     this->expect(this->is_convex() && this->is_proximable(), "f", this->f(),
                  "convex and proximable");
     Traits& traits = this->declared_traits();
+    has_slopes_ = traits.separable && traits.sloped && !traits.indicator;
     traits.smooth = true;
+    traits.sloped = traits.separable;
     traits.indicator = traits.homogeneous = false;
   }
 
@@ -34,7 +37,23 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
     const Temporary<T> space(nearest_, x.size);
     const double value = approach<T>(x, {space.data(), x}, with_value);
-    transform(out, [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; }, x, space.data());
+    const auto cancels = [](auto v, auto p) { return abs(v - p) < abs(v) * 0x1p-10; };
+    const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
+    const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
+    if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
+      transform(out, slope, x, space.data());
+      return value;
+    }
+    const Temporary<T> left(left_, x.size);
+    const Temporary<T> right(right_, x.size);
+    f().template do_slope<T>({space.data(), x}, Side::Left, {left.data(), x});
+    if (!f().is_smooth())
+      f().template do_slope<T>({space.data(), x}, Side::Right, {right.data(), x});
+    const auto careful = [cancels, slope, mu = mu_](auto v, auto p, auto lower, auto upper) {
+      return select(cancels(v, p), envelope_slope(v, p, mu, lower, upper).first, slope(v, p));
+    };
+    transform(out, careful, x, space.data(), left.data(),
+              f().is_smooth() ? left.data() : right.data());
     return value;
   }
 
@@ -116,7 +135,11 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   }
 
   double mu_;
+  /// Whether f can tell the slopes of its terms, and they say more than the quotient does.
+  bool has_slopes_ = false;
   Workspace nearest_;
+  Workspace left_;
+  Workspace right_;
 };
 
 }  // namespace proxbase

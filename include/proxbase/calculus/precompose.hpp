@@ -90,6 +90,7 @@ class Precompose : public Composite<Precompose<F>> {
             .homogeneous = f.homogeneous,
             .calls_back = f.calls_back || A.is_implicit(),
             .warm_started = f.warm_started,
+            .may_refuse = f.may_refuse,
             .differentiable_prox = f.differentiable_prox,
             .iterative = f.iterative,
             .depth = f.depth,

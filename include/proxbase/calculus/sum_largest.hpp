@@ -16,6 +16,7 @@ class SumLargest : public Function<SumLargest> {
                                 .permutation_invariant = true,
                                 .homogeneous = true,
                                 .warm_started = true,
+                                .may_refuse = true,
                                 .differentiable_prox = true,
                                 .cost = 6}),
         k_(k),

@@ -23,8 +23,7 @@ struct Requirement {
     return value;
   }
 
-  const Parameter& check(std::string_view who, std::string_view argument,
-                         const Parameter& values) const {
+  Parameter check(std::string_view who, std::string_view argument, const Parameter& values) const {
     for (const double value : values.values()) check(who, argument, value);
     return values;
   }
@@ -103,8 +102,8 @@ class Description {
   }
 
   /// Checks a parameter, and notes that it must broadcast to x.
-  PROXBASE_NOINLINE const Parameter& require(std::string_view argument, const Parameter& values,
-                                             const Requirement& requirement) {
+  PROXBASE_NOINLINE Parameter require(std::string_view argument, const Parameter& values,
+                                      const Requirement& requirement) {
     declare_parameter(argument, values.shape());
     return requirement.check(name_, argument, values);
   }

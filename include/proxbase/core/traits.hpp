@@ -39,6 +39,10 @@ struct Traits {
   bool calls_back = false;
   /// Starts each prox from the last, so each sequence of inputs deserves its own copy.
   bool warm_started = false;
+  /// Has `do_slope`.
+  bool sloped = false;
+  /// May throw because of the values of x, and not only its shape.
+  bool may_refuse = false;
   /// Has `do_prox_jvp`.
   bool differentiable_prox = false;
   /// Iterates to a tolerance, and has a `convergence()` to report.

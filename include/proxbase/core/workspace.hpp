@@ -74,8 +74,8 @@ class Workspace {
 /// A block of values on the stack, and a pack more, left uninitialized.
 template <class T>
 struct BlockBuffer {
-  BlockBuffer() {
-  }  // NOLINT(modernize-use-equals-default): `= default` would let BlockBuffer() zero it
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would let BlockBuffer() zero it
+  BlockBuffer() {}
   T* data() { return values.data(); }
 
   alignas(kCacheLine) std::array<T, kBlock + kCacheLine / sizeof(T)> values;

@@ -129,6 +129,7 @@ class GroupPenalty : public Function<Derived> {
   /// For each group that has some, the places in `kept` of its members.
   [[nodiscard]] std::map<Index, std::vector<Index>> members_by_group(const Entries& kept) const {
     std::vector<std::pair<Index, Index>> places;
+    places.reserve(kept.size);
     for (Index i = 0; i < kept.size; ++i) places.emplace_back(kept.indices[i], i);
     std::ranges::sort(places);
     std::map<Index, std::vector<Index>> members;

@@ -12,7 +12,7 @@ class Pattern {
     requires std::constructible_from<Parameter, Source>
   // NOLINTNEXTLINE(google-explicit-constructor): callers pass an array
   Pattern(const Source& source) {
-    const Parameter values(source);
+    const Parameter& values = source;
     std::vector<std::uint8_t> kept(values.values().size());
     std::ranges::transform(values.values(), kept.begin(), [](double v) {
       if (std::isnan(v)) fail("IndPattern", "P must not hold NaN");

@@ -60,14 +60,14 @@ V prox(const Rule& rule, V x, V gamma, Values... values) {
   }
 }
 
-/// Infinite off the domain, whose ends are met to `slack` plus a relative √ε.
+/// Infinite off the domain, whose ends are met to `slack` plus √ε of the larger finite one.
 template <class Rule, Real V, class... Values>
 V value(const Rule& rule, double slack, V x, Values... values) {
   if constexpr (Bounded<Rule, V, Values...>) {
     const auto [lower, upper] = rule.domain(x, values...);
-    const double relative = std::sqrt(kEpsilon<V>);
-    const auto outside =
-        x < lower - (abs(lower) * relative + slack) || x > upper + (abs(upper) * relative + slack);
+    const auto size = [](V end) { return select(abs(end) < kInfinity, abs(end), 0); };
+    const V tolerance = max(size(lower), size(upper)) * std::sqrt(kEpsilon<V>) + slack;
+    const auto outside = x < lower - tolerance || x > upper + tolerance;
     return select(outside, kInfinity, rule.value(clamp(x, lower, upper), values...));
   } else {
     return rule.value(x, values...);
@@ -108,6 +108,17 @@ V prox_derivative(const Rule& rule, V z, V gamma, Values... values) {
 }
 
 }  // namespace term
+
+/// The slope (x − p)/mu of a Moreau envelope cancels when x is large. But it is also a subgradient
+/// at the proximal point p, so the nearest of those takes its place, if rounding explains the
+/// difference.
+template <Real V>
+auto envelope_slope(V x, V p, double mu, V left, V right) {
+  const V quotient = select(x == p, 0, (x - p) / mu);
+  const V subgradient = clamp(quotient, left, right);
+  const auto agrees = abs(subgradient - quotient) * mu <= 16 * kEpsilon<V> * (abs(x) + abs(p));
+  return std::pair(select(agrees, subgradient, quotient), agrees);
+}
 
 /// Soft thresholding: x moved towards zero by `threshold`, and exactly zero if it was nearer.
 template <Real V>

@@ -104,6 +104,7 @@ class Separable : public Function<Derived> {
       : Function<Derived>(name, traits), terms_{rule, {fields...}} {
     Traits& all = this->declared_traits();
     all.proximable = all.separable = all.many_steps = true;
+    all.sloped = kSloped;
     all.differentiable_prox = kCurved;
     all.permutation_invariant = terms_.is_uniform();
   }

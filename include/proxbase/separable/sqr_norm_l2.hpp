@@ -15,7 +15,7 @@ struct SqrNormL2Rule {
   template <Real V>
   V prox(V x, V gamma, V center) const {
     const V kept = 1 / (1 + gamma * lam);
-    return multiply_add(x, kept, center * (gamma * lam * kept));
+    return multiply_add(x, kept, center * (1 / (1 + 1 / (gamma * lam))));
   }
 
   template <Real V>

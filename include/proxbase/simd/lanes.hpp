@@ -124,7 +124,8 @@ void for_each_aligned_pack(const T* array, Index n, const Body& body, const Afte
     for (Index at = 0, size = n < 16 * width ? 0 : head;; size = n - at) {
       if (size > 0) {
         body(PartialLanes<T>{at, size});
-        if ((at += size) == n) return;
+        at += size;
+        if (at == n) return;
         after_head(size);
       }
       for (; at + width <= n; at += width) body(FullLanes<T>{at});

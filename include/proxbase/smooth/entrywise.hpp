@@ -19,6 +19,7 @@ class Entrywise : public Function<Entrywise> {
                                .permutation_invariant = y.is_uniform() && weights.is_uniform(),
                                .many_steps = true,
                                .calls_back = loss.calls_back(),
+                               .sloped = true,
                                .differentiable_prox = true,
                                .cost = 100}),
         loss_(std::move(loss)),

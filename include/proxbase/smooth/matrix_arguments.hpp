@@ -21,7 +21,8 @@ inline std::vector<double> one_for_each(std::string_view who, std::string_view n
     fail(who, name, " must be a number or one for each ", thing, ", of shape ", Shape{count},
          ", got shape ", given.shape());
   }
-  const std::span<const double> values = requirement.check(who, name, given).values();
+  requirement.check(who, name, given);
+  const std::span<const double> values = given.values();
   return std::ssize(values) == count ? std::vector(values.begin(), values.end())
                                      : std::vector(count, values[0]);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/core/any_function.hpp"
+#include "proxbase/separable/rule.hpp"
 #include "proxbase/smooth/any_loss.hpp"
 
 namespace proxbase::losses {
@@ -102,20 +103,15 @@ class Smoothed : public LossMethods<Smoothed> {
   }
 
   /// Replaces each residual r by the slope of the envelope, and `left` by 1 where the proximal
-  /// point p is on a kink and 0 elsewhere. The slope (r − p)/γ cancels when r is large, but it is
-  /// also a subgradient at p, so the nearest one that rounding allows takes its place.
+  /// point p is on a kink and 0 elsewhere.
   void write_slopes(const View<double>& residual, const double* nearest, double* left,
                     const double* right) const {
     for_each_pack<double>(residual.size, [&](auto lanes) {
       const auto r = lanes.load(residual.data);
-      const auto p = lanes.load(nearest);
       const auto lower = lanes.load(left);
       const auto upper = lanes.load(right);
-      const auto quotient = select(r == p, 0, (r - p) / gamma_);
-      const auto subgradient = clamp(quotient, lower, upper);
-      const auto agrees =
-          abs(subgradient - quotient) * gamma_ <= 16 * kEpsilon<double> * (abs(r) + abs(p));
-      lanes.store(residual.data, select(agrees, subgradient, quotient));
+      const auto [slope, agrees] = envelope_slope(r, lanes.load(nearest), gamma_, lower, upper);
+      lanes.store(residual.data, slope);
       lanes.store(left, select(agrees && lower == upper, 0, 1 + zero_or_nan(r)));
     });
   }

@@ -120,6 +120,7 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .of_singular_values = !kIsSymmetric,
                                  .calls_back = f.traits().calls_back,
                                  .warm_started = truncation.partial || f.traits().warm_started,
+                                 .may_refuse = true,
                                  .differentiable_prox = f.traits().differentiable_prox,
                                  .iterative = f.traits().iterative,
                                  .depth = f.traits().depth + 1,
@@ -128,7 +129,7 @@ class FunctionOfSpectrum : public Function<Derived> {
         truncation_(truncation) {
     if (!f_.is_proximable())
       fail<TypeError>(name, "f must have a prox, but ", f_.name(), " has none");
-    if (!f_.is_permutation_invariant() || f_.traits().takes_tuples) {
+    if (!f_.is_permutation_invariant()) {
       fail<TypeError>(name, "f must not depend on the order of its entries, but this ", f_.name(),
                       " is not known to be permutation invariant");
     }

@@ -16,6 +16,7 @@ class LogDetLoss : public Function<LogDetLoss> {
       : Function("LogDetLoss", {.smooth = true,
                                 .proximable = true,
                                 .convex = true,
+                                .may_refuse = true,
                                 .differentiable_prox = true,
                                 .cost = spectral::kCost}),
         S_(symmetrized(S)),

@@ -12,6 +12,15 @@ auto violates(double direction, V sum, V weight, V next_sum, V next_weight) {
   return (sum * next_weight - next_sum * weight) * direction > 0;
 }
 
+/// The same for a pack of pools from a position on.
+inline auto violations(double direction, const double* sums, const double* weights) {
+  using V = Pools::V;
+  return [=](Index at) {
+    return violates(direction, V::load(sums + at), V::load(weights + at), V::load(sums + at + 1),
+                    V::load(weights + at + 1));
+  };
+}
+
 /// The classical stack makes the merges that are left, and the means are written. `weights` is the
 /// sizes of the pools, or an array of its own.
 template <class T>
@@ -54,11 +63,7 @@ template <class T>
 void isotonic_regression(const T* x, Index n, double direction, T* out,
                          const Workspace& workspace) {
   const auto criterion = [&](const Pools& chunk) {
-    return [=](Index at) {
-      using V = Pools::V;
-      return detail::violates(direction, V::load(chunk.sum + at), V::load(chunk.size + at),
-                              V::load(chunk.sum + at + 1), V::load(chunk.size + at + 1));
-    };
+    return detail::violations(direction, chunk.sum, chunk.size);
   };
   const Pools pools = Pools::of(x, n, criterion, workspace);
   detail::finish_pooling(pools, pools.size, direction, out, n);
@@ -68,13 +73,19 @@ void isotonic_regression(const T* x, Index n, double direction, T* out,
 template <class T>
 void isotonic_regression(const T* x, const T* steps, Index n, double direction, T* out,
                          const Workspace& workspace) {
-  auto* const memory = workspace.take<double>(3 * n);
-  const Pools pools{memory, memory + n, n};
-  double* const weights = memory + 2 * n;
+  const Index room = n + Pools::kPadding;
+  auto* const memory = workspace.take<double>(3 * room);
+  Pools pools{memory, memory + room, n};
+  double* const weights = memory + 2 * room;
   for (Index i = 0; i < n; ++i) {
     weights[i] = static_cast<double>(steps[0]) / steps[i];
     pools.sum[i] = weights[i] * x[i];
     pools.size[i] = 1;
+  }
+  for (Index before = 2 * n; 7 * (before - pools.count) > before;) {
+    before = std::exchange(
+        pools.count,
+        Pools::sweep(pools, detail::violations(direction, pools.sum, weights), weights));
   }
   detail::finish_pooling(pools, weights, direction, out, n);
 }

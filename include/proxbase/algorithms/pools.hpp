@@ -70,6 +70,32 @@ struct Pools {
     }
   }
 
+  /// Merges the pools that `joins` names with the next, and their entries in any `others`.
+  template <class Joins, class... Others>
+  PROXBASE_KERNEL static Index sweep(Pools pools, Joins joins, Others*... others) {
+    const auto [sum, size, count] = pools;
+    const auto first_lanes = [](Index n) { return (1U << std::min(n, V::width)) - 1; };
+    Index kept = 0;
+    unsigned absorbed = 0;
+    for (Index at = 0; at < count; at += V::width) {
+      // A pool takes part in one merge a sweep: those at even lanes come first.
+      const unsigned wanted = joins(at).bits() & first_lanes(count - 1 - at) & ~absorbed;
+      const unsigned even = wanted & 0x5555U;
+      const unsigned chosen = wanted & ~(even << 1U | even >> 1U);
+      const unsigned staying = ~(chosen << 1U | absorbed) & first_lanes(count - at);
+      const auto merged = [&](const double* values) {
+        return V::load(values + at) + select(mask_of(chosen), V::load(values + at + 1), 0);
+      };
+      const V sums = merged(sum);
+      const V sizes = merged(size);
+      compress(sums, staying, sum + kept);
+      (compress(merged(others), staying, others + kept), ...);
+      kept += compress(sizes, staying, size + kept);
+      absorbed = chosen >> (V::width - 1);
+    }
+    return kept;
+  }
+
  private:
   /// Sweeps until fewer than `enough` pools are left, or returns false once sweeping stops paying.
   /// Each sweep but the last removes a share, so the work is linear.
@@ -90,30 +116,6 @@ struct Pools {
       V(0).store(sum + at);
       V(1e-60).store(size + at);
     }
-  }
-
-  template <class Joins>
-  PROXBASE_KERNEL static Index sweep(Pools pools, Joins joins) {
-    const auto [sum, size, count] = pools;
-    const auto first_lanes = [](Index n) { return (1U << std::min(n, V::width)) - 1; };
-    Index kept = 0;
-    unsigned absorbed = 0;
-    for (Index at = 0; at < count; at += V::width) {
-      // A pool takes part in one merge a sweep: those at even lanes come first.
-      const unsigned wanted = joins(at).bits() & first_lanes(count - 1 - at) & ~absorbed;
-      const unsigned even = wanted & 0x5555U;
-      const unsigned chosen = wanted & ~(even << 1U | even >> 1U);
-      const unsigned staying = ~(chosen << 1U | absorbed) & first_lanes(count - at);
-      const auto merged = [&](const double* values) {
-        return V::load(values + at) + select(mask_of(chosen), V::load(values + at + 1), 0);
-      };
-      const V sums = merged(sum);
-      const V sizes = merged(size);
-      compress(sums, staying, sum + kept);
-      kept += compress(sizes, staying, size + kept);
-      absorbed = chosen >> (V::width - 1);
-    }
-    return kept;
   }
 };
 

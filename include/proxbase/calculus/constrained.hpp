@@ -35,7 +35,7 @@ class Constrained : public Composite<Constrained<F, Set>> {
     traits.may_refuse |= on_box() == nullptr;
     traits.warm_started |= on_hyperplane() != nullptr;
     traits.differentiable_prox = f_.traits().differentiable_prox;
-    traits.of_singular_values = f_.traits().of_singular_values;
+    traits.of_singular_values = f_.traits().of_singular_values && set_.traits().of_singular_values;
     traits.cost += on_box() ? 0.5 : 4;
     if (on_box()) check_domain_meets(*on_box());
     if (on_hyperplane() && on_hyperplane()->orthant())

@@ -8,47 +8,77 @@
 
 namespace proxbase {
 
+namespace detail {
+
+/// The two packs of real numbers that hold a pack of complex ones.
+template <class T>
+std::pair<FullLanes<T>, FullLanes<T>> halves(FullLanes<T> lanes) {
+  return {{2 * lanes.at}, {2 * lanes.at + Pack<T>::width}};
+}
+
+/// Up to a whole pack at the end of an array.
+template <class T>
+struct TailLanes {
+  Index at;
+  Index size;
+
+  Pack<T> load(const T* array) const {
+    return size < Pack<T>::width ? PartialLanes<T>{at, size}.load(array)
+                                 : FullLanes<T>{at}.load(array);
+  }
+  void store(T* array, Pack<T> values) const {
+    size < Pack<T>::width ? PartialLanes<T>{at, size}.store(array, values)
+                          : FullLanes<T>{at}.store(array, values);
+  }
+};
+
+template <class T>
+std::pair<TailLanes<T>, TailLanes<T>> halves(PartialLanes<T> lanes) {
+  const Index first = std::min(2 * lanes.size, Pack<T>::width);
+  return {{2 * lanes.at, first}, {2 * lanes.at + first, 2 * lanes.size - first}};
+}
+
+}  // namespace detail
+
 /// Writes the magnitudes of n complex numbers, given as pairs.
 template <class T>
 PROXBASE_KERNEL void split_magnitudes(const T* pairs, Index n, T* out) {
-  using V = Pack<T>;
   using Limits = std::numeric_limits<T>;
+  const auto is_unsafe = [](auto squares) {
+    return squares < Limits::min() / Limits::epsilon() || squares == kInfinity;
+  };
   for_each_pack<T>(n, [&](auto lanes) {
-    const T* const first = pairs + 2 * lanes.at;
-    const Index count = std::min(V::width, n - lanes.at);
-    const auto half = [&](Index at) {
-      return 2 * count >= at + V::width
-                 ? V::load(first + at)
-                 : PartialLanes<T>{at, std::max<Index>(2 * count - at, 0)}.load(first);
-    };
-    const V a = half(0);
-    const V b = half(V::width);
-    const V squares = add_pairs(a * a, b * b);
+    const auto [first, second] = detail::halves(lanes);
+    const Pack<T> a = first.load(pairs);
+    const Pack<T> b = second.load(pairs);
+    const Pack<T> squares = add_pairs(a * a, b * b);
     lanes.store(out, sqrt(squares));
-    const auto underflows =
-        squares < Limits::min() / Limits::epsilon() && add_pairs(abs(a), abs(b)) > 0;
-    const unsigned careful = (underflows || squares == kInfinity).bits();
-    for (Index i = 0; careful != 0 && i < count; ++i) {
-      if ((careful >> i & 1U) != 0) out[lanes.at + i] = std::hypot(first[2 * i], first[2 * i + 1]);
+    if (!any(is_unsafe(squares))) return;
+    for (unsigned left = (is_unsafe(squares) && add_pairs(abs(a), abs(b)) > 0).bits(); left != 0;
+         left &= left - 1) {
+      const Index i = lanes.at + std::countr_zero(left);
+      out[i] = std::hypot(pairs[2 * i], pairs[2 * i + 1]);
     }
   });
 }
 
-/// Writes numbers with the phases of `pairs` and the magnitudes `after`. It spoils `before`, their
-/// present magnitudes, which needs a pack of padding. A zero counts as real.
+/// Writes numbers with the phases of `pairs`, whose magnitudes are `before`, and the magnitudes
+/// `after`. A zero counts as real.
 template <class T>
-void restore_phases(const T* pairs, const View<T>& before, const Input<T>& after, T* out) {
-  const auto ratio = [](auto old, auto now) {
-    return Evaluated<Pack<T>>{select(old == 0 && !(now == 0), 1, 0),
-                              select(now == old, 1, now / old)};
-  };
-  const bool some_leave_zero = transform_and_sum(before, ratio, before, after) > 0;
-  Repeater<T> repeated(before.data, 2);
-  for_each_pack<T>(2 * before.size,
-                   [&](auto lanes) { lanes.store(out, lanes.load(pairs) * repeated.next()); });
-  for (Index i = 0; some_leave_zero && i < before.size; ++i) {
-    if (std::isinf(before[i])) std::tie(out[2 * i], out[2 * i + 1]) = std::pair(after[i], 0);
-  }
+PROXBASE_KERNEL void restore_phases(const T* pairs, Index n, const T* before, const T* after,
+                                    T* out) {
+  for_each_pack<T>(n, [&](auto lanes) {
+    const Pack<T> old = lanes.load(before);
+    const Pack<T> now = lanes.load(after);
+    const Pack<T> ratio = select(now == old, 1, now / old);
+    const auto [first, second] = detail::halves(lanes);
+    first.store(out, first.load(pairs) * doubled<false>(ratio));
+    second.store(out, second.load(pairs) * doubled<true>(ratio));
+    for (unsigned left = (old == 0 && now > 0).bits(); left != 0; left &= left - 1) {
+      const Index i = lanes.at + std::countr_zero(left);
+      std::tie(out[2 * i], out[2 * i + 1]) = std::pair(after[i], T{0});
+    }
+  });
 }
 
 }  // namespace proxbase

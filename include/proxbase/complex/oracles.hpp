@@ -14,6 +14,12 @@ namespace detail {
 template <class T, class F>
 double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
                      const View<const std::complex<T>>& x, Step<T> gamma, std::complex<T>* out) {
+  // What depends on neither phases nor singular vectors depends on the norm, which the parts share.
+  if (f.traits().of_singular_values && gamma.is_scalar() && f.parameter_shape().rank() == 0) {
+    const Layout parts{{2 * x.size}};
+    return run_oracle<T>(f, oracle, {reinterpret_cast<const T*>(x.data), parts}, gamma,
+                         {reinterpret_cast<T*>(out), parts});
+  }
   return f.over_blocks(x.size, [&](Index offset, Index count) {
     const Entries block = x.part(offset, count);
     const auto* const pairs = reinterpret_cast<const T*>(x.data + offset);
@@ -23,7 +29,7 @@ double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
     const double value =
         run_oracle<T>(f, oracle, {before.data(), block}, gamma.part(offset), {after.data(), block});
     if (oracle != Oracle::Value)
-      restore_phases<T>(pairs, {before.data(), block}, {after.data(), block},
+      restore_phases<T>(pairs, count, before.data(), after.data(),
                         reinterpret_cast<T*>(out + offset));
     return value;
   });
@@ -77,6 +83,8 @@ double on_complex(const F& f, const Staging& staging, Oracle oracle,
   const bool writes = oracle != Oracle::Value;
   const Layout layout = writes ? layout_of(x, out) : layout_of(x);
   f.check(layout);
+  if (!f.is_sign_invariant() && x.shape.rank() != 2)
+    fail(f.name(), "a complex x must be a matrix, got shape ", x.shape);
   if (writes && out.shape != x.shape)
     fail(f.name(), "out must have shape ", x.shape, ", got ", out.shape);
   const Step<T> step = staged_step<T>(f, gamma, layout, out, staging.steps);

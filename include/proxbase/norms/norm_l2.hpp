@@ -9,7 +9,9 @@ namespace proxbase {
 /// Its prox shortens x by γ lam, or to zero. lam ≥ 0.
 class NormL2 : public Norm<NormL2> {
  public:
-  explicit NormL2(double lam = 1) : Norm("NormL2", lam) {}
+  explicit NormL2(double lam = 1) : Norm("NormL2", lam) {
+    declared_traits().of_singular_values = true;
+  }
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {

@@ -33,6 +33,11 @@ struct MCPRule {
   }
 
   template <Real V>
+  auto is_kink(V x, V weight) const {
+    return x == 0 && lam * weight > 0;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, max(lam * weight - abs(x) / a, 0));
   }

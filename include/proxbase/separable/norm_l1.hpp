@@ -20,6 +20,11 @@ struct NormL1Rule {
   }
 
   template <Real V>
+  auto is_kink(V x, V weight) const {
+    return x == 0 && lam * weight > 0;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     return even_slopes(x, lam * weight);
   }

@@ -20,6 +20,7 @@ struct Interval {
 ///     V prox(V x, V gamma)                         or `Evaluated<V> value_and_prox(V x, V gamma)`
 ///     Interval<V> slopes(V x)                      optional: the derivatives from left and right
 ///     V curvature(V x)                             optional; or `kPiecewiseLinear` for 0
+///     auto is_kink(V x)                            optional, if that is quicker than the slopes
 ///     Interval<V> domain(V x)                      optional; x is there for its type
 template <class Rule, class... Values>
 concept ScalarRule = std::copyable<Rule> && requires(const Rule& rule, double x, Values... values) {
@@ -99,11 +100,18 @@ V curvature(const Rule& rule, V x, Values... values) {
 /// x more slowly the more the term curves.
 template <class Rule, Real V, class... Values>
 V prox_derivative(const Rule& rule, V z, V gamma, Values... values) {
-  const auto [left, right] = slopes(rule, z, values...);
+  const auto rests = [&] {
+    if constexpr (requires { rule.is_kink(z, values...); }) {
+      return rule.is_kink(z, values...);
+    } else {
+      const auto [left, right] = slopes(rule, z, values...);
+      return left < right;
+    }
+  }();
   if constexpr (requires { rule.curvature(z, values...); }) {
-    return select(left < right, 0, 1 / multiply_add(gamma, curvature(rule, z, values...), 1));
+    return select(rests, 0, 1 / multiply_add(gamma, curvature(rule, z, values...), 1));
   } else {
-    return select(left < right, 0, zero_or_nan(z) + 1);
+    return select(rests, 0, zero_or_nan(z) + 1);
   }
 }
 

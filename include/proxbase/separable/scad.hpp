@@ -41,6 +41,11 @@ struct SCADRule {
   }
 
   template <Real V>
+  auto is_kink(V x, V weight) const {
+    return x == 0 && lam * weight > 0;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V weight) const {
     const V level = lam * weight;
     return even_slopes(x, clamp((a * level - abs(x)) / (a - 1), 0, level));

@@ -80,12 +80,16 @@ struct Terms {
   template <class T>
   void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
                 const View<T>& out) const {
-    prox(x, gamma, out);
-    const auto op = [rule = rule](auto direction, auto... at) {
-      return direction * term::prox_derivative(rule, at...);
+    const auto op = [rule = rule](auto direction, auto at, auto... rest) {
+      return direction * term::prox_derivative(rule, term::prox(rule, at, rest...), rest...);
     };
-    std::apply([&](const auto&... each) { transform(out, op, v, out.data, gamma, each...); },
-               fields);
+    if (gamma.is_scalar() && is_uniform()) {
+      std::apply(
+          [&](const auto&... each) { transform(out, op, v, x, gamma.rounded(), each.scalar()...); },
+          fields);
+    } else {
+      std::apply([&](const auto&... each) { transform(out, op, v, x, gamma, each...); }, fields);
+    }
   }
 
  private:

@@ -10,7 +10,8 @@ namespace proxbase {
 class IndBallL2 : public Ball<IndBallL2> {
  public:
   explicit IndBallL2(double r = 1)
-      : Ball("IndBallL2", {.convex = true, .sign_invariant = true}, r) {}
+      : Ball("IndBallL2", {.convex = true, .sign_invariant = true, .of_singular_values = true}, r) {
+  }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {

@@ -10,7 +10,7 @@ namespace proxbase {
 class IndSphereL2 : public Ball<IndSphereL2> {
  public:
   explicit IndSphereL2(double r = 1)
-      : Ball("IndSphereL2", {.sign_invariant = true}, r, kPositive) {}
+      : Ball("IndSphereL2", {.sign_invariant = true, .of_singular_values = true}, r, kPositive) {}
 
   template <class T>
   double do_value(View<const T> x, double slack) const {

@@ -174,6 +174,27 @@ Pack<T> add_pairs(Pack<T> a, Pack<T> b) {
 #endif
 }
 
+/// Each lane twice: those of the first half of `values`, or with `Second` of the other.
+template <bool Second, Precision T>
+Pack<T> doubled(Pack<T> values) {
+  using V = Pack<T>;
+#if defined(EIGEN_VECTORIZE_AVX512)
+  if constexpr (std::same_as<T, float>) {
+    const __m512i twice = _mm512_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7);
+    return V::of(_mm512_permutexvar_ps(_mm512_add_epi32(twice, _mm512_set1_epi32(Second ? 8 : 0)),
+                                       values.raw));
+  } else {
+    const __m512i twice = _mm512_setr_epi64(0, 0, 1, 1, 2, 2, 3, 3);
+    return V::of(_mm512_permutexvar_pd(_mm512_add_epi64(twice, _mm512_set1_epi64(Second ? 4 : 0)),
+                                       values.raw));
+  }
+#else
+  std::array<T, V::width> lanes;
+  values.store(lanes.data());
+  return V::of(packet::ploaddup<typename V::Register>(lanes.data() + (Second ? V::width / 2 : 0)));
+#endif
+}
+
 /// Lane i of the result is the sum of the lanes of `pack(first + i)`.
 template <Precision T, Index Count = Pack<T>::width, class Source>
 Pack<T> lane_sums(const Source& pack, Index first) {

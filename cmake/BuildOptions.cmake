@@ -6,7 +6,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 function(proxbase_compile_for target isa)
   target_link_libraries(${target} PRIVATE proxbase::proxbase)
   if(MSVC)
-    target_compile_options(${target} PRIVATE /utf-8 /bigobj)
+    target_compile_options(${target} PRIVATE /bigobj)
     return()
   endif()
   # A formula must round alike wherever it is inlined, so only explicit multiply-adds are fused.

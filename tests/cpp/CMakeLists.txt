@@ -1,22 +1,24 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-set(PROXBASE_TEST_ISA baseline CACHE STRING "The instruction set of the C++ tests")
+function(add_tests name sanitizers)
+  add_executable(${name} ${ARGN})
+  proxbase_compile_for(${name} ${PROXBASE_TEST_ISA})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  # With Eigen's assertions, and quick to compile.
+  target_compile_options(${name} PRIVATE -Og -UNDEBUG)
+  if(PROXBASE_SANITIZE)
+    target_compile_options(${name} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
+  endif()
+  gtest_discover_tests(${name} TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST)
+endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(proxbase_tests ${sources})
+add_tests(proxbase_tests address,undefined ${sources})
 
 # What uses linear algebra is tested once more, on LAPACK in place of Eigen.
-list(FILTER sources INCLUDE REGEX "/(linalg|spectral)\\.cpp$")
-add_executable(proxbase_lapack_tests ${sources})
+add_tests(proxbase_lapack_tests address,undefined linalg.cpp spectral.cpp)
 proxbase_link_lapack(proxbase_lapack_tests PRIVATE)
 
-foreach(tests proxbase_tests proxbase_lapack_tests)
-  proxbase_compile_for(${tests} ${PROXBASE_TEST_ISA})
-  target_link_libraries(${tests} PRIVATE GTest::gtest_main)
-  if(NOT MSVC)
-    # With Eigen's assertions, and quick to compile.
-    target_compile_options(${tests} PRIVATE -O1 -UNDEBUG)
-  endif()
-  gtest_discover_tests(${tests} TEST_PREFIX "${tests}.")
-endforeach()
+add_tests(proxbase_thread_tests thread test_threads.cpp)

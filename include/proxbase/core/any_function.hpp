@@ -50,6 +50,11 @@ struct Holder : Erased {
   F f;
 };
 
+// Each precision hides the other's kernels here, which is harmless: all calls go through Erased.
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Woverloaded-virtual"
+#endif
 template <class T, class Base>
 struct Forwarding : Base {
   using Base::Base;
@@ -84,6 +89,9 @@ struct Forwarding : Base {
   void kkt_violation(const View<const T>& g, T* out) const final { f.do_kkt_violation(g, out); }
   void lla_weights(const View<const T>& x, T* out) const final { f.do_lla_weights(x, out); }
 };
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
 
 template <class F>
 struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {

@@ -28,6 +28,19 @@ class Function(Oracles):
     For a function of your own, subclass it and define `_value(x)` with `_prox(x, gamma)`,
     `_gradient(x)` or both, and `_lipschitz()` if you know it. Declare traits, and `shape`, as class
     attributes (`is_convex = True`); they are false by default.
+
+    Example::
+
+        class Quartic(pb.Function):
+            is_convex = True
+
+            def _value(self, x):
+                return np.sum(x**4)
+
+            def _gradient(self, x):
+                return 4 * x**3
+
+        Quartic().value_and_gradient([3.0, -0.5, 2.0])
     """
 
     __array_ufunc__ = None  # so that np.float64(2) * f comes here
@@ -92,6 +105,17 @@ class SeparableFunction(Function):
 
     Its `_value`, `_prox` and `_gradient` work entrywise on a whole array at a time, or on a vector
     of some entries. `gamma` is a number or an array of the shape of x.
+
+    Example::
+
+        class PositivePart(pb.SeparableFunction):
+            def _value(self, x):
+                return np.maximum(x, 0)
+
+            def _prox(self, x, gamma):
+                return x - np.clip(x, 0, gamma)
+
+        PositivePart().prox([3.0, -0.5, 2.0])
     """
 
 

@@ -10,7 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from proxbase._arrays import as_real
-from proxbase._classes import DESCRIPTIONS
+from proxbase._classes import docstring
 from proxbase._loader import core
 from proxbase._storage import Storage
 
@@ -44,10 +44,10 @@ class Iterate(Storage, NDArrayOperatorsMixin):
 
     _kind: str
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, example: tuple[str, ...] = ()) -> None:
         if cls.__module__ == __name__:
-            cls.__module__, cls.__doc__ = "proxbase", DESCRIPTIONS[cls.__name__]
-            cls._kind = cls.__name__
+            cls.__module__, cls._kind = "proxbase", cls.__name__
+            cls.__doc__ = docstring(cls.__name__, *example, "pb.NormL1().prox(x, out=x)")
 
     def __init__(self, source: Any, groups: Any, dtype: DTypeLike | None) -> None:
         """`source` is a shape if it is an int or a tuple, and data otherwise."""
@@ -118,17 +118,19 @@ class Iterate(Storage, NDArrayOperatorsMixin):
         return f"<{self._kind} of shape {self.shape} and dtype {self.dtype}, {active}>"
 
 
-class SparseIterate(Iterate):
+class SparseIterate(Iterate, example=("x = pb.SparseIterate(1000)", "x[7] = 3")):
     def __init__(self, shape: ArrayLike, *, dtype: DTypeLike | None = None) -> None:
         super().__init__(shape, None, dtype)
 
 
-class SymmetricSparseIterate(Iterate):
+class SymmetricSparseIterate(
+    Iterate, example=("x = pb.SymmetricSparseIterate(100)", "x[2, 7] = 3")
+):
     def __init__(self, p: ArrayLike, *, dtype: DTypeLike | None = None) -> None:
         super().__init__((p, p) if isinstance(p, Integral) else p, None, dtype)
 
 
-class AtomIterate(Iterate):
+class AtomIterate(Iterate, example=("x = pb.AtomIterate(1000, groups=2)", "x.atom(7)[:] = 3, 4")):
     def __init__(self, p: ArrayLike, groups: Any, *, dtype: DTypeLike | None = None) -> None:
         super().__init__(p, groups, dtype)
 

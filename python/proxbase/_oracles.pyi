@@ -4,13 +4,13 @@ from typing import Any, SupportsIndex, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from proxbase._storage import Storage
+from proxbase._storage import Pybind11Type, Storage
 
 _Iterate = TypeVar("_Iterate", bound=Storage)
 _Array: TypeAlias = NDArray[np.inexact[Any]]
 _Shape: TypeAlias = int | Sequence[int] | None
 
-class Oracles:
+class Oracles(metaclass=Pybind11Type):
     @property
     def is_smooth(self) -> bool: ...
     @property

@@ -1,11 +1,15 @@
-from typing import Any, SupportsIndex, TypeVar
+from abc import ABCMeta
+from typing import Any, SupportsIndex, TypeVar, type_check_only
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _Self = TypeVar("_Self")
 
-class Storage:
+@type_check_only
+class Pybind11Type(ABCMeta): ...  # so as not to clash with the stub of NumPy's mixin
+
+class Storage(metaclass=Pybind11Type):
     def __init__(self, kind: str, shape: Any, single: bool, groups: Any) -> None: ...
     @property
     def shape(self) -> tuple[int, ...]: ...

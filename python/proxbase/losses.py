@@ -1,12 +1,12 @@
 """The losses ℓ(η, y) of one observation y at its linear predictor η, for GLMLoss."""
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from proxbase._arrays import as_real
-from proxbase._classes import DESCRIPTIONS
+from proxbase._classes import docstring
 from proxbase._function import Function
 from proxbase._loader import core
 
@@ -29,18 +29,15 @@ def _rebuild(name: str, *arguments: Any) -> "ScalarLoss":
     return loss
 
 
-def _parameter(position: int) -> Any:
-    return property(lambda self: self._loss.describe()[1 + position])
-
-
 class ScalarLoss:
     """A convex function of η. Its methods take numbers or arrays, which broadcast together."""
 
     _loss: Any
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, example: str = "") -> None:
         if cls.__module__ == __name__:
-            cls.__doc__ = DESCRIPTIONS[cls.__name__]
+            call = f"loss = pb.losses.{cls.__name__}({example})"
+            cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
 
     def __call__(self, eta: ArrayLike, y: ArrayLike) -> Any:
         return self._evaluate(eta, y, 0)[0]
@@ -62,6 +59,9 @@ class ScalarLoss:
     def curvature(self) -> float:
         """An upper bound on the second derivative; inf if there is none."""
         return float(self._loss.curvature())
+
+    def _parameter(self, position: int) -> Any:
+        return self._loss.describe()[1 + position]
 
     def _evaluate(self, eta: ArrayLike, y: ArrayLike, *orders: int) -> list[Any]:
         who = type(self).__name__
@@ -101,8 +101,10 @@ class Poisson(ScalarLoss):
         self._loss = core.Loss("Poisson", ())
 
 
-class Huber(ScalarLoss):
-    delta: float = _parameter(0)
+class Huber(ScalarLoss, example="1.0"):
+    @property
+    def delta(self) -> float:
+        return cast(float, self._parameter(0))
 
     def __init__(self, delta: float) -> None:
         self._loss = core.Loss("Huber", (delta,))
@@ -113,18 +115,31 @@ class SquaredHinge(ScalarLoss):
         self._loss = core.Loss("SquaredHinge", ())
 
 
-class SmoothCheck(ScalarLoss):
-    tau: float = _parameter(0)
-    h: float = _parameter(1)
+class SmoothCheck(ScalarLoss, example="0.25, h=0.5"):
+    @property
+    def tau(self) -> float:
+        return cast(float, self._parameter(0))
+
+    @property
+    def h(self) -> float:
+        return cast(float, self._parameter(1))
 
     def __init__(self, tau: float, h: float) -> None:
         self._loss = core.Loss("SmoothCheck", (tau, h))
 
 
-class ConvolutionCheck(ScalarLoss):
-    tau: float = _parameter(0)
-    h: float = _parameter(1)
-    kernel: str = _parameter(2)
+class ConvolutionCheck(ScalarLoss, example="0.25, h=0.5"):
+    @property
+    def tau(self) -> float:
+        return cast(float, self._parameter(0))
+
+    @property
+    def h(self) -> float:
+        return cast(float, self._parameter(1))
+
+    @property
+    def kernel(self) -> str:
+        return cast(str, self._parameter(2))
 
     def __init__(
         self, tau: float, h: float, *, kernel: Literal["epanechnikov", "uniform"] = "epanechnikov"
@@ -132,9 +147,14 @@ class ConvolutionCheck(ScalarLoss):
         self._loss = core.Loss("ConvolutionCheck", (tau, h, kernel))
 
 
-class Smoothed(ScalarLoss):
-    phi: Function = _parameter(0)
-    gamma: float = _parameter(1)
+class Smoothed(ScalarLoss, example="pb.NormL1(), gamma=0.5"):
+    @property
+    def phi(self) -> Function:
+        return cast(Function, self._parameter(0))
+
+    @property
+    def gamma(self) -> float:
+        return cast(float, self._parameter(1))
 
     def __init__(self, phi: Function, gamma: float) -> None:
         self._loss = core.Loss("Smoothed", (phi, gamma))

@@ -1,5 +1,6 @@
 """A row of the table: a function, and what is known of it without asking proxbase."""
 
+import inspect
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -95,3 +96,15 @@ def offers(call):
 def public_classes():
     members = (getattr(pb, name) for name in pb.__all__)
     return [c for c in members if isinstance(c, type) and hasattr(c, "_fields")]
+
+
+def documented_classes():
+    """The functions, the scalar losses and the iterates."""
+    losses = [getattr(pb.losses, name) for name in pb.losses.__all__ if name != "ScalarLoss"]
+    iterates = [pb.SparseIterate, pb.SymmetricSparseIterate, pb.AtomIterate]
+    return [*public_classes(), *losses, *iterates]
+
+
+def example_lines(cls):
+    """Those of its docstring: the last one uses the object that the others make."""
+    return inspect.cleandoc(cls.__doc__.split("Example::")[1]).splitlines()

@@ -16,7 +16,7 @@ import pytest
 import scipy.sparse
 
 import proxbase as pb
-from case import public_classes
+from case import documented_classes, example_lines, public_classes
 
 LARGE = np.random.default_rng(0).standard_normal((1000, 1203))
 FUNCTIONS = [
@@ -183,8 +183,11 @@ def test_a_subclass_pickles_with_its_attributes():
 
 
 @pytest.mark.parametrize("cls", public_classes(), ids=lambda cls: cls.__name__)
-def test_help_has_the_signature_and_an_example_that_runs(cls):
+def test_help_has_the_signature(cls):
     assert list(inspect.signature(cls).parameters) == [field.name for field in cls._fields]
-    description, example = cls.__doc__.split("Example::")
-    assert description.strip()
-    exec(inspect.cleandoc(example), {"pb": pb, "np": np})
+
+
+@pytest.mark.parametrize("cls", [*documented_classes(), pb.Function, pb.SeparableFunction])
+def test_help_has_a_description_and_an_example_that_runs(cls):
+    assert cls.__doc__.split("Example::")[0].strip()
+    exec("\n".join(example_lines(cls)), {"pb": pb, "np": np})

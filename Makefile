@@ -9,13 +9,14 @@ PY := $(abspath $(VENV))/bin/python
 CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --log-level=WARNING
 CXX_SOURCES = $(shell find include cpp tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test install dev test-cpp test-python lint format stubs bench bench-cpp system-packages
+.PHONY: demo test install dev test-cpp test-python test-package lint format stubs pickles
+.PHONY: examples docs figures stress wheel bench bench-cpp system-packages
 .NOTPARALLEL:
 
 demo: install $(VENV)/demo.group
 	$(PY) examples/lasso.py
 
-test: test-cpp test-python lint
+test: test-cpp test-python test-package docs lint
 
 $(PY):
 	$(PYTHON) -m venv $(VENV)
@@ -48,6 +49,25 @@ test-python: install $(VENV)/test.group
 	$(PY) -c "from proxbase._loader import available; print(*available(), sep='\n')" \
 	  | xargs -P $(JOBS) -I {} env PROXBASE_ISA={} $(PY) -m pytest -q -p no:cacheprovider
 
+# What is the same on every instruction set: the stubs, the snippets and the examples.
+test-package: install $(VENV)/test.group $(VENV)/lint.group
+	$(PY) -m pytest -q -p no:cacheprovider tests/package tests/manual
+
+stress: install $(VENV)/test.group
+	$(PY) -m pytest -q tests/stress
+
+examples: install $(VENV)/examples.group
+	for example in examples/*.py; do echo $$example; MPLBACKEND=agg $(PY) $$example || exit; done
+
+docs: install $(VENV)/docs.group
+	mkdocs build
+
+figures: install $(VENV)/examples.group
+	$(PY) tools/figures.py
+
+wheel: $(VENV)/wheel.group
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/wheel.sh
+
 lint: system-packages $(VENV)/build.group $(VENV)/lint.group $(VENV)/test.group
 	ruff check .
 	ruff format --check .
@@ -65,6 +85,9 @@ format: $(VENV)/lint.group
 stubs: dev $(VENV)/lint.group
 	PYTHONPATH=python $(PY) tools/stubs.py > build/catalogue.pyi
 	mv build/catalogue.pyi python/proxbase/_catalogue.pyi
+
+pickles: dev
+	PYTHONPATH=python:tests/python $(PY) tools/pickles.py
 
 bench: install $(VENV)/bench.group
 	$(PY) bench/run.py $(ARGS)

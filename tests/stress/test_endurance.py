@@ -48,12 +48,13 @@ def refused(x):
 )
 def test_many_calls_do_not_grow_the_memory(call, count):
     x, process = rng.standard_normal(8), psutil.Process()
-    for _ in range(1000):
-        call(x)
-    before = process.memory_info().rss
-    for _ in range(count):
-        call(x)
-    assert process.memory_info().rss - before < 4 * count  # less than any allocation per call
+    sizes = []
+    for _ in range(10):
+        for _ in range(count // 10):
+            call(x)
+        sizes.append(process.memory_info().rss)
+    # A leak grows it in every round; Python's own tables move it only now and then.
+    assert np.median(np.diff(sizes)) <= 0
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ def blocks(page, language):
 
 def cpp_program():
     """A namespace for each page, with its types, and its statements in one function."""
-    pages = {page.stem: code for page in PAGES if (code := "".join(blocks(page, "cpp")))}
+    found = {page.stem.replace("-", "_"): "".join(blocks(page, "cpp")) for page in PAGES}
+    pages = {name: code for name, code in found.items() if code}
     lines = ["#include <cassert>", "#include <proxbase/proxbase.hpp>"]
     for name, code in pages.items():
         statements = DEFINITION.sub("", INCLUDE.sub("", code))

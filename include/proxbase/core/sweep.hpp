@@ -130,6 +130,11 @@ PROXBASE_KERNEL double sweep_block(Index n, T* out, const void* erased_op, Reade
 template <class T, class Source>
 using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, {}));
 
+/// The most entries in one call of a kernel. With narrow packs, a whole block would put so many
+/// terms in each partial sum that their rounding shows.
+template <class T>
+inline constexpr Index kRun = std::min<Index>(kBlock, Index{512} * Pack<T>::width);
+
 /// Knows the formula only by its address, so it is compiled once for all formulas of these sources.
 template <class T, class... Sources>
 PROXBASE_NOINLINE double sweep_blocks(double (*kernel)(Index, T*, const void*,
@@ -137,8 +142,12 @@ PROXBASE_NOINLINE double sweep_blocks(double (*kernel)(Index, T*, const void*,
                                       const void* op, const Entries& entries, T* out,
                                       const Sources&... sources) {
   return sum_blocks(entries.size, 1, [&](Index offset, Index count) {
-    const Entries block = entries.part(offset, count);
-    return kernel(count, out ? out + offset : out, op, reader<T>(sources, block, offset, {})...);
+    double sum = 0;
+    for (Index first = offset; first < offset + count; first += kRun<T>) {
+      const Entries run = entries.part(first, std::min(kRun<T>, offset + count - first));
+      sum += kernel(run.size, out ? out + first : out, op, reader<T>(sources, run, first, {})...);
+    }
+    return sum;
   });
 }
 
@@ -146,7 +155,7 @@ template <Yield What, class T, class Op, class... Sources>
 double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
   constexpr auto kernel = &sweep_block<What, T, Op, ReaderOf<T, Sources>...>;
   if constexpr ((Unbuffered<T, Sources> && ...)) {
-    if (entries.size <= kBlock) return kernel(entries.size, out, &op, reader<T>(sources, 0)...);
+    if (entries.size <= kRun<T>) return kernel(entries.size, out, &op, reader<T>(sources, 0)...);
   }
   return sweep_blocks<T, Sources...>(kernel, &op, entries, out, sources...);
 }

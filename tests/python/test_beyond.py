@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import isotonic_regression
+from sklearn.isotonic import isotonic_regression
 
 import proxbase as pb
 from case import DTYPES
@@ -18,7 +18,7 @@ def test_weights_on_long_vectors(kind, dtype):
     x = draw(kind, 3001, dtype)
     steps = np.exp(np.random.default_rng(0).standard_normal(x.size)).astype(dtype)
     ulps = 32 * float(np.finfo(dtype).eps) * max(float(abs(x).max()), 1)
-    expected = isotonic_regression(x.astype(float), weights=1 / steps.astype(float)).x
+    expected = isotonic_regression(x.astype(float), sample_weight=1 / steps.astype(float))
     assert_allclose(pb.IndIsotonic().prox(x, steps), expected, rtol=0, atol=4 * ulps)
 
     for f, keys in ((pb.IndSimplex(30), x), (pb.IndBallL1(0.5), abs(x))):

@@ -182,7 +182,7 @@ LOPSIDED, INDEFINITE = np.array([[2.0, 1], [0, 2]]), [[1, 2], [2, 1]]
         (lambda: pb.QuadraticFunction(sp.csr_array(LOPSIDED)), "A must be symmetric"),
         (lambda: pb.QuadraticFunction(aslinearoperator(LOPSIDED)), "A must be symmetric"),
         (lambda: pb.QuadraticFunction(INDEFINITE), "A must be positive semidefinite"),
-        (lambda: pb.QuadraticFunction(-sp.eye_array(2)), "A must be positive semidefinite"),
+        (lambda: pb.QuadraticFunction(-sp.eye(2)), "A must be positive semidefinite"),
         (lambda: pb.QuadraticFunction(np.ones((2, 3))), "A must be square"),
         (lambda: pb.QuadraticFunction([[np.nan]]), "A must be finite"),
         (lambda: pb.QuadraticFunction(np.eye(2), [1, 2, 3]), "b must be a number or one for each"),

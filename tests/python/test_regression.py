@@ -200,10 +200,10 @@ def test_the_scale_of_the_matrix_does_not_matter(rng, scale):
 
 def test_lipschitz_is_a_tight_bound_on_hard_spectra(rng):
     n = 3000
-    differences = sp.diags_array([1.0, -1.0], offsets=[0, 1], shape=(n - 1, n))
+    differences = sp.diags([1.0, -1.0], offsets=[0, 1], shape=(n - 1, n))
     twins = [np.r_[1, np.full(5, 1 - gap), rng.uniform(0, 0.9, 500)] for gap in (1e-3, 1e-5, 1e-6)]
-    for X, exact in [(differences, 4 * np.cos(np.pi / 2 / n) ** 2), (sp.eye_array(9), 1)] + [
-        (sp.diags_array(rng.permutation(values)), 1) for values in twins
+    for X, exact in [(differences, 4 * np.cos(np.pi / 2 / n) ** 2), (sp.eye(9), 1)] + [
+        (sp.diags(rng.permutation(values)), 1) for values in twins
     ]:
         assert 1 <= pb.LeastSquaresLoss(np.zeros(X.shape[0]), X).lipschitz() / exact <= 1 + 1e-6
 
@@ -224,6 +224,7 @@ def test_an_overflow_is_infinite_unless_its_weight_is_zero():
     assert (value, *gradient) == pytest.approx((np.e - 1, np.e - 1))
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # older scikit-learn has only C
 def test_scipy_fits_the_model_that_scikit_learn_does(rng):
     X, w = rng.standard_normal((200, 4)), rng.uniform(0, 2, 200)
     y = rng.random(200) < expit(X[:, 0] + 0.5)

@@ -17,7 +17,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 MatrixXd soft(const MatrixXd& x, const MatrixXd& threshold) {
-  return x.array().sign() * (x.array().abs() - threshold.array()).max(0);
+  return x.array().sign() * (x.array().abs() - threshold.array()).max(0.0);
 }
 
 TEST(Oracles, TakeVectorsOfEitherPrecisionAndRanges) {

@@ -1,9 +1,11 @@
 """Time proxbase beside its peers and beside a copy, after checking that they agree."""
 
 import argparse
+import ctypes
+import os
 import re
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the threads are limited
@@ -17,6 +19,7 @@ from harness.workers import CppWorker, JuliaWorker
 from proxbase import _loader
 
 BUILD = Path(__file__).parents[1] / "build"
+MALLOC = {"MALLOC_TRIM_THRESHOLD_": (-1, 2**30), "MALLOC_MMAP_THRESHOLD_": (-3, 2**25)}
 
 
 def parse_options():
@@ -51,8 +54,17 @@ def parse_options():
     return options
 
 
+def keep_freed_memory():
+    """Or glibc returns each large temporary of a peer to the system, and faults it in again."""
+    for name, (option, size) in MALLOC.items():
+        os.environ[name] = str(size)
+        with suppress(AttributeError, OSError, TypeError):
+            ctypes.CDLL(None).mallopt(option, size)
+
+
 def start(options, stack):
-    bench = Bench(seconds=0.02 if options.quick else 0.04)
+    keep_freed_memory()
+    bench = Bench(seconds=0.02 if options.quick else 0.03)
     if options.julia:
         bench.julia = stack.enter_context(
             closing(JuliaWorker(options.julia, options.julia_project))

@@ -26,9 +26,9 @@ from harness.row import Floor
 from harness.workers import CppWorker, JuliaWorker, UnavailableError
 
 SAMPLE_SECONDS = 1e-3
+SLOW, VERY_SLOW = 0.01, 0.3
 # A contender that has used up so many seconds needs only so many samples.
-ENOUGH = ((0, 7), (0.05, 3), (0.3, 1))
-SLOW = 0.01
+ENOUGH = ((0, 7), (0.03, 3), (VERY_SLOW, 1))
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Result:
     cell: tuple | None
     # By contender: the median of seconds a call, its quartiles, the samples and the bytes a call.
     timings: dict = field(default_factory=dict)
+    first_calls: dict = field(default_factory=dict)
     missing: dict = field(default_factory=dict)
     disagreeing: dict = field(default_factory=dict)
     verdicts: dict = field(default_factory=dict)
@@ -63,11 +64,11 @@ def calibrate(contender):
     return calls, seconds / calls
 
 
-def take_turns(contenders, seconds):
+def take_turns(contenders, seconds, known):
     """Samples in seconds a call. Turns let a busy spell of the machine slow all alike."""
     calls, samples = {}, {}
     for name, contender in contenders.items():
-        calls[name], each = calibrate(contender)
+        calls[name], each = (1, known[name]) if name in known else calibrate(contender)
         # The call that was checked has warmed a slow contender up, so this one counts.
         samples[name] = [each] if each > SLOW else []
     deadline = time.perf_counter() + seconds
@@ -124,7 +125,7 @@ class Bench:
             try:
                 contender = make()
                 names["out"].fill(np.nan)  # or a peer could pass with another's result
-                contender.seconds(1)
+                result.first_calls[name] = contender.seconds(1)
             except (ModuleNotFoundError, UnavailableError) as error:
                 result.missing[name] = str(error)
                 continue
@@ -144,11 +145,14 @@ class Bench:
         result = self.results[row.name] = Result(row.name, row.cell)
         with self.blas.limit(limits=row.threads):
             contenders = self.agreeing(row, result)
+            # A slow peer that a smaller row has compiled is not run a second time.
+            first = result.first_calls
+            known = {p: first[p] for p in peers_in(first) if row.after and first[p] > VERY_SLOW}
             # Rows with a target of their own are the ones that are quoted.
-            samples = take_turns(contenders, self.seconds * (4 if row.targets else 1))
+            samples = take_turns(contenders, self.seconds * (4 if row.targets else 1), known)
             for name, each in samples.items():
                 low, median, high = np.percentile(each, [25, 50, 75]).tolist()
-                allocated = contenders[name].allocated() if median < SLOW else None
+                allocated = contenders[name].allocated() if median < SLOW / 4 else None
                 result.timings[name] = {
                     "median": median,
                     "quartiles": [low, high],

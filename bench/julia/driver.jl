@@ -28,6 +28,7 @@ mutable struct Contender{Call,F,X}
 end
 
 const VARIABLES = Dict{Symbol,Any}()
+const COLLECTED = Ref(0)
 const INPUTS = Ref{Any}()
 const CONTENDERS = Dict{String,Contender}()
 
@@ -59,6 +60,12 @@ function seconds(c::Contender, calls)
     return elapsed / 1e9
 end
 
+"Collects the last sample's garbage first, off the clock, so that this one reuses warm memory."
+function sample(c::Contender, calls)
+    Base.gc_bytes() > COLLECTED[] + 2^20 && (GC.gc(false); COLLECTED[] = Base.gc_bytes())
+    return seconds(c, calls)
+end
+
 allocated(c::Contender) = @allocated seconds(c, 1)
 
 read_array(type, extents) = read!(stdin, Array{TYPES[type]}(undef, parse.(Int, extents)...))
@@ -84,7 +91,7 @@ function answer(request, words)
     elseif request == "prepare"
         CONTENDERS[words[1]] = prepare(words...)
     elseif request == "seconds"
-        return [Base.invokelatest(seconds, CONTENDERS[words[1]], parse(Int, words[2]))], nothing
+        return [Base.invokelatest(sample, CONTENDERS[words[1]], parse(Int, words[2]))], nothing
     elseif request == "allocated"
         return [Base.invokelatest(allocated, CONTENDERS[words[1]])], nothing
     elseif request == "result"

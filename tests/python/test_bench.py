@@ -66,7 +66,7 @@ def test_contenders_take_turns():
             log.append(self.name)
             return 0.001 * calls
 
-    samples = take_turns({name: Steady(name) for name in "ab"}, seconds=0)
+    samples = take_turns({name: Steady(name) for name in "ab"}, seconds=0, known={})
     assert "".join(log) == "ab" * 8
     assert samples == {"a": [0.001] * 7, "b": [0.001] * 7}
 

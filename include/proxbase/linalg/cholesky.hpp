@@ -8,14 +8,15 @@ namespace proxbase::linalg {
 template <Precision T>
 class Cholesky {
  public:
-  /// Returns whether a is positive definite. If it is not, nothing else may be asked.
-  [[nodiscard]] bool compute(MatrixView<const T> a) {
+  /// Returns whether a + shift I is positive definite. If it is not, nothing else may be asked.
+  [[nodiscard]] bool compute(MatrixView<const T> a, T shift = 0) {
     const Index n = a.rows;
     arena_.lay_out([&] {
       l_ = arena_.matrix<T>(n, n);
       inverse_root_ = arena_.matrix<T>(n, is_blocked() ? 0 : n);
     });
     copy_symmetric_part(l_, a);
+    for (Index j = 0; j < n; ++j) l_(j, j) += shift;
     if (is_blocked()) return lapack::attempt<T>(lapack::Routine::potrf, 'L', n, l_.data, l_.stride);
     for (Index j = 0; j < n; ++j) {
       T* const column = &l_(j, j);

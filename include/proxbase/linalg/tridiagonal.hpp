@@ -67,30 +67,56 @@ class Tridiagonal {
 
   /// Up to this size the QR iteration finds all pairs sooner than anything else finds a few.
   static constexpr Index kSmall = 16;
-  /// Packs bisected together, to hide the latency of division.
+  /// Packs bisected together, to hide the latency of the recurrence.
   static constexpr Index kChains = 4;
   static constexpr Index kBatch = kChains * Lanes::width;
   /// The time of a value by bisection, over its share of the QR iteration.
-  static constexpr Index kBisectionCost = 8 / Lanes::width;
+  static constexpr Index kBisectionCost = 4 / Lanes::width;
   /// Stands in for a zero that would be divided by.
   static constexpr double kTiny = 1e-100;
 
   static Index work_size(Index n) { return n * (n + 4 * Lanes::width) + 1; }
 
-  /// By Sylvester's law, the number of negative pivots of level − T.
+  /// The changes of sign along the leading minors of level − T (Sturm). Their recurrence takes a
+  /// third of the time of that of their ratios, which divides in every row.
   template <Real V, std::size_t Count>
-  [[nodiscard]] std::array<V, Count> counts_above(const std::array<V, Count>& levels) const {
-    std::array<V, Count> pivots;
-    std::array<V, Count> counts;
-    pivots.fill(1);
-    counts.fill(0);
-    for (Index i = 0; i < n_; ++i) {
-      const V coupling = i > 0 ? max(e_[i - 1] * e_[i - 1], kTiny) : 0;
-      for (std::size_t c = 0; c < Count; ++c) {
-        pivots[c] = (levels[c] - d_[i]) - coupling / pivots[c];
-        counts[c] += select(pivots[c] < 0, V(1), V(0));
+  [[nodiscard]] std::array<V, Count> counts_above(std::array<V, Count> levels) const {
+    // With T of norm near 1 and no coupling below this, so many rows leave a minor in range.
+    constexpr double kLeastCoupling = 1e-40;
+    constexpr Index kRowsInRange = 6;
+    const double unit = std::ldexp(1, -std::ilogb(max(norm_, std::numeric_limits<double>::min())));
+    struct Sequence {
+      V minor = 1;
+      V last = 0;
+      V sign = 1;
+      /// Signs kept less signs changed.
+      V balance = 0;
+    };
+    std::array<Sequence, Count> sequences;
+    for (V& level : levels) level = clamp(level * unit, -4, 4);
+    for (Index first = 0; first < n_; first += kRowsInRange) {
+      for (Index i = first; i < std::min(n_, first + kRowsInRange); ++i) {
+        const double above = i > 0 ? e_[i - 1] * unit : 0;
+        const V pull = -max(above * above, kLeastCoupling);
+        const V diagonal = d_[i] * unit;
+        PROXBASE_UNROLL
+        for (std::size_t c = 0; c < Count; ++c) {
+          auto& [minor, last, sign, balance] = sequences[c];
+          last = std::exchange(minor, multiply_add(levels[c] - diagonal, minor, pull * last));
+          const V next_sign = with_sign_of(minor, 1);
+          balance = multiply_add(std::exchange(sign, next_sign), next_sign, balance);
+        }
+      }
+      PROXBASE_UNROLL
+      for (auto& [minor, last, sign, balance] : sequences) {
+        const V shrink = 1 / (abs(minor) + abs(last));
+        minor = minor * shrink;
+        last = last * shrink;
       }
     }
+    std::array<V, Count> counts;
+    for (std::size_t c = 0; c < Count; ++c)
+      counts[c] = (static_cast<double>(n_) - sequences[c].balance) * 0.5;
     return counts;
   }
 

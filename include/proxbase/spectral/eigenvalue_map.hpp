@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/linalg/cholesky.hpp"
 #include "proxbase/spectral/mapped_spectrum.hpp"
 
 namespace proxbase::spectral {
@@ -13,6 +14,15 @@ class EigenvalueMap {
   std::span<const T> values(MatrixView<const T> x, std::string_view who) {
     eigen_.reduce(x, who);
     return eigen_.values(x.rows);
+  }
+
+  /// True only if no eigenvalue is below zero by more than `rounding` times the largest. It takes a
+  /// fraction of the time of `values`.
+  bool is_semidefinite(MatrixView<const T> x, double rounding) {
+    eigen_.reserve(x.rows);  // for `values`, should a later matrix need them
+    T largest = 0;
+    for (Index j = 0; j < x.rows; ++j) largest = max(largest, x(j, j));
+    return x.rows > 0 && cholesky_.compute(x, static_cast<T>(rounding * largest));
   }
 
   /// `out` may be x. It comes out symmetric bit for bit.
@@ -63,6 +73,7 @@ class EigenvalueMap {
   }
 
   linalg::SymmetricEigen<T> eigen_;
+  linalg::Cholesky<T> cholesky_;
   linalg::SubspaceIteration<T> leading_{linalg::Spectrum::Eigenvalues};
   MappedSpectrum<T> spectrum_;
   linalg::Arena arena_;

@@ -57,11 +57,18 @@ class FunctionOfSpectrum : public Function<Derived> {
   double do_value(View<const T> x, double slack) const {
     const MatrixView<const T> matrix = matrix_of(x);
     if (kIsSymmetric && !is_symmetric(matrix, slack, this->name())) return kInfinity;
+    const auto longer = static_cast<double>(std::max(matrix.rows, matrix.cols));
+    const double rounding = (16 + longer) * kEpsilon<T>;
+    if constexpr (kIsSymmetric) {
+      if (is_linear_on_cone() && maps_.template in<T>().is_semidefinite(matrix, rounding)) {
+        double trace = 0;
+        for (Index j = 0; j < matrix.rows; ++j) trace += matrix(j, j);
+        return truncation_.level * trace;
+      }
+    }
     const auto values = maps_.template in<T>().values(matrix, this->name());
     const double largest = values.empty() ? 0 : max(abs(values.front()), abs(values.back()));
     const double given = slack * std::sqrt(static_cast<double>(x.size));
-    const auto longer = static_cast<double>(std::max(matrix.rows, matrix.cols));
-    const double rounding = (16 + longer) * kEpsilon<T>;
 
     // The value is taken to rounding, and only membership of the domain to √ε.
     const double value = value_within(values, given + rounding * largest);
@@ -143,6 +150,11 @@ class FunctionOfSpectrum : public Function<Derived> {
   }
 
  private:
+  /// Of eigenvalues, a function with a level is that times the trace on the semidefinite cone.
+  [[nodiscard]] bool is_linear_on_cone() const {
+    return truncation_.level > -kInfinity && truncation_.rank == Cut::kAnyRank;
+  }
+
   /// f at values that are known to within `noise`. Those below it count as zero, unless f is a
   /// convex function of their magnitudes, and so cannot jump there.
   template <class T>

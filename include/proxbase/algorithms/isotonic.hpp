@@ -55,6 +55,18 @@ void finish_pooling(Pools pools, double* weights, double direction, T* out, Inde
       out, n);
 }
 
+/// It gives up at the first pack out of order.
+template <class T>
+bool is_monotone(const T* x, Index n, double direction) {
+  Index at = 0;
+  for (; at + Pack<T>::width < n; at += Pack<T>::width) {
+    if (any(!(Pack<T>::load(x + at + 1) * direction >= Pack<T>::load(x + at) * direction)))
+      return false;
+  }
+  while (at + 1 < n && x[at + 1] * direction >= x[at] * direction) ++at;
+  return at + 1 >= n;
+}
+
 }  // namespace detail
 
 /// Writes the monotone vector nearest to x, by pooling adjacent violators; all NaN if x holds one.
@@ -62,6 +74,11 @@ void finish_pooling(Pools pools, double* weights, double direction, T* out, Inde
 template <class T>
 void isotonic_regression(const T* x, Index n, double direction, T* out,
                          const Workspace& workspace) {
+  if (detail::is_monotone(x, n, direction)) {
+    Pools::reserve(n, workspace);  // for a later x that is not
+    if (out != x) std::copy_n(x, n, out);
+    return;
+  }
   const auto criterion = [&](const Pools& chunk) {
     return detail::violations(direction, chunk.sum, chunk.size);
   };

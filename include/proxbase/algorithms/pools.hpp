@@ -21,12 +21,16 @@ struct Pools {
   double* size;
   Index count;
 
+  static double* reserve(Index n, const Workspace& workspace) {
+    return workspace.take<double>(2 * (n + kPadding));
+  }
+
   /// Pools of the `n` entries of x, after the merges that `criterion` knows to be right.
   /// `criterion(chunk)` returns a function that tells, for a pack of pools from a position on,
   /// which belong with the next.
   template <class T, class Criterion>
   static Pools of(const T* x, Index n, Criterion&& criterion, const Workspace& workspace) {
-    double* const memory = workspace.take<double>(2 * (n + kPadding));
+    double* const memory = reserve(n, workspace);
     Pools pools{memory, memory + n + kPadding, 0};
     alignas(kCacheLine) std::array<double, kChunk + 2 * kPadding> sums;
     alignas(kCacheLine) std::array<double, kChunk + 2 * kPadding> sizes;
@@ -55,6 +59,10 @@ struct Pools {
   /// Writes `value(k)` to each entry of pool k, for k in order, into `out` of `n` entries.
   template <class T, class Value>
   void spread(Value value, T* out, Index n) const {
+    if (count == n) {
+      for (Index k = 0; k < n; ++k) out[k] = static_cast<T>(value(k));
+      return;
+    }
     T* const end = out + n;
     for (Index k = 0; k < count; ++k) {
       const auto level = static_cast<T>(value(k));

@@ -114,12 +114,11 @@ class Wrapper : public Composite<Derived> {
     traits.cost += 0.5;
   }
 
-  /// Room for what f is given. It is `out` itself if that is aligned and f cannot refuse, so that a
-  /// chain of wrappers works in one block of the cache.
+  /// Room for what f is given. It is `out` itself if f cannot refuse, so that a chain of wrappers
+  /// works in one block of the cache.
   template <class T>
   View<T> argument_space(const View<T>& out, BlockBuffer<T>& buffer) const {
-    const bool is_aligned = reinterpret_cast<std::uintptr_t>(out.data) % kCacheLine == 0;
-    if (is_aligned && f_.is_separable() && !f_.traits().calls_back) return out;
+    if (f_.is_separable() && !f_.traits().calls_back) return out;
     return {out.size <= kBlock ? buffer.data() : argument_.take<T>(out.size), out};
   }
 

@@ -406,7 +406,7 @@ class Function : public Kernels<Derived> {
 
   template <class T>
   double value_by_blocks(const View<const T>& x) const {
-    return over_blocks(x.size, [&](Index offset, Index count) {
+    return kernel_blocks(x.size, [&](Index offset, Index count) {
       return self().do_value(x.part(offset, count), 0);
     });
   }
@@ -481,9 +481,17 @@ class Function : public Kernels<Derived> {
 
   template <class T, class Kernel>
   double map_by_blocks(const View<const T>& x, const View<T>& out, const Kernel& kernel) const {
-    return over_blocks(x.size, [&](Index offset, Index count) {
+    return kernel_blocks(x.size, [&](Index offset, Index count) {
       return kernel(x.part(offset, count), out.part(offset, count));
     });
+  }
+
+  /// The sweep of a cheap rule that nothing wraps cuts the same blocks, at less cost for each.
+  template <class Visit>
+  double kernel_blocks(Index n, const Visit& visit) const {
+    const Traits& traits = this->traits();
+    const bool is_bare = traits.depth == 0 && traits.cost <= 1;
+    return n <= kBlock || is_bare ? visit(Index{0}, n) : over_blocks(n, visit);
   }
 
   /// x and `out`, if they need no staging. On a short vector that would cost more than the kernel.

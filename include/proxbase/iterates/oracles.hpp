@@ -164,30 +164,18 @@ double iterate_prox(const F& f, const Staging& staging, const X& x, const Gamma&
   return value;
 }
 
+namespace detail {
+
 template <class F, class X>
-auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, double gamma) {
+PROXBASE_NOINLINE auto prox_of_group(const F& f, const Staging& staging, X& x, Index k,
+                                     double gamma) {
   using T = typename X::Scalar;
-  f.check(x.layout());
   const Groups* const penalized = f.coordinate_groups() ? &*f.coordinate_groups() : nullptr;
   const Groups* const groups = x.groups() ? x.groups() : penalized;
-  check_index(f.name(), "k", k, groups ? groups->count(x.size()) : x.size(),
-              groups ? "groups" : "entries");
-  if (!groups) {
-    const auto step = [&](Index i) {
-      return static_cast<T>(f.do_prox_entry(x.get(k), i, x.shape(), gamma));
-    };
-    const Index image = x.mirror(k);
-    T& updated = *staging.input.take<T>(1) = step(std::max(k, image));
-    if (image != k) {
-      check_mirrored(f.name(), std::max(k, image), x.shape()[0], updated, step(std::min(k, image)),
-                     max(abs(updated), abs(x.get(k))));
-    }
-    x.set(k, updated);
-    return std::span<const T>(&updated, 1);
-  }
+  check_index(f.name(), "k", k, groups->count(x.size()), "groups");
   if (x.layout().symmetric)
     fail(f.name(), "a step on one group would break the symmetry of a ", x.name());
-  if (penalized && x.groups() && !detail::shares_group(f, x, k)) {
+  if (penalized && x.groups() && !shares_group(f, x, k)) {
     fail(f.name(), "x must have the groups of the penalty, but its group ", k, " differs");
   }
   const auto indices = groups->indices(k, staging.indices.take<Index>(groups->size(k)));
@@ -197,6 +185,27 @@ auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, 
   f.template do_prox<T>(atom, {gamma}, atom);
   for (Index j = 0; j < atom.size; ++j) x.set(indices[j], atom[j]);
   return std::span<const T>(atom.data, atom.size);
+}
+
+}  // namespace detail
+
+template <class F, class X>
+auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, double gamma) {
+  using T = typename X::Scalar;
+  f.check(x.layout());
+  if (x.groups() || f.coordinate_groups()) return detail::prox_of_group(f, staging, x, k, gamma);
+  check_index(f.name(), "k", k, x.size(), "entries");
+  const auto step = [&](Index i) {
+    return static_cast<T>(f.do_prox_entry(x.get(k), i, x.shape(), gamma));
+  };
+  const Index image = x.mirror(k);
+  T& updated = *staging.input.take<T>(1) = step(std::max(k, image));
+  if (image != k) {
+    check_mirrored(f.name(), std::max(k, image), x.shape()[0], updated, step(std::min(k, image)),
+                   max(abs(updated), abs(x.get(k))));
+  }
+  x.set(k, updated);
+  return std::span<const T>(&updated, 1);
 }
 
 template <class F, class T>

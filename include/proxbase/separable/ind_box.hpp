@@ -13,6 +13,12 @@ struct BoxRule {
   }
 
   template <Real V>
+  auto contains(V x, double slack, V lower, V upper) const {
+    const Interval<V> ends = term::widened<V>({lower, upper}, slack);
+    return x >= ends.lower && x <= ends.upper;
+  }
+
+  template <Real V>
   V value(V x, V /*lower*/, V /*upper*/) const {
     return zero_or_nan(x);
   }

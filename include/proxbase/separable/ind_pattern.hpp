@@ -73,6 +73,11 @@ struct SupportRule {
   }
 
   template <Real V>
+  auto contains(V x, double slack, V kept) const {
+    return abs(x) <= select(kept == 0, V(slack), kInfinity);
+  }
+
+  template <Real V>
   V value(V x, V /*kept*/) const {
     return zero_or_nan(x);
   }

@@ -22,6 +22,7 @@ struct Interval {
 ///     V curvature(V x)                             optional; or `kPiecewiseLinear` for 0
 ///     auto is_kink(V x)                            optional, if that is quicker than the slopes
 ///     Interval<V> domain(V x)                      optional; x is there for its type
+///     auto contains(V x, double slack)             optional: an indicator's quicker test
 template <class Rule, class... Values>
 concept ScalarRule = std::copyable<Rule> && requires(const Rule& rule, double x, Values... values) {
   { rule.value(x, values...) } -> std::same_as<double>;
@@ -61,15 +62,24 @@ V prox(const Rule& rule, V x, V gamma, Values... values) {
   }
 }
 
-/// Infinite off the domain, whose ends are met to `slack` plus √ε of the larger finite one.
+/// The interval widened by `slack` plus √ε of its larger finite end.
+template <Real V>
+Interval<V> widened(Interval<V> ends, double slack) {
+  const auto size = [](V end) { return select(abs(end) < kInfinity, abs(end), 0); };
+  const V tolerance = max(size(ends.lower), size(ends.upper)) * std::sqrt(kEpsilon<V>) + slack;
+  return {ends.lower - tolerance, ends.upper + tolerance};
+}
+
+/// Infinite off the widened domain.
 template <class Rule, Real V, class... Values>
 V value(const Rule& rule, double slack, V x, Values... values) {
-  if constexpr (Bounded<Rule, V, Values...>) {
-    const auto [lower, upper] = rule.domain(x, values...);
-    const auto size = [](V end) { return select(abs(end) < kInfinity, abs(end), 0); };
-    const V tolerance = max(size(lower), size(upper)) * std::sqrt(kEpsilon<V>) + slack;
-    const auto outside = x < lower - tolerance || x > upper + tolerance;
-    return select(outside, kInfinity, rule.value(clamp(x, lower, upper), values...));
+  if constexpr (requires { rule.contains(x, slack, values...); }) {
+    return select(rule.contains(x, slack, values...), 0, abs(x) + kInfinity);
+  } else if constexpr (Bounded<Rule, V, Values...>) {
+    const Interval<V> domain = rule.domain(x, values...);
+    const auto [lower, upper] = widened(domain, slack);
+    return select(x < lower || x > upper, kInfinity,
+                  rule.value(clamp(x, domain.lower, domain.upper), values...));
   } else {
     return rule.value(x, values...);
   }

@@ -127,6 +127,27 @@ def test_structured_matrices():
             assert_to_rounding(z, map_singular_values(x, lowered(0.5)), x)
 
 
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
+@pytest.mark.parametrize("coupling", [0, 1e-200, 1e-18, 1e-8, 1])
+@pytest.mark.parametrize(
+    "diagonal",
+    [
+        np.zeros(101),
+        np.ones(101),
+        abs(np.arange(-50, 51)),
+        0.1 ** np.arange(101),
+        np.arange(101) % 3,
+    ],
+)
+def test_bisection_on_tridiagonal_matrices(diagonal, coupling, scale):
+    beside = np.diag(np.full(100, coupling), 1)
+    x = np.diag(diagonal) + beside + beside.T
+    values = np.linalg.eigvalsh(x)
+    weights = np.linspace(2, 1, 101)
+    expected = np.sort(abs(values))[::-1] @ weights
+    assert pb.Spectral(pb.SLOPE(weights))(scale * x) / scale == pytest.approx(expected, rel=1e-13)
+
+
 def test_long_columns_stay_accurate_in_float32():
     x = np.random.default_rng(0).uniform(1, 2, (1_000_000, 2)).astype(np.float32)
     for lam in (1, 1000):

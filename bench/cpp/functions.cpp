@@ -98,6 +98,7 @@ const std::map<std::string, std::unique_ptr<Contender> (*)(R)> kFunctions = {
     {"IndBox(_,_)", [](R r) { return proximable(r, IndBox(r.number(0), r.number(1))); }},
     {"IndNonnegative()", [](R r) { return proximable(r, IndNonnegative()); }},
     {"IndBallLinf(_)", [](R r) { return proximable(r, IndBallLinf(r.number(0))); }},
+    {"IndBinary()", [](R r) { return proximable(r, IndBinary()); }},
     {"ZeroFunction()", [](R r) { return smooth(r, ZeroFunction()); }},
     {"LinearFunction(_)", [](R r) { return smooth(r, LinearFunction(r.vector(0))); }},
     {"SqrNormL2(_)", [](R r) { return smooth(r, SqrNormL2(r.number(0))); }},

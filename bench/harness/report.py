@@ -12,7 +12,7 @@ from pathlib import Path
 import proxbase as pb
 from harness.goals import COPY, FLOOR, OURS
 
-PYTHON_PEERS = ("numpy", "scipy", "pyproximal", "skglm", "copt", "condat-tv")
+PYTHON_PEERS = ("numpy", "scipy", "pyproximal", "skglm", "copt", "condat-tv", "scikit-image")
 ABOUT = {"python": "", "cpp": "C++ ", "avx2": "AVX2 ", "published": "against 0.5: "}
 HEADER = f"{'':56}{'µs':>9} {'IQR':>4}  goals | others' µs [bytes allocated]"
 

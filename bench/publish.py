@@ -10,7 +10,7 @@ from harness.chart import draw
 from harness.goals import BASE, OPERATORS, OURS, Published, Verdict, fastest, peers_in
 from harness.grid import SIZES
 from harness.report import microseconds, spread
-from harness.row import all_rows
+from harness.row import all_rows, families
 
 ROOT = Path(__file__).parents[1]
 PRECISIONS = ("float64", "float32")
@@ -134,7 +134,8 @@ def sections(record):
         row for row in rows if row["cell"] and row["cell"][1:] == ["prox", "1e5", "float64"]
     ]
     single = [row for row in rows if not row["cell"]]
-    solvers = [row for row in single if row["name"].endswith(" steps")]
+    whole = {row.name for row in families()["solvers"].ROWS}
+    solvers = [row for row in single if row["name"] in whole]
     return {
         "versions": ", ".join(map(" ".join, record["setting"]["versions"].items())) + ".",
         "tally": tally(rows),

@@ -12,6 +12,7 @@ from harness.python import PythonContender
 PROCESS = Path("/proc/self")
 # Pages, the allocator's padding and Python's own objects blur a peak by about this much.
 BLUR = 2**18
+PR_SET_THP_DISABLE = 41
 
 
 def can_measure():
@@ -27,7 +28,9 @@ def peak(case, oracle, size):
     row = replace(case, sizes={"1e5": size}).row(oracle, "1e5", np.float64)
     inputs, names = row.prepare()
     names["out"].fill(0)
-    ctypes.CDLL(None).malloc_trim(0)
+    libc = ctypes.CDLL(None)
+    libc.prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0)  # or memory is counted in steps of 2 MB
+    libc.malloc_trim(0)
     (PROCESS / "clear_refs").write_text("5")  # resets the peak
     before = peak_resident()
     PythonContender(row.ours, inputs, names, threads=1).seconds(1)
@@ -35,11 +38,19 @@ def peak(case, oracle, size):
     return peak_resident() - before, sum(data)
 
 
+def tenfold(size):
+    """A shape grows along its long axes."""
+    if np.ndim(size) == 0:
+        return 10 * size
+    factor = 10 ** (1 / sum(extent > 10 for extent in size))
+    return tuple(round(extent * factor) if extent > 10 else extent for extent in size)
+
+
 def growth(case):
     """The peak as a multiple of the data, at two sizes a factor of ten apart."""
     oracle, size = case.oracles()[0], case.sizes["1e5"]
-    larger = tuple(round(e * 10 ** (1 / len(size))) for e in size) if np.ndim(size) else 10 * size
-    peak(case, oracle, size)  # maps the code
+    larger = tenfold(size)
+    peak(case, oracle, larger)  # maps the code, and the buffers of BLAS
     (small, small_data), (large, large_data) = (peak(case, oracle, s) for s in (size, larger))
     return {
         "function": case.name,

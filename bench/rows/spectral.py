@@ -66,7 +66,9 @@ MEDIAN = f"lam = float(np.median({VALUES}))"
 NUCLEAR = Julia("NuclearNorm(T(lam))", "NuclearNorm(T(lam))", "ProxNuclear(T(lam))")
 PSD = Julia("IndPSD()", "IndPSD()")
 LOG_DET = Julia(base="LogDetLoss(S)", early_base="ProxGaussLikelihood(Symmetric(S))")
-IS_PSD = "np.linalg.cholesky(x + 1e-4 * x.max() * np.eye(len(x), dtype=T)).size"  # or it raises
+IS_PSD = (
+    "np.linalg.cholesky(x + 1e-4 * (1 + x.max()) * np.eye(len(x), dtype=T)).size"  # or it raises
+)
 
 CASES = [
     Case(

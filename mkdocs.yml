@@ -20,7 +20,6 @@ markdown_extensions:
 validation:
   omitted_files: warn
   anchors: warn
-  nav: { not_found: info }
 
 nav:
   - Getting started: index.md

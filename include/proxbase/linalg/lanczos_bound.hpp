@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "proxbase/core/function_ref.hpp"
+#include "proxbase/linalg/lanczos_polynomials.hpp"
 #include "proxbase/linalg/products.hpp"
 
 namespace proxbase::linalg {
@@ -84,13 +84,14 @@ class LanczosBound {
       return [this, sign](double t) { return polynomial(t, sign) > 0; };
     };
     const auto is_bound = [&](double t) { return polynomial(t) >= needed; };
-    const double highest = least(-2 * radius, 2 * radius, is_past_roots(1));
-    return {-least(-2 * radius, 2 * radius, is_past_roots(-1)), highest,
-            is_bound(level) ? least(highest, level, is_bound) : kInfinity, steps_};
+    const double highest = least_where(is_past_roots(1), -2 * radius, 2 * radius, kBits);
+    return {-least_where(is_past_roots(-1), -2 * radius, 2 * radius, kBits), highest,
+            is_bound(level) ? least_where(is_bound, highest, level, kBits) : kInfinity, steps_};
   }
 
  private:
   static constexpr Index kFewestSteps = 6;
+  static constexpr int kBits = 30;
 
   /// Returns the length of what was left of x. One projection leaves too much when that is little.
   double orthonormalize(T* x, MatrixView<const T> known) {
@@ -104,24 +105,9 @@ class LanczosBound {
   }
 
   /// pₘ(t) for the operator sign · B, or 0 unless t is past all its roots.
-  [[nodiscard]] PROXBASE_NOINLINE double polynomial(double t, double sign = 1) const {
-    double value = 1;
-    double pivot = 1;
-    for (Index j = 0; j < steps_; ++j) {
-      pivot = t - sign * diagonal_[j] - (j > 0 ? lengths_[j - 1] * lengths_[j - 1] / pivot : 0);
-      if (!(pivot > 0)) return 0;
-      value *= pivot / lengths_[j];
-    }
-    return value;
-  }
-
-  /// Where a condition begins to hold, from above.
-  static double least(double low, double high, FunctionRef<bool(double)> holds) {
-    for (int halving = 0; halving < 30; ++halving) {
-      const double middle = (low + high) / 2;
-      (holds(middle) ? high : low) = middle;
-    }
-    return high;
+  [[nodiscard]] double polynomial(double t, double sign = 1) const {
+    const auto steps = static_cast<std::size_t>(steps_);
+    return LanczosPolynomials{{diagonal_, steps}, {lengths_, steps}}.at(t, sign).last;
   }
 
   Arena arena_;

@@ -4,8 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "proxbase/core/function_ref.hpp"
-#include "proxbase/simd/pack.hpp"
+#include "proxbase/linalg/lanczos_polynomials.hpp"
 
 namespace proxbase {
 
@@ -29,26 +28,12 @@ struct LanczosRecurrence {
   /// Σ pⱼ(t)² over the Lanczos polynomials, or 0 if t is not above every Ritz value. The start
   /// vector has at most the inverse of this as its squared length along eigenvalues from t up.
   [[nodiscard]] double evidence(double t) const {
-    double pivot = 1;
-    double polynomial = 1;
-    double sum = 1;
-    for (std::size_t j = 0; j < diagonal.size(); ++j) {
-      pivot = t - diagonal[j] - (j > 0 ? beside[j - 1] * beside[j - 1] / pivot : 0);
-      if (!(pivot > 0)) return 0;
-      polynomial *= pivot / beside[j];
-      sum += polynomial * polynomial;
-    }
-    return sum;
+    return linalg::LanczosPolynomials{diagonal, beside}.at(t).sum_of_squares;
   }
 
   /// The least t for which the evidence exceeds `needed`, up to `limit`.
   [[nodiscard]] double least_with(double needed, double limit) const {
-    double low = 0;
-    for (int halving = 0; halving < 56; ++halving) {
-      const double middle = (low + limit) / 2;
-      (evidence(middle) > needed ? limit : low) = middle;
-    }
-    return limit;
+    return linalg::least_where([&](double t) { return evidence(t) > needed; }, 0, limit, 56);
   }
 
   /// Gershgorin's bound on the Ritz values.

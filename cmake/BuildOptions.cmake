@@ -19,6 +19,10 @@ function(proxbase_compile_for target isa)
   elseif(NOT isa STREQUAL "baseline")
     target_compile_options(${target} PRIVATE -march=x86-64-${isa})
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+    # GCC would clear and copy a shape by a string instruction, whose start costs more than a call.
+    target_compile_options(${target} PRIVATE -mstringop-strategy=libcall)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 reports the deliberately undefined registers of its own AVX-512 header.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)

@@ -65,12 +65,18 @@ double norm_linf(const Input<T>& x) {
   return max(largest(x.data, x.size, Magnitude()), 0);
 }
 
+/// Whether a sum of squares in the precision T has lost nothing to overflow or underflow.
+template <class T>
+bool is_safe_square(double squares) {
+  using Limits = std::numeric_limits<T>;
+  return squares > Limits::min() / Limits::epsilon() && squares < kInfinity;
+}
+
 /// The Euclidean norm, free of overflow and underflow.
 template <class T>
 double norm_l2(const Input<T>& x) {
-  using Limits = std::numeric_limits<T>;
   const double squares = sum_of(x, [](auto v) { return v * v; });
-  if (squares > Limits::min() / Limits::epsilon() && squares < kInfinity) return std::sqrt(squares);
+  if (is_safe_square<T>(squares)) return std::sqrt(squares);
   const double top = norm_linf<T>(x);
   if (!(top > 0 && top < kInfinity)) return top;
   return top * std::sqrt(sum_of(x, [top](auto v) { return (v / top) * (v / top); }));

@@ -10,7 +10,8 @@ inline constexpr int kMaxDepth = 32;
 
 /// The prox of f, and its value there if that is wanted.
 template <class T, class F>
-double prox_of(const F& f, const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) {
+PROXBASE_INLINE double prox_of(const F& f, const Input<T>& x, Step<T> gamma, const View<T>& out,
+                               bool with_value) {
   if (with_value) return f.do_value_and_prox(x, gamma, out);
   f.do_prox(x, gamma, out);
   return 0;
@@ -124,7 +125,7 @@ class Wrapper : public Composite<Derived> {
 
   /// Calls `use` with `op` of each step.
   template <class T, class Op, class Use>
-  auto with_steps(const Entries& x, Step<T> gamma, Op op, const Use& use) const {
+  PROXBASE_INLINE auto with_steps(const Entries& x, Step<T> gamma, Op op, const Use& use) const {
     // A step that overflows or underflows acts as the nearest that does not.
     if (gamma.is_scalar()) return use(Step<T>{Step<double>{op(gamma.scalar)}.rounded()});
     const Temporary<T> steps(steps_, x.size);

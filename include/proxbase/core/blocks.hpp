@@ -22,7 +22,7 @@ inline int threads_for(double work) {
 struct Chunks {
   static constexpr Index kMost = 256;
 
-  explicit Chunks(Index n) : n(n), length(kBlock * (1 + n / (kBlock * kMost))) {}
+  Chunks(Index n, Index block) : n(n), length(block * (1 + n / (block * kMost))) {}
 
   [[nodiscard]] Index count() const { return (n + length - 1) / length; }
   [[nodiscard]] Index first(Index chunk) const { return std::min(n, chunk * length); }
@@ -35,15 +35,16 @@ struct Chunks {
 /// copying `cost` entries.
 template <class Result, class Combine>
 PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
-                                       FunctionRef<Result(Index, Index)> visit, Combine combine) {
-  if (n <= kBlock) return visit(0, n);
-  const Chunks chunks(n);
+                                       FunctionRef<Result(Index, Index)> visit, Combine combine,
+                                       Index block = kBlock) {
+  if (n <= block) return visit(0, n);
+  const Chunks chunks(n, block);
   const auto reduce_chunk = [&](Index chunk) {
     const Index end = chunks.first(chunk + 1);
     Index first = chunks.first(chunk);
-    Result result = visit(first, std::min(kBlock, end - first));
-    while ((first += kBlock) < end) {
-      result = combine(result, visit(first, std::min(kBlock, end - first)));
+    Result result = visit(first, std::min(block, end - first));
+    while ((first += block) < end) {
+      result = combine(result, visit(first, std::min(block, end - first)));
     }
     return result;
   };

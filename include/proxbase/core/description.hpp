@@ -67,8 +67,11 @@ class Description {
   [[nodiscard]] const std::optional<Shape>& predictor_shape() const { return predictor_shape_; }
 
   /// Refuses an array that the shape, the parameters or the groups do not fit.
-  void check_shape(const Shape& x) const {
-    if (shape_ || parameter_shape_.rank() > 0 || coordinate_groups_) check_fit(x);
+  PROXBASE_INLINE void check_shape(const Shape& x) const {
+    const bool is_free = !shape_ && parameter_shape_.rank() == 0;
+    const bool is_usual = x.rank() == 1 && assumed_shape_.rank() == 1 && x[0] == assumed_shape_[0];
+    if (!is_free && !is_usual) check_fit(x);
+    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
   }
 
   /// The shape that a flat index refers to in a call that sees no array.
@@ -159,7 +162,6 @@ class Description {
       fail(name_, parameter_names_, " of shape ", parameter_shape_,
            " must broadcast to x, of shape ", x);
     }
-    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
   }
 
   std::string name_;

@@ -323,7 +323,7 @@ class Function : public Kernels<Derived> {
       using T = ScalarIn<X>;
       if constexpr (std::is_arithmetic_v<Gamma>) {
         if (const auto runs = plain_runs(x, out))
-          return map(*runs, prox_kernel(Step<T>{checked_step(*this, gamma)}, with_value));
+          return map(*runs, ProxKernel<T>{self(), {checked_step(*this, gamma)}, with_value});
       }
       return prox_of<T>(strided(stored(x)), gamma, strided(out), with_value);
     }
@@ -391,7 +391,7 @@ class Function : public Kernels<Derived> {
   }
 
   template <Precision T>
-  double value_of(const Strided<const T>& x) const {
+  PROXBASE_NOINLINE double value_of(const Strided<const T>& x) const {
     const Layout layout = layout_of(x);
     self().check(layout);
     return value_by_blocks(staged_input(x, layout, staging_.input));
@@ -401,37 +401,43 @@ class Function : public Kernels<Derived> {
   double value_of_run(std::span<const T> x) const {
     const Layout layout{{std::ssize(x)}};
     self().check(layout);
+    if (std::ssize(x) <= kBlock) return self().template do_value<T>({x.data(), layout}, 0);
     return value_by_blocks<T>({x.data(), layout});
   }
 
   template <class T>
-  double value_by_blocks(const View<const T>& x) const {
+  PROXBASE_NOINLINE double value_by_blocks(const View<const T>& x) const {
     return kernel_blocks(x.size, [&](Index offset, Index count) {
       return self().do_value(x.part(offset, count), 0);
     });
   }
 
   template <Precision T, class Gamma>
-  double prox_of(const Strided<const T>& x, const Gamma& gamma, const Strided<T>& out,
-                 bool with_value) const {
+  PROXBASE_NOINLINE double prox_of(const Strided<const T>& x, const Gamma& gamma,
+                                   const Strided<T>& out, bool with_value) const {
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
-    return map(x, out, layout, prox_kernel(step, with_value));
+    return map(x, out, layout, ProxKernel<T>{self(), step, with_value});
   }
 
   template <Precision T>
-  double gradient_of(const Strided<const T>& x, const Strided<T>& out, bool with_value) const {
+  PROXBASE_NOINLINE double gradient_of(const Strided<const T>& x, const Strided<T>& out,
+                                       bool with_value) const {
     return map(x, out, checked_layout(x, out), gradient_kernel<T>(with_value));
   }
 
   template <class T>
-  auto prox_kernel(Step<T> step, bool with_value) const {
-    return [this, step, with_value](const View<const T>& x, const View<T>& out) {
-      if (with_value) return self().do_value_and_prox(x, step.part(x.first), out);
-      self().do_prox(x, step.part(x.first), out);
-      return 0.0;
-    };
-  }
+  struct ProxKernel {
+    const Derived& f;
+    Step<T> step;
+    bool with_value;
+
+    PROXBASE_INLINE double operator()(const View<const T>& x, const View<T>& out) const {
+      if (with_value) return f.do_value_and_prox(x, step.part(x.first), out);
+      f.do_prox(x, step.part(x.first), out);
+      return 0;
+    }
+  };
 
   template <class T>
   auto gradient_kernel(bool with_value) const {
@@ -473,14 +479,16 @@ class Function : public Kernels<Derived> {
   }
 
   template <class T, class Kernel>
-  double map(const Runs<T>& runs, const Kernel& kernel) const {
+  PROXBASE_INLINE double map(const Runs<T>& runs, const Kernel& kernel) const {
     const Layout layout{{runs.size}};
     self().check(layout);
+    if (runs.size <= kBlock) return kernel({runs.in, layout}, {runs.out, layout});
     return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, kernel);
   }
 
   template <class T, class Kernel>
-  double map_by_blocks(const View<const T>& x, const View<T>& out, const Kernel& kernel) const {
+  PROXBASE_NOINLINE double map_by_blocks(const View<const T>& x, const View<T>& out,
+                                         Kernel kernel) const {
     return kernel_blocks(x.size, [&](Index offset, Index count) {
       return kernel(x.part(offset, count), out.part(offset, count));
     });
@@ -490,8 +498,7 @@ class Function : public Kernels<Derived> {
   template <class Visit>
   double kernel_blocks(Index n, const Visit& visit) const {
     const Traits& traits = this->traits();
-    const bool is_bare = traits.depth == 0 && traits.cost <= 1;
-    return n <= kBlock || is_bare ? visit(Index{0}, n) : over_blocks(n, visit);
+    return traits.depth == 0 && traits.cost <= 1 ? visit(Index{0}, n) : over_blocks(n, visit);
   }
 
   /// x and `out`, if they need no staging. On a short vector that would cost more than the kernel.

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <tuple>
 #include <vector>
 
+#include "proxbase/core/made_once.hpp"
 #include "proxbase/core/strided.hpp"
 
 namespace proxbase {
@@ -73,14 +73,18 @@ class Parameter {
     return array_->shape.size() == target.size() ? array_->values[flat] : spread_at(flat, target);
   }
 
-  /// The values that meet `entries`: in place where they lie side by side, or else in `buffer`.
+  /// The values that meet `entries`, if they lie side by side already; else null.
+  template <Precision T>
+  PROXBASE_INLINE const T* in_place(const Entries& entries) const {
+    if (!covers(entries) || entries.indices != nullptr) return nullptr;
+    return array_->in<T>(entries.layout->order) + entries.first;
+  }
+
+  /// The values that meet `entries`: in place, or else in `buffer`.
   template <Precision T>
   PROXBASE_NOINLINE const T* read(const Entries& entries, T* buffer) const {
-    const bool covers = array_ && array_->shape.size() == entries.shape().size();
-    if (covers && entries.indices == nullptr) {
-      return array_->in<T>(entries.layout->order) + entries.first;
-    }
-    if (covers) {
+    if (const T* const values = in_place<T>(entries)) return values;
+    if (covers(entries)) {
       const double* const values = array_->values.data();
       for (Index i = 0; i < entries.size; ++i)
         buffer[i] = static_cast<T>(values[entries.indices[i]]);
@@ -110,10 +114,7 @@ class Parameter {
   /// The values as given, and as each precision and memory order needs them, made at first use.
   struct Stored {
     template <class T>
-    struct Copy {
-      std::once_flag made;
-      std::vector<T> values;
-    };
+    using Copies = std::array<MadeOnce<std::vector<T>>, 2>;
 
     Stored(const Shape& shape, std::vector<double> values)
         : shape(shape), values(std::move(values)) {}
@@ -123,20 +124,27 @@ class Parameter {
       if constexpr (std::same_as<T, double>) {
         if (order == Order::C) return values.data();
       }
-      Copy<T>& copy = std::get<std::array<Copy<T>, 2>>(copies)[order == Order::F];
-      std::call_once(copy.made, [&] {
-        const Layout layout{shape, order};
-        copy.values.resize(values.size());
-        gather(Strided<const double>::contiguous(values.data(), {shape}),
-               View<T>(copy.values.data(), layout));
-      });
-      return copy.values.data();
+      const auto& copy = std::get<Copies<T>>(copies)[order == Order::F];
+      return copy.get([&] { return converted<T>(order); }).data();
+    }
+
+    template <class T>
+    [[nodiscard]] std::vector<T> converted(Order order) const {
+      const Layout layout{shape, order};
+      std::vector<T> copy(values.size());
+      gather(Strided<const double>::contiguous(values.data(), {shape}),
+             View<T>(copy.data(), layout));
+      return copy;
     }
 
     Shape shape;
     std::vector<double> values;
-    std::tuple<std::array<Copy<float>, 2>, std::array<Copy<double>, 2>> copies;
+    std::tuple<Copies<float>, Copies<double>> copies;
   };
+
+  [[nodiscard]] bool covers(const Entries& entries) const {
+    return array_ && array_->shape.size() == entries.shape().size();
+  }
 
   [[nodiscard]] Strided<const double> spread(const Shape& target) const {
     return Strided<const double>::contiguous(values().data(), {shape()}).broadcast_to(target);

@@ -16,6 +16,7 @@ template <class F>
 concept Field = requires(const F& field, const Entries& entries, float* buffer) {
   { field.is_uniform() } -> std::same_as<bool>;
   { field.scalar() } -> std::same_as<double>;
+  { field.template in_place<float>(entries) } -> std::same_as<const float*>;
   { field.read(entries, buffer) } -> std::same_as<const float*>;
 };
 
@@ -69,115 +70,146 @@ struct EitherReader {
   }
 };
 
-/// An input that is read where it is: a number, a pointer or a view.
-template <class T, class Source>
-concept Unbuffered = !Field<Source> && !ByteField<Source> && !std::same_as<Source, Step<T>>;
+/// Stands for a number in the EitherReader of a sweep.
+template <class T>
+struct OnePack {
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would let OnePack() zero it
+  OnePack() {}
+  T* data() { return values.data(); }
 
-/// The reader of such an input, from `offset` entries into the sweep.
+  alignas(Pack<T>) std::array<T, Pack<T>::width> values;
+};
+
+/// Whether a source can be read on `entries` without first being copied to a buffer.
 template <class T, class Source>
-auto reader(const Source& source, Index offset) {
+PROXBASE_INLINE bool is_in_place(const Source& source, const Entries& entries) {
+  if constexpr (Field<Source>) {
+    return source.is_uniform() || source.template in_place<T>(entries) != nullptr;
+  } else {
+    return !ByteField<Source>;
+  }
+}
+
+/// The reader of a source on `run`, which starts `offset` entries into the sweep. The buffer is a
+/// BlockBuffer, or OnePack for a source that is in place.
+template <class T, class Source, class Buffer>
+PROXBASE_INLINE auto reader(const Source& source, const Entries& run, Index offset,
+                            Buffer&& buffer) {
   if constexpr (std::is_arithmetic_v<Source>) {
     return ConstantReader<T>{static_cast<T>(source)};
   } else if constexpr (std::is_pointer_v<Source>) {
     return ArrayReader<T>{source + offset};
+  } else if constexpr (ByteField<Source>) {
+    return ByteReader<T>{source.read_bytes(run, reinterpret_cast<std::uint8_t*>(buffer.data()))};
+  } else if constexpr (Field<Source>) {
+    if (source.is_uniform()) return EitherReader<T>::constant(source.scalar(), buffer.data());
+    return EitherReader<T>::array(std::same_as<Buffer, OnePack<T>>
+                                      ? source.template in_place<T>(run)
+                                      : source.read(run, buffer.data()));
+  } else if constexpr (std::same_as<Source, Step<T>>) {
+    return source.is_scalar() ? EitherReader<T>::constant(source.rounded(), buffer.data())
+                              : EitherReader<T>::array(source.entries + offset);
   } else {
     return ArrayReader<T>{source.data + offset};
   }
 }
 
-/// The reader of any input on `block`, which starts `offset` entries into the sweep.
 template <class T, class Source>
-auto reader(const Source& source, const Entries& block, Index offset, BlockBuffer<T>&& buffer) {
-  if constexpr (Unbuffered<T, Source>) {
-    return reader<T>(source, offset);
-  } else if constexpr (ByteField<Source>) {
-    return ByteReader<T>{source.read_bytes(block, reinterpret_cast<std::uint8_t*>(buffer.data()))};
-  } else if constexpr (Field<Source>) {
-    return source.is_uniform() ? EitherReader<T>::constant(source.scalar(), buffer.data())
-                               : EitherReader<T>::array(source.read(block, buffer.data()));
-  } else {
-    return source.is_scalar() ? EitherReader<T>::constant(source.rounded(), buffer.data())
-                              : EitherReader<T>::array(source.entries + offset);
-  }
-}
+using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, OnePack<T>()));
 
 enum class Yield : std::uint8_t { Points, Values, Both };
 
 template <Yield What, class T, class Op, class... Readers>
-PROXBASE_KERNEL double sweep_block(Index n, T* out, const void* erased_op, Readers... readers) {
+PROXBASE_KERNEL double sweep_run(Index n, T* out, bool streams, const void* erased_op,
+                                 Readers... readers) {
   // A local copy, which the compiler knows that no store to `out` can change.
   const Op op = *static_cast<const Op*>(erased_op);
-  PackSum<T> sum;
+  const auto write = [&](auto lanes, Pack<T> point) {
+    streams ? lanes.stream(out, point) : lanes.store(out, point);
+  };
+  // A loop that only reads is short enough to wait for its additions; the others wait for memory.
+  constexpr bool by_fours = What == Yield::Values && sizeof(Pack<T>) >= 32;
+  PackSum<T, by_fours ? 4 : 2> sum;
   const auto body = [&](auto lanes) {
-    const auto result = op(readers(lanes)...);
+    auto result = op(readers(lanes)...);
     if constexpr (What == Yield::Points) {
-      lanes.store(out, result);
+      write(lanes, result);
     } else if constexpr (What == Yield::Values) {
       sum.add(lanes.keep(result));
     } else {
-      lanes.store(out, result.point);
+      write(lanes, result.point);
       sum.add(lanes.keep(result.value));
     }
   };
   const T* aligned = out;
   if constexpr (What == Yield::Values) aligned = std::get<0>(std::tie(readers...)).data;
-  for_each_aligned_pack(aligned, n, body, [&](Index head) {
+  for_each_aligned_pack<by_fours>(aligned, n, body, [&](Index head) {
     if constexpr (What != Yield::Points) sum.move_to_end(head);
   });
+  if (What != Yield::Values && streams) finish_streaming();
   return What == Yield::Points ? 0 : sum.total();
 }
 
-template <class T, class Source>
-using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, {}));
-
-/// The most entries in one call of a kernel. With narrow packs, a whole block would put so many
-/// terms in each partial sum that their rounding shows.
+/// The most entries in one call of a kernel. More would put so many terms in each partial sum that
+/// their rounding shows.
 template <class T>
-inline constexpr Index kRun = std::min<Index>(kBlock, Index{512} * Pack<T>::width);
+inline constexpr Index kRun = Index{512} * Pack<T>::width;
+
+/// An output this large fits no cache, so reading it in before it is written is a wasted pass.
+inline constexpr Index kStreamedBytes = 32'000'000;
+
+template <class T, class Source>
+bool is_output(const Source& source, const T* out) {
+  if constexpr (std::derived_from<Source, Entries>) return source.data == out;
+  return false;
+}
 
 /// Knows the formula only by its address, so it is compiled once for all formulas of these sources.
 template <class T, class... Sources>
-PROXBASE_NOINLINE double sweep_blocks(double (*kernel)(Index, T*, const void*,
-                                                       ReaderOf<T, Sources>...),
-                                      const void* op, const Entries& entries, T* out,
-                                      const Sources&... sources) {
-  return sum_blocks(entries.size, 1, [&](Index offset, Index count) {
-    double sum = 0;
-    for (Index first = offset; first < offset + count; first += kRun<T>) {
-      const Entries run = entries.part(first, std::min(kRun<T>, offset + count - first));
-      sum += kernel(run.size, out ? out + first : out, op, reader<T>(sources, run, first, {})...);
-    }
-    return sum;
-  });
+PROXBASE_NOINLINE double sweep_runs(double (*kernel)(Index, T*, bool, const void*,
+                                                     ReaderOf<T, Sources>...),
+                                    const void* op, const Entries entries, T* out,
+                                    const Sources&... sources) {
+  const Index length =
+      (is_in_place<T>(sources, entries) && ...) ? kRun<T> : std::min(kRun<T>, kBlock);
+  const bool is_huge = entries.size >= kStreamedBytes / Index{sizeof(T)};
+  const bool streams = is_huge && !(is_output(sources, out) || ...);
+  const auto visit = [&](Index first, Index count) {
+    const Entries run = entries.part(first, count);
+    return kernel(count, out ? out + first : out, streams && count == length, op,
+                  reader<T>(sources, run, first, BlockBuffer<T>())...);
+  };
+  return reduce_blocks<double>(entries.size, 1, visit, std::plus<>(), length);
 }
 
 template <Yield What, class T, class Op, class... Sources>
-double sweep(const Entries& entries, T* out, const Op& op, const Sources&... sources) {
-  constexpr auto kernel = &sweep_block<What, T, Op, ReaderOf<T, Sources>...>;
-  if constexpr ((Unbuffered<T, Sources> && ...)) {
-    if (entries.size <= kRun<T>) return kernel(entries.size, out, &op, reader<T>(sources, 0)...);
-  }
-  return sweep_blocks<T, Sources...>(kernel, &op, entries, out, sources...);
+PROXBASE_INLINE double sweep(const Entries& entries, T* out, const Op& op,
+                             const Sources&... sources) {
+  constexpr auto kernel = &sweep_run<What, T, Op, ReaderOf<T, Sources>...>;
+  if (entries.size <= kRun<T> && (is_in_place<T>(sources, entries) && ...))
+    return kernel(entries.size, out, false, &op, reader<T>(sources, entries, 0, OnePack<T>())...);
+  return sweep_runs<T, Sources...>(kernel, &op, entries, out, sources...);
 }
 
 }  // namespace detail
 
 /// out[i] = op(sources[i]...). A source may be `out` itself. `op` should capture by value.
 template <class T, class Op, class... Sources>
-void transform(const View<T>& out, const Op& op, const Sources&... sources) {
+PROXBASE_INLINE void transform(const View<T>& out, const Op& op, const Sources&... sources) {
   detail::sweep<detail::Yield::Points>(out, out.data, op, sources...);
 }
 
 /// The sum of op(x[i], sources[i]...). Blocks are added in double precision.
 template <class T, class Op, class... Sources>
-double sum_of(const View<T>& x, const Op& op, const Sources&... sources) {
+PROXBASE_INLINE double sum_of(const View<T>& x, const Op& op, const Sources&... sources) {
   using Scalar = std::remove_const_t<T>;
   return detail::sweep<detail::Yield::Values, Scalar>(x, nullptr, op, x, sources...);
 }
 
 /// Both in one pass, for an `op` that returns an Evaluated.
 template <class T, class Op, class... Sources>
-double transform_and_sum(const View<T>& out, const Op& op, const Sources&... sources) {
+PROXBASE_INLINE double transform_and_sum(const View<T>& out, const Op& op,
+                                         const Sources&... sources) {
   return detail::sweep<detail::Yield::Both>(out, out.data, op, sources...);
 }
 

@@ -11,7 +11,7 @@
 namespace proxbase {
 
 /// Entrywise work goes this many entries at a time, which stay in the first-level cache.
-inline constexpr Index kBlock = 2048;
+inline constexpr Index kBlock = 1024;
 
 inline constexpr std::size_t kCacheLine = 64;
 

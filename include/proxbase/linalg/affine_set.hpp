@@ -1,10 +1,10 @@
 #pragma once
 
 #include "proxbase/algorithms/reductions.hpp"
+#include "proxbase/core/made_once.hpp"
 #include "proxbase/linalg/cholesky.hpp"
 #include "proxbase/linalg/diagonalized.hpp"
 #include "proxbase/linalg/largest_eigenvalue.hpp"
-#include "proxbase/linalg/made_once.hpp"
 
 namespace proxbase {
 

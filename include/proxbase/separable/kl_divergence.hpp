@@ -35,6 +35,11 @@ struct KLDivergenceRule {
   }
 
   template <Real V>
+  auto is_kink(V x, V /*q*/) const {
+    return x == 0;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x, V q) const {
     const V slope = lam * log(x / q);
     return {slope, slope};

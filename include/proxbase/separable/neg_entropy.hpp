@@ -36,6 +36,11 @@ struct NegEntropyRule {
   }
 
   template <Real V>
+  auto is_kink(V x) const {
+    return x == 0;
+  }
+
+  template <Real V>
   Interval<V> slopes(V x) const {
     const V slope = lam * (log(x) + 1);
     return {slope, slope};

@@ -17,12 +17,12 @@ class Separable : public Function<Derived> {
   [[nodiscard]] const Rule& rule() const { return terms_.rule; }
 
   template <class T>
-  double do_value(View<const T> x, double slack) const {
+  PROXBASE_INLINE double do_value(View<const T> x, double slack) const {
     return terms_.value(x, slack);
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  PROXBASE_INLINE void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     terms_.prox(x, gamma, out);
   }
 

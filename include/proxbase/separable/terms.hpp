@@ -23,13 +23,13 @@ struct Terms {
   }
 
   template <class T>
-  [[nodiscard]] double value(const View<const T>& x, double slack) const {
+  [[nodiscard]] PROXBASE_INLINE double value(const View<const T>& x, double slack) const {
     const auto op = [rule = rule, slack](auto... v) { return term::value(rule, slack, v...); };
     return with_numbers_or_fields([&](const auto&... each) { return sum_of(x, op, each...); });
   }
 
   template <class T>
-  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const {
+  PROXBASE_INLINE void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const {
     const auto op = [rule = rule](auto... v) { return term::prox(rule, v...); };
     if (gamma.is_scalar()) {
       with_numbers_or_fields(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "proxbase/simd/mask.hpp"
 
@@ -39,6 +40,7 @@ struct FullLanes {
 
   Pack<T> load(const T* array) const { return Pack<T>::load(array + at); }
   void store(T* array, Pack<T> values) const { values.store(array + at); }
+  void stream(T* array, Pack<T> values) const { values.stream(array + at); }
   [[nodiscard]] Pack<T> keep(Pack<T> values, Pack<T> /*filler*/ = 0) const { return values; }
   [[nodiscard]] Mask<T> keep(Mask<T> condition) const { return condition; }
 };
@@ -87,6 +89,8 @@ struct PartialLanes {
 #endif
   }
 
+  void stream(T* array, Pack<T> values) const { store(array, values); }
+
   [[nodiscard]] Pack<T> keep(Pack<T> values, Pack<T> filler = 0) const {
     return select(mask(), values, filler);
   }
@@ -110,12 +114,12 @@ void for_each_pack(Index n, Body&& body) {
 }
 
 /// The same on a long array, after a short pack that reaches the first whole one of `array` in
-/// memory. Otherwise each load and store of a pack as wide as a cache line would touch two.
-/// `after_head(size)` follows that short pack.
-template <Precision T, class Body, class AfterHead>
+/// memory. Otherwise many loads and stores of wide packs would touch two cache lines.
+/// `after_head(size)` follows that short pack. `ByFours` unrolls the loop.
+template <bool ByFours, Precision T, class Body, class AfterHead>
 void for_each_aligned_pack(const T* array, Index n, const Body& body, const AfterHead& after_head) {
   constexpr Index width = Pack<T>::width;
-  if constexpr (sizeof(Pack<T>) < 64) {
+  if constexpr (sizeof(Pack<T>) < 32) {
     for_each_pack<T>(n, body);
   } else {
     const auto head =
@@ -128,6 +132,14 @@ void for_each_aligned_pack(const T* array, Index n, const Body& body, const Afte
         if (at == n) return;
         after_head(size);
       }
+      if constexpr (ByFours) {
+        for (; at + 4 * width <= n; at += 4 * width) {
+          body(FullLanes<T>{at});
+          body(FullLanes<T>{at + width});
+          body(FullLanes<T>{at + 2 * width});
+          body(FullLanes<T>{at + 3 * width});
+        }
+      }
       for (; at + width <= n; at += width) body(FullLanes<T>{at});
       if (at == n) return;
     }
@@ -135,28 +147,39 @@ void for_each_aligned_pack(const T* array, Index n, const Body& body, const Afte
 }
 
 /// A running sum of packs. Its partial sums take turns, so that no addition waits for the last.
-template <Precision T>
+/// Four pay only in a loop that takes four packs at a time, where they need not change registers.
+template <Precision T, std::size_t Turns = 2>
 class PackSum {
+  static_assert(Turns == 2 || Turns == 4);
+
  public:
   void add(Pack<T> terms) {
-    const Pack<T> updated = next_ + terms;
-    next_ = resting_;
-    resting_ = updated;
+    const Pack<T> updated = first_ + terms;
+    if constexpr (Turns == 4) {
+      first_ = std::exchange(second_, std::exchange(third_, last_));
+    } else {
+      first_ = last_;
+    }
+    last_ = updated;
   }
 
   /// Takes the only pack so far, of `size` terms, as the end of a whole one. The partial sums are
   /// then those without a short first pack, rotated, and their total has the same bits.
   void move_to_end(Index size) {
     std::array<T, 2 * Pack<T>::width> lanes{};
-    resting_.store(lanes.data() + Pack<T>::width);
-    resting_ = Pack<T>::load(lanes.data() + size);
+    last_.store(lanes.data() + Pack<T>::width);
+    last_ = Pack<T>::load(lanes.data() + size);
   }
 
-  [[nodiscard]] double total() const { return (next_ + resting_).sum(); }
+  [[nodiscard]] double total() const {
+    return (Turns == 4 ? (first_ + third_) + (second_ + last_) : first_ + last_).sum();
+  }
 
  private:
-  Pack<T> next_ = 0;
-  Pack<T> resting_ = 0;
+  Pack<T> first_ = 0;
+  Pack<T> second_ = 0;
+  Pack<T> third_ = 0;
+  Pack<T> last_ = 0;
 };
 
 }  // namespace proxbase

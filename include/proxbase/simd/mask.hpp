@@ -128,6 +128,11 @@ bool any(Mask<T> condition) {
 inline bool any(bool condition) { return condition; }
 
 template <class T>
+bool all(Mask<T> condition) {
+  return condition.bits() == (1U << Pack<T>::width) - 1;
+}
+
+template <class T>
 Index count(Mask<T> condition) {
   return std::popcount(condition.bits());
 }

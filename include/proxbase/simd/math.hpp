@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "proxbase/simd/mask.hpp"
+#include "proxbase/simd/binary.hpp"
 
 namespace proxbase {
 
@@ -37,56 +37,6 @@ V floor(V x) {
   }
 }
 
-/// x · 2^exponent, for a whole exponent.
-template <Real V>
-V ldexp(V x, Like<V> exponent) {
-  if constexpr (Precision<V>) {
-    return packet::pldexp(x, exponent);
-#ifdef EIGEN_VECTORIZE_AVX512
-  } else if constexpr (std::same_as<V, Pack<float>>) {
-    return V::of(_mm512_scalef_ps(x.raw, exponent.raw));
-  } else if constexpr (std::same_as<V, Pack<double>>) {
-    return V::of(_mm512_scalef_pd(x.raw, exponent.raw));
-#endif
-  } else {
-    return V::of(packet::pldexp(x.raw, exponent.raw));
-  }
-}
-
-/// A positive number as mantissa · 2^exponent, with the mantissa in [1/2, 1).
-template <Real V>
-struct Binary {
-  V mantissa;
-  V exponent;
-};
-
-template <Real V>
-Binary<V> frexp(V x) {
-  Binary<V> parts;
-  if constexpr (Precision<V>) {
-    parts.mantissa = packet::pfrexp(x, parts.exponent);
-#ifdef EIGEN_VECTORIZE_AVX512
-  } else if constexpr (std::same_as<V, Pack<float>>) {
-    parts.mantissa = V::of(_mm512_getmant_ps(x.raw, _MM_MANT_NORM_p5_1, _MM_MANT_SIGN_src));
-    parts.exponent = V::of(_mm512_getexp_ps(x.raw)) + 1;
-  } else if constexpr (std::same_as<V, Pack<double>>) {
-    parts.mantissa = V::of(_mm512_getmant_pd(x.raw, _MM_MANT_NORM_p5_1, _MM_MANT_SIGN_src));
-    parts.exponent = V::of(_mm512_getexp_pd(x.raw)) + 1;
-#endif
-  } else {
-    parts.mantissa = V::of(packet::pfrexp(x.raw, parts.exponent.raw));
-  }
-  return parts;
-}
-
-/// The same with the mantissa between 1/√2 and √2.
-template <Real V>
-Binary<V> centered_frexp(V x) {
-  const auto [mantissa, exponent] = frexp(x);
-  const auto low = mantissa < std::numbers::sqrt2 / 2;
-  return {select(low, mantissa + mantissa, mantissa), select(low, exponent - 1, exponent)};
-}
-
 /// c[0] + c[1] x + c[2] x² + ...
 template <Real V, class... Rest>
 V polynomial(V x, Like<V> constant, Rest... rest) {
@@ -100,59 +50,64 @@ V polynomial(V x, Like<V> constant, Rest... rest) {
 // Eigen's exp and log stop at the smallest normal number, where the tails of a logistic loss or an
 // entropy go on. These keep to two ulps down to zero, and spend fewer instructions.
 
-inline constexpr double kLn2High = 0.693359375;  // few bits: its product with an exponent is exact
-inline constexpr double kLn2Low = -2.1219444005469058277e-4;
+// Few bits, so that its product with an exponent is exact.
+inline constexpr double kLn2High = 0.693145751953125;
+inline constexpr double kLn2Low = 1.4286068203094172321e-6;
+
+/// exp(r) for |r| ≤ ln(2)/2 by Taylor's series, in even and odd terms to halve its latency.
+template <Precision T>
+Pack<T> exp_near_zero(Pack<T> r) {
+  const Pack<T> r2 = r * r;
+  Pack<T> even;
+  Pack<T> odd;
+  if constexpr (std::same_as<T, float>) {
+    even = polynomial(r2, 1. / 2, 1. / 24, 1. / 720);
+    odd = polynomial(r2, 1. / 6, 1. / 120, 1. / 5040);
+  } else {
+    even = polynomial(r2, 1. / 2, 1. / 24, 1. / 720, 1. / 40320, 1. / 3628800, 1. / 479001600);
+    odd = polynomial(r2, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880, 1. / 39916800, 1. / 6227020800);
+  }
+  return multiply_add(multiply_add(odd, r, even), r2, r) + 1;
+}
 
 template <Real V>
 V exp(V x) {
   if constexpr (Precision<V>) {
     return std::exp(x);
   } else {
-    constexpr bool single = std::same_as<V, Pack<float>>;
-    constexpr double past_range = single ? 110 : 750;
+    constexpr double past_range = std::same_as<V, Pack<float>> ? 110 : 750;
     const V bounded = clamp(x, -past_range, past_range);
     const V n = floor(multiply_add(bounded, std::numbers::log2e, 0.5));
-    const V r = multiply_add(n, -kLn2Low, multiply_add(n, -kLn2High, bounded));
-    // Taylor's series on |r| ≤ ln(2)/2, by even and odd terms to halve the chain of dependencies.
-    const V r2 = r * r;
-    V even;
-    V odd;
-    if constexpr (single) {
-      even = polynomial(r2, 1. / 2, 1. / 24, 1. / 720);
-      odd = polynomial(r2, 1. / 6, 1. / 120, 1. / 5040);
-    } else {
-      even = polynomial(r2, 1. / 2, 1. / 24, 1. / 720, 1. / 40320, 1. / 3628800, 1. / 479001600);
-      odd =
-          polynomial(r2, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880, 1. / 39916800, 1. / 6227020800);
-    }
-    return ldexp(multiply_add(multiply_add(odd, r, even), r2, r) + 1, n);
+    return ldexp(exp_near_zero(multiply_add(n, -kLn2Low, multiply_add(n, -kLn2High, bounded))), n);
   }
 }
 
-/// log((1 + s)/(1 − s)) for |s| ≤ 3 − 2√2, that is for a ratio between 1/√2 and √2.
+/// log((1 + s)/(1 − s)) for |s| ≤ 1/5, that is for a ratio between 2/3 and 3/2. The coefficients
+/// interpolate at Chebyshev's nodes.
 template <Real V>
 V log_of_ratio(V s) {
   const V s2 = s * s;
   V series;
   if constexpr (std::same_as<typename ScalarOf<V>::type, float>) {
-    series = polynomial(s2, 2. / 3, 2. / 5, 2. / 7, 2. / 9);
+    series = polynomial(s2, 0.66666666, 0.40000311, 0.28532745, 0.23747345);
   } else {
     const V s4 = s2 * s2;
-    series = multiply_add(polynomial(s4, 2. / 5, 2. / 9, 2. / 13, 2. / 17), s2,
-                          polynomial(s4, 2. / 3, 2. / 7, 2. / 11, 2. / 15, 2. / 19));
+    const V even =
+        polynomial(s4, 2. / 3, 0.2857142856733919, 0.18181738454723026, 0.1321036048513262);
+    const V odd = polynomial(s4, 0.400000000000078, 0.22222223037807243, 0.15388834677801916,
+                             0.13604015707124079);
+    series = multiply_add(odd, s2, even);
   }
   return multiply_add(s * s2, series, s + s);
 }
 
 /// log(x + tail), where `tail` is what rounding took from x.
-template <class T>
-Pack<T> log_of_sum(Pack<T> x, Pack<T> tail) {
-  using V = Pack<T>;
-  const auto [mantissa, exponent] = centered_frexp(x);
-  const V near_one = log_of_ratio((mantissa - 1 + select(exponent == 0, tail, 0)) / (mantissa + 1));
-  const V regular = multiply_add(exponent, kLn2High, multiply_add(exponent, kLn2Low, near_one));
-  const V special = select(x < 0, kNaN, select(x == 0, -kInfinity, x));
-  return select(x > 0 && x < kInfinity, regular, special);
+template <class T, class... Tail>
+Pack<T> log_of_sum(Pack<T> x, Tail... tail) {
+  auto [mantissa, exponent] = frexp(x);
+  const Pack<T> excess = ((mantissa - 1) + ... + select(exponent == 0, tail, 0));
+  const Pack<T> near_one = log_of_ratio(excess / (mantissa + 1));
+  return multiply_add(exponent, kLn2High, multiply_add(exponent, kLn2Low, near_one));
 }
 
 template <Real V>
@@ -160,7 +115,7 @@ V log(V x) {
   if constexpr (Precision<V>) {
     return std::log(x);
   } else {
-    return log_of_sum(x, V(-0.0));
+    return log_of_sum(x);
   }
 }
 
@@ -183,12 +138,14 @@ V fractional_power(V x, double q) {
   } else {
     if (q == 0.5) return sqrt(x);
     const double q_high = static_cast<int>(q * 4096) / 4096.0;
-    const auto [mantissa, exponent] = centered_frexp(x);
-    const V whole = floor(multiply_add(exponent, q_high, 0.5));
-    const V fraction = multiply_add(exponent, q - q_high, exponent * q_high - whole);
+    auto [mantissa, exponent] = frexp(x);
+    // The mantissa's logarithm is not yet known, but this is near enough to choose the exponent.
+    const V rough = multiply_add(mantissa - 1, polynomial(mantissa, 2.1, -0.62), exponent);
+    const V whole = floor(multiply_add(rough, q, 0.5));
+    const V fraction = multiply_add(exponent, q - q_high, multiply_add(exponent, q_high, -whole));
     const V rest = multiply_add(log_of_ratio((mantissa - 1) / (mantissa + 1)), q,
                                 fraction * std::numbers::ln2);
-    return select(x > 0 && x < kInfinity, ldexp(exp(rest), whole), x);
+    return select(abs(exponent) < kInfinity, ldexp(exp_near_zero(rest), whole), x);
   }
 }
 

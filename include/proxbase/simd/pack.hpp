@@ -10,12 +10,15 @@
 #include <type_traits>
 
 // A kernel is compiled as one loop with all that it calls inlined, so that whatever does not
-// depend on the entry is computed once, before the loop.
+// depend on the entry is computed once, before the loop. The thin layers that lead to a kernel are
+// inlined too: on a short vector, handing views down through memory costs more than the loop.
 #ifdef _MSC_VER
+#define PROXBASE_INLINE __forceinline
 #define PROXBASE_NOINLINE __declspec(noinline)
 #define PROXBASE_KERNEL __declspec(noinline)
 #define PROXBASE_UNROLL
 #else
+#define PROXBASE_INLINE [[gnu::always_inline]] inline
 #define PROXBASE_NOINLINE [[gnu::noinline]]
 #define PROXBASE_KERNEL [[gnu::noinline, gnu::flatten]]
 #define PROXBASE_UNROLL _Pragma("GCC unroll 16")
@@ -55,17 +58,37 @@ struct Pack {
   static Pack load(const T* from) { return of(packet::ploadu<Register>(from)); }
   void store(T* to) const { packet::pstoreu(to, raw); }
 
+  /// Stores past the cache, to an aligned address. `finish_streaming` must follow the last.
+  void stream(T* to) const {
+#if defined(EIGEN_VECTORIZE_AVX512)
+    _mm512_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m512>(raw));
+#elif defined(EIGEN_VECTORIZE_AVX)
+    _mm256_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m256>(raw));
+#else
+    store(to);
+#endif
+  }
+
   /// first, first + 1, first + 2, ...
   static Pack counting_from(T first) { return of(packet::plset<Register>(first)); }
 
   [[nodiscard]] T first() const { return packet::pfirst(raw); }
+  /// With AVX, halves are added to halves, so rotating the lanes changes no bit.
   [[nodiscard]] T sum() const {
-#ifdef EIGEN_VECTORIZE_AVX512
-    // Halves are added to halves, so rotating the lanes changes no bit. Eigen adds neighbours.
+#if defined(EIGEN_VECTORIZE_AVX512)
     if constexpr (std::same_as<T, float>) {
       return _mm512_reduce_add_ps(raw);
     } else {
       return _mm512_reduce_add_pd(raw);
+    }
+#elif defined(EIGEN_VECTORIZE_AVX)
+    if constexpr (std::same_as<T, float>) {
+      const __m128 four = _mm_add_ps(_mm256_castps256_ps128(raw), _mm256_extractf128_ps(raw, 1));
+      const __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+      return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+    } else {
+      const __m128d two = _mm_add_pd(_mm256_castpd256_pd128(raw), _mm256_extractf128_pd(raw, 1));
+      return _mm_cvtsd_f64(_mm_add_sd(two, _mm_unpackhi_pd(two, two)));
     }
 #else
     return packet::predux(raw);
@@ -82,6 +105,13 @@ struct Pack {
   friend Pack operator-(Pack a) { return of(packet::pxor(a.raw, Pack(-0.0).raw)); }
   Pack& operator+=(Pack other) { return *this = *this + other; }
 };
+
+/// Orders the streamed stores before those that follow.
+inline void finish_streaming() {
+#ifdef EIGEN_VECTORIZE_AVX
+  _mm_sfence();
+#endif
+}
 
 template <class V>
 struct ScalarOf {
@@ -153,6 +183,16 @@ V with_sign_of(V x, Like<V> magnitude) {
     return std::copysign(magnitude, x);
   } else {
     return V::of(packet::por(magnitude.raw, packet::pand(x.raw, V(-0.0).raw)));
+  }
+}
+
+/// 1 if the sign bits agree, and else −1.
+template <Real V>
+V product_of_signs(V a, V b) {
+  if constexpr (Precision<V>) {
+    return std::signbit(a) == std::signbit(b) ? 1 : -1;
+  } else {
+    return with_sign_of(V::of(packet::pxor(a.raw, b.raw)), 1);
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "proxbase/core/made_once.hpp"
 #include "proxbase/linalg/linear_operator.hpp"
-#include "proxbase/linalg/made_once.hpp"
 
 namespace proxbase {
 

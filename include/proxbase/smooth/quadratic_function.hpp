@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/made_once.hpp"
+#include "proxbase/core/made_once.hpp"
 #include "proxbase/linalg/symmetric_matrix.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 #include "proxbase/smooth/quadratic_form.hpp"

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <memory>
 
+#include "proxbase/simd/pack.hpp"
+
 namespace proxbase {
 
 /// A value that is made at its first use and never changes, such as a factorization. Copies share
@@ -17,12 +19,17 @@ class MadeOnce {
   template <class Make>
   const Value& get(const Make& make) const {
     const Value* known = peek();
-    if (known) return *known;
+    return known ? *known : install(make);
+  }
+
+ private:
+  template <class Make>
+  PROXBASE_NOINLINE const Value& install(const Make& make) const {
+    const Value* known = nullptr;
     auto made = std::make_unique<const Value>(make());
     return slot_->value.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
   }
 
- private:
   struct Slot {
     std::atomic<const Value*> value{nullptr};
     ~Slot() { delete value.load(); }

@@ -36,7 +36,7 @@ struct LossMethods {
 };
 
 /// At most a block of observations, and where to write what is wanted of each; null if it is not.
-/// `derivs` or `second_derivs` may be `eta`, and the second comes alone.
+/// `derivs` or `second_derivs` may be `eta`, and the second does not come with `values`.
 struct LossBlock {
   Index size;
   const double* eta;
@@ -55,7 +55,14 @@ PROXBASE_KERNEL void evaluate_block(const Loss& shared, const LossBlock& given) 
     for_each_pack<double>(
         block.size, [&](auto lanes) { write(lanes, lanes.load(block.eta), lanes.load(block.y)); });
   };
-  if (block.second_derivs) {
+  // Two results are written side by side, so that the compiler computes what they share once.
+  if (block.second_derivs && block.derivs) {
+    each([&](auto lanes, auto eta, auto y) {
+      auto [first, second] = std::pair(loss.deriv(eta, y), loss.deriv2(eta, y));
+      lanes.store(block.derivs, first);
+      lanes.store(block.second_derivs, second);
+    });
+  } else if (block.second_derivs) {
     each([&](auto lanes, auto eta, auto y) {
       lanes.store(block.second_derivs, loss.deriv2(eta, y));
     });
@@ -65,8 +72,7 @@ PROXBASE_KERNEL void evaluate_block(const Loss& shared, const LossBlock& given) 
     each([&](auto lanes, auto eta, auto y) { lanes.store(block.values, loss(eta, y)); });
   } else {
     each([&](auto lanes, auto eta, auto y) {
-      // Side by side, so that the compiler computes what they share once.
-      const auto [value, deriv] = std::pair(loss(eta, y), loss.deriv(eta, y));
+      auto [value, deriv] = std::pair(loss(eta, y), loss.deriv(eta, y));
       lanes.store(block.values, value);
       lanes.store(block.derivs, deriv);
     });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/core/function.hpp"
-#include "proxbase/smooth/any_loss.hpp"
+#include "proxbase/smooth/loss_prox.hpp"
 
 namespace proxbase {
 
@@ -52,10 +52,18 @@ class Entrywise : public Function<Entrywise> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    in_pieces(x, [&](Index first, Piece& piece) {
-      for (Index i = 0; i < piece.size; ++i) piece.weight[i] *= gamma[first + i];
-      solve(piece);
-      std::copy_n(piece.x.begin(), piece.size, out.data + first);
+    in_pieces(x, [&](Index first, const View<const double>& at, const double* y) {
+      alignas(kCacheLine) Numbers steps;
+      const View<double> weighted(steps.data(), at);
+      if (gamma.is_scalar()) {
+        transform(weighted, std::multiplies<>(), gamma.scalar, weights_);
+      } else {
+        std::copy_n(gamma.entries + first, at.size, steps.data());
+        transform(weighted, std::multiplies<>(), weighted, weights_);
+      }
+      LossProx search;
+      std::copy_n(search.solve(loss_, at.size, at.data, y, steps.data()), at.size,
+                  out.data + first);
       return 0.0;
     });
   }
@@ -72,12 +80,12 @@ class Entrywise : public Function<Entrywise> {
   [[nodiscard]] double do_lipschitz() const {
     return weights_.values().empty()
                ? 0
-               : weighted(std::ranges::max(weights_.values()), loss_.curvature());
+               : weighted_loss(std::ranges::max(weights_.values()), loss_.curvature());
   }
 
   void do_coordinate_lipschitz(View<double> out) const {
     for (Index i = 0; i < out.size; ++i)
-      out[i] = weighted(weights_.at(out.flat_index(i), out.shape()), loss_.curvature());
+      out[i] = weighted_loss(weights_.at(out.flat_index(i), out.shape()), loss_.curvature());
   }
 
   [[nodiscard]] Entrywise do_restrict(const Entries& kept) const {
@@ -85,109 +93,41 @@ class Entrywise : public Function<Entrywise> {
   }
 
  private:
-  static constexpr Index kPiece = 256;
-  using Numbers = std::array<double, kPiece>;
+  using Numbers = LossProx::Numbers;
 
-  /// Some entries, in double precision as the losses are.
-  struct Piece {
-    Index size;
-    Numbers x;
-    Numbers y;
-    Numbers weight;
-  };
-
-  /// A zero weight frees an entry whatever its loss.
-  static double weighted(double weight, double amount) {
-    return weight == 0 ? zero_or_nan(amount) : weight * amount;
-  }
-
+  /// Adds up `visit(first, x, y)` over pieces of x, in double precision as the losses are.
   template <class T>
-  double in_pieces(const View<const T>& x, FunctionRef<double(Index, Piece&)> visit) const {
+  double in_pieces(
+      const View<const T>& x,
+      FunctionRef<double(Index, const View<const double>&, const double*)> visit) const {
     double total = 0;
-    Piece piece;
-    for (Index first = 0; first < x.size; first += kPiece) {
-      const View<const T> part = x.part(first, piece.size = std::min(kPiece, x.size - first));
-      std::ranges::copy(part, piece.x.begin());
-      for (const auto& [parameter, values] :
-           {std::pair(&y_, piece.y.data()), std::pair(&weights_, piece.weight.data())}) {
-        assign<double>({values, part}, {parameter->read(part, values), part});
-      }
-      total += visit(first, piece);
+    alignas(kCacheLine) std::array<Numbers, 2> buffers;
+    auto& [points, labels] = buffers;
+    for (Index first = 0; first < x.size; first += LossProx::kMostEntries) {
+      const View<const T> part = x.part(first, std::min(LossProx::kMostEntries, x.size - first));
+      std::ranges::copy(part, points.begin());
+      total += visit(first, {points.data(), part}, y_.read(part, labels.data()));
     }
     return total;
-  }
-
-  void apply(double* LossBlock::* wanted, Index size, const double* at, const double* y,
-             double* to) const {
-    LossBlock block{size, at, y};
-    block.*wanted = to;
-    loss_.evaluate(block);
   }
 
   /// Writes the weighted results to `out`, if there is one, and returns their sum.
   template <class T>
   double evaluate(const View<const T>& x, double* LossBlock::* wanted, T* out) const {
-    return in_pieces(x, [&](Index first, Piece& piece) {
-      Numbers results;
-      apply(wanted, piece.size, piece.x.data(), piece.y.data(), results.data());
-      for (Index i = 0; i < piece.size; ++i) results[i] = weighted(piece.weight[i], results[i]);
-      if (out) std::copy_n(results.begin(), piece.size, out + first);
-      return std::reduce(results.begin(), results.begin() + piece.size);
+    return in_pieces(x, [&](Index first, const View<const double>& at, const double* y) {
+      alignas(kCacheLine) Numbers numbers;
+      const View<double> results(numbers.data(), at);
+      LossBlock block{at.size, at.data, y};
+      block.*wanted = results.data;
+      loss_.evaluate(block);
+      const auto weigh_result = [](auto result, auto weight) {
+        const auto term = weighted_loss(weight, result);
+        return Evaluated<Pack<double>>{term, term};
+      };
+      const double total = transform_and_sum(results, weigh_result, results, weights_);
+      if (out) std::ranges::copy(results, out + first);
+      return total;
     });
-  }
-
-  /// The number that has as many doubles before it as after, between two others.
-  static double midway(double low, double high) {
-    const auto rank = [](double v) {
-      return std::bit_cast<std::int64_t>(abs(v)) * (v < 0 ? -1 : 1);
-    };
-    const std::int64_t middle = std::midpoint(rank(low), rank(high));
-    return std::copysign(std::bit_cast<double>(std::abs(middle)), static_cast<double>(middle));
-  }
-
-  /// Replaces x by the prox, with the steps in `weight`. Entries leave the list as they converge.
-  PROXBASE_NOINLINE void solve(Piece& piece) const {
-    struct Search {
-      Index entry;
-      double low;
-      double high;
-      double last_move;
-    };
-    std::array<Search, kPiece> searches;
-    Numbers at = piece.x;
-    Numbers slopes;
-    Numbers bends;
-    Index count = piece.size;
-    for (Index i = 0; i < count; ++i) searches[i] = {i, -kInfinity, kInfinity, kInfinity};
-    while (count > 0) {
-      apply(&LossBlock::derivs, count, at.data(), piece.y.data(), slopes.data());
-      apply(&LossBlock::second_derivs, count, at.data(), piece.y.data(), bends.data());
-      Index kept = 0;
-      for (Index j = 0; j < count; ++j) {
-        auto [i, low, high, last_move] = searches[j];
-        const double z = at[j];
-        const double pull = weighted(piece.weight[i], slopes[j]);
-        const double residual = z - piece.x[i] + pull;
-        // The residual rises at least as fast as z, which bounds the root from the other side too.
-        low = max(low, residual > 0 ? z - residual : z);
-        high = min(high, residual > 0 ? z : z - residual);
-        const double rate = 1 + weighted(piece.weight[i], bends[j]);
-        double next = z - residual / rate;
-        const double rounding =
-            2 * kEpsilon<double> * (abs(z) + (abs(piece.x[i]) + abs(pull)) / rate);
-        const bool done = abs(next - z) <= rounding && rounding < kInfinity;
-        if (!done && !(next >= low && next <= high && abs(next - z) < last_move / 2))
-          next = midway(low, high);
-        if (done || !std::isfinite(piece.x[i]) || std::isnan(residual) || next == z) {
-          if (std::isfinite(piece.x[i])) piece.x[i] = next + zero_or_nan(residual);
-          continue;
-        }
-        searches[kept] = {i, low, high, abs(next - z)};
-        piece.y[kept] = piece.y[j];
-        at[kept++] = next;
-      }
-      count = kept;
-    }
   }
 
   AnyLoss loss_;

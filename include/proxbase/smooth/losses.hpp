@@ -62,7 +62,8 @@ struct Logistic : LossMethods<Logistic> {
   template <Real V>
   V deriv2(V eta, Like<V> y) const {
     const V odds = exp(-abs(eta));
-    return odds / ((1 + odds) * (1 + odds)) + zero_or_nan(y);
+    const V chance = odds / (1 + odds);
+    return chance * (1 - chance) + zero_or_nan(y);
   }
 
   [[nodiscard]] static double curvature() { return 0.25; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/linalg/bisection.hpp"
 #include "proxbase/linalg/implicit_qr.hpp"
 #include "proxbase/linalg/qr.hpp"
 
@@ -36,7 +37,16 @@ class SVD {
   std::span<const T> compute_values(Operand<T> a, std::string_view who = "proxbase") {
     reduce(a, who);
     read_bidiagonal();
-    implicit_qr::diagonalize_bidiagonal(reduced_.cols, d_, e_, {}, {});
+    const Index n = reduced_.cols;
+    if (n <= kTooSmallToBisect) {
+      implicit_qr::diagonalize_bidiagonal(n, d_, e_, {}, {});
+      return unscaled_values();
+    }
+    // With these entries in turn beside a zero diagonal, the eigenvalues are ± the singular values.
+    const auto beside = [&](Index i) { return (i % 2 == 0 ? d_ : e_)[i / 2]; };
+    bisection_.assign(2 * n, [](Index /*row*/) { return 0.0; }, beside);
+    bisection_.write_largest(n, d_);
+    for (Index i = 0; i < n; ++i) d_[i] = max(d_[i], 0);
     return unscaled_values();
   }
 
@@ -52,14 +62,17 @@ class SVD {
   /// Up to this size the QR iteration is faster than divide and conquer.
   static constexpr Index kSmall = 48;
 
+  static constexpr Index kTooSmallToBisect = 16;
+
   static Index divide_work_size(Index n) { return n * (3 * n + 4); }
 
   void lay_out(Index m, Index n) {
+    bisection_.reserve(2 * n);
     arena_.lay_out([&] {
       reduced_ = arena_.matrix<T>(m, n);
       row_reflectors_ = arena_.matrix<T>(n, n);
       for (T** array : {&left_tau_, &right_tau_, &values_}) *array = arena_.array<T>(n);
-      for (double** array : {&d_, &e_}) *array = arena_.array<double>(n);
+      for (double** array : {&d_, &e_}) *array = arena_.array<double>(n + Bisection::kBatch);
       for (auto* vectors : {&left_, &right_}) *vectors = arena_.matrix<double>(n, n);
       work_ = arena_.array<T>(householder::work_size(m, n));
       divide_work_ = arena_.array<double>(divide_work_size(n));
@@ -132,6 +145,7 @@ class SVD {
   }
 
   QR<T> qr_;
+  Bisection bisection_;
   Arena arena_;
   MatrixView<T> reduced_;
   MatrixView<T> row_reflectors_;

@@ -116,7 +116,13 @@ PROXBASE_NOINLINE inline OwnedMatrix dense_semidefinite(std::string_view who, st
 PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::string_view name,
                                                      const LinearOperator& A) {
   if (!A.is_sparse() && !A.is_implicit()) {
-    return LinearOperator::holding(dense_semidefinite(who, name, A).entries, {A.shape(), Order::F});
+    std::vector<double> entries = dense_semidefinite(who, name, A).entries;
+    const Layout layout{A.shape(), Order::F};
+    // Single precision halves what a product reads, so it stays if it has lost nothing.
+    const auto is_float = [](double v) { return static_cast<float>(v) == v; };
+    if (A.epsilon() == kEpsilon<float> && std::ranges::all_of(entries, is_float))
+      return LinearOperator(DenseStorage<float>::holding({entries.begin(), entries.end()}, layout));
+    return LinearOperator::holding(std::move(entries), layout);
   }
   const double tolerance = detail::symmetry_tolerance(who, name, A);
   if (A.is_implicit()) return detail::implicit_symmetric(who, name, A);

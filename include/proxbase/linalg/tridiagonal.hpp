@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/linalg/bisection.hpp"
 #include "proxbase/linalg/entries.hpp"
 #include "proxbase/linalg/implicit_qr.hpp"
 #include "proxbase/linalg/lapack.hpp"
@@ -15,9 +16,10 @@ class Tridiagonal {
   void reserve(Index n) {
     if (n > kSmall) lapack::check_size(work_size(n));
     n_ = n;
+    bisection_.reserve(n);
     arena_.lay_out([&] {
       for (double** array : {&d_, &e_, &values_, &spare_})
-        *array = arena_.array<double>(n + kBatch);
+        *array = arena_.array<double>(n + Bisection::kBatch);
       vectors_ = arena_.matrix<double>(n, n);
       work_ = arena_.array<double>(work_size(n));
       integers_ = arena_.array<lapack::IntegerSlot>(5 * n + 3);
@@ -27,30 +29,25 @@ class Tridiagonal {
   /// Reads the diagonal of a, of the size reserved, and the one below it.
   template <class T>
   void assign(MatrixView<T> a) {
-    norm_ = 0;
     for (Index i = 0; i < n_; ++i) {
       d_[i] = a(i, i);
       e_[i] = i + 1 < n_ ? a(i + 1, i) : 0;
-      norm_ = max(norm_, abs(d_[i]) + abs(e_[i]) + (i > 0 ? abs(e_[i - 1]) : 0));
     }
+    bisection_.assign(n_, [&](Index i) { return d_[i]; }, [&](Index i) { return e_[i]; });
     has_all_vectors_ = false;
   }
 
   /// At least the magnitude of every eigenvalue, and at most three times the largest.
-  [[nodiscard]] double norm() const { return norm_; }
+  [[nodiscard]] double norm() const { return bisection_.norm(); }
 
-  [[nodiscard]] Index count_above(double level) const {
-    return static_cast<Index>(counts_above(std::array{level + 0.0})[0]);
-  }
+  [[nodiscard]] Index count_above(double level) const { return bisection_.count_above(level); }
 
   /// The `count` largest eigenvalues.
   PROXBASE_NOINLINE std::span<const double> values(Index count) {
     if (n_ <= kSmall) {
-      iterate(vectors_);
-    } else if (count * kBisectionCost > n_) {
-      iterate({});
+      iterate();
     } else {
-      for (Index first = 0; first < count; first += kBatch) bisect(first);
+      bisection_.write_largest(count, values_);
     }
     return {values_, static_cast<std::size_t>(count)};
   }
@@ -67,80 +64,17 @@ class Tridiagonal {
 
   /// Up to this size the QR iteration finds all pairs sooner than anything else finds a few.
   static constexpr Index kSmall = 16;
-  /// Packs bisected together, to hide the latency of the recurrence.
-  static constexpr Index kChains = 4;
-  static constexpr Index kBatch = kChains * Lanes::width;
-  /// The time of a value by bisection, over its share of the QR iteration.
-  static constexpr Index kBisectionCost = 4 / Lanes::width;
   /// Stands in for a zero that would be divided by.
   static constexpr double kTiny = 1e-100;
 
   static Index work_size(Index n) { return n * (n + 4 * Lanes::width) + 1; }
 
-  /// The changes of sign along the leading minors of level − T (Sturm). Their recurrence takes a
-  /// third of the time of that of their ratios, which divides in every row.
-  template <Real V, std::size_t Count>
-  [[nodiscard]] std::array<V, Count> counts_above(std::array<V, Count> levels) const {
-    // With T of norm near 1 and no coupling below this, so many rows leave a minor in range.
-    constexpr double kLeastCoupling = 1e-40;
-    constexpr Index kRowsInRange = 6;
-    const double unit = std::ldexp(1, -std::ilogb(max(norm_, std::numeric_limits<double>::min())));
-    struct Sequence {
-      V minor = 1;
-      V last = 0;
-      V sign = 1;
-      /// Signs kept less signs changed.
-      V balance = 0;
-    };
-    std::array<Sequence, Count> sequences;
-    for (V& level : levels) level = clamp(level * unit, -4, 4);
-    for (Index first = 0; first < n_; first += kRowsInRange) {
-      for (Index i = first; i < std::min(n_, first + kRowsInRange); ++i) {
-        const double above = i > 0 ? e_[i - 1] * unit : 0;
-        const V pull = -max(above * above, kLeastCoupling);
-        const V diagonal = d_[i] * unit;
-        PROXBASE_UNROLL
-        for (std::size_t c = 0; c < Count; ++c) {
-          auto& [minor, last, sign, balance] = sequences[c];
-          last = std::exchange(minor, multiply_add(levels[c] - diagonal, minor, pull * last));
-          const V next_sign = with_sign_of(minor, 1);
-          balance = multiply_add(std::exchange(sign, next_sign), next_sign, balance);
-        }
-      }
-      PROXBASE_UNROLL
-      for (auto& [minor, last, sign, balance] : sequences) {
-        const V shrink = 1 / (abs(minor) + abs(last));
-        minor = minor * shrink;
-        last = last * shrink;
-      }
-    }
-    std::array<V, Count> counts;
-    for (std::size_t c = 0; c < Count; ++c)
-      counts[c] = (static_cast<double>(n_) - sequences[c].balance) * 0.5;
-    return counts;
-  }
-
-  PROXBASE_KERNEL void bisect(Index first) {
-    std::array<Lanes, kChains> middles;
-    middles.fill(0);
-    double step = norm_;
-    for (int bit = 0; bit <= std::numeric_limits<double>::digits; ++bit) {
-      step /= 2;
-      const auto counts = counts_above(middles);
-      for (Index c = 0; c < kChains; ++c) {
-        const auto ranks = Lanes::counting_from(static_cast<double>(first + c * Lanes::width));
-        middles[c] += select(counts[c] > ranks, step, -step);
-      }
-    }
-    for (Index c = 0; c < kChains; ++c) middles[c].store(values_ + first + c * Lanes::width);
-  }
-
-  void iterate(const MatrixView<double>& vectors) {
+  void iterate() {
     std::copy_n(d_, n_, values_);
     std::copy_n(e_, n_, spare_);
-    set_identity(vectors);
-    implicit_qr::diagonalize_tridiagonal(n_, values_, spare_, vectors);
-    has_all_vectors_ = vectors.rows > 0;
+    set_identity(vectors_);
+    implicit_qr::diagonalize_tridiagonal(n_, values_, spare_, vectors_);
+    has_all_vectors_ = true;
   }
 
   /// Divide and conquer, which is at its best on the clusters that defeat `find_separately`.
@@ -154,7 +88,7 @@ class Tridiagonal {
                                   vectors_.stride, work_, work_size(n_), integers_, 5 * n_ + 3);
       assign_multiple(n_, -1, values_, values_);
     }
-    if (!has_all_vectors_) iterate(vectors_);
+    if (!has_all_vectors_) iterate();
   }
 
   /// Solves (T − shift) z = γ eᵣ with zᵣ = 1, for the r that makes |γ| least (Parlett and Dhillon).
@@ -211,7 +145,7 @@ class Tridiagonal {
     const auto [gamma, square] = solve_twisted(shift + first_gamma / first_square);
 
     const Lanes factor = 1 / sqrt(square);
-    const double rounding = 2 * std::sqrt(static_cast<double>(n_)) * kEpsilon<double> * norm_;
+    const double rounding = 2 * std::sqrt(static_cast<double>(n_)) * kEpsilon<double> * norm();
     if (count(abs(gamma) * factor <= rounding && factor > 0) < Lanes::width) return false;
     factor.store(lanes.data());
     for (Index lane = 0; lane < std::ssize(chosen); ++lane) {
@@ -231,7 +165,7 @@ class Tridiagonal {
         return false;
       double* const vector = vectors_.column(chosen[j]);
       double remaining = 1;
-      for (Index i = j - 1; i >= 0 && values_[chosen[i]] - values_[chosen[j]] <= norm_ / 16; --i) {
+      for (Index i = j - 1; i >= 0 && values_[chosen[i]] - values_[chosen[j]] <= norm() / 16; --i) {
         const double overlap = dot<double>(n_, vectors_.column(chosen[i]), vector);
         if (abs(overlap) > kLargestOverlap) return false;
         add_multiple<double>(n_, -overlap, vectors_.column(chosen[i]), vector);
@@ -242,6 +176,7 @@ class Tridiagonal {
     return true;
   }
 
+  Bisection bisection_;
   Arena arena_;
   Index n_ = 0;
   double* d_ = nullptr;
@@ -251,7 +186,6 @@ class Tridiagonal {
   double* work_ = nullptr;
   lapack::IntegerSlot* integers_ = nullptr;
   MatrixView<double> vectors_;
-  double norm_ = 0;
   bool has_all_vectors_ = false;
 };
 

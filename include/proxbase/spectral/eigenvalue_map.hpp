@@ -11,6 +11,8 @@ class EigenvalueMap {
  public:
   static constexpr bool kIsSymmetric = true;
 
+  void reserve_values(MatrixView<const T> x) { eigen_.reserve(x.rows); }
+
   std::span<const T> values(MatrixView<const T> x, std::string_view who) {
     eigen_.reduce(x, who);
     return eigen_.values(x.rows);
@@ -19,7 +21,6 @@ class EigenvalueMap {
   /// True only if no eigenvalue is below zero by more than `rounding` times the largest. It takes a
   /// fraction of the time of `values`.
   bool is_semidefinite(MatrixView<const T> x, double rounding) {
-    eigen_.reserve(x.rows);  // for `values`, should a later matrix need them
     T largest = 0;
     for (Index j = 0; j < x.rows; ++j) largest = max(largest, x(j, j));
     return x.rows > 0 && cholesky_.compute(x, static_cast<T>(rounding * largest));

@@ -60,6 +60,7 @@ class FunctionOfSpectrum : public Function<Derived> {
     const auto longer = static_cast<double>(std::max(matrix.rows, matrix.cols));
     const double rounding = (16 + longer) * kEpsilon<T>;
     if constexpr (kIsSymmetric) {
+      reserve_values(x);
       if (is_linear_on_cone() && maps_.template in<T>().is_semidefinite(matrix, rounding)) {
         double trace = 0;
         for (Index j = 0; j < matrix.rows; ++j) trace += matrix(j, j);
@@ -143,6 +144,13 @@ class FunctionOfSpectrum : public Function<Derived> {
   }
 
   [[nodiscard]] const Truncation& truncation() const { return truncation_; }
+
+  /// Takes the memory of `do_value`, for a function that may answer without it until a later call.
+  template <class T>
+  void reserve_values(const View<const T>& x) const {
+    maps_.template in<T>().reserve_values(matrix_of(x));
+    cleaned_.take<T>(std::min(x.shape()[0], x.shape()[1]));
+  }
 
   static Index checked_rank(std::string_view who, std::string_view argument, Index rank) {
     if (rank < 0) fail(who, argument, " must not be negative, got ", rank);

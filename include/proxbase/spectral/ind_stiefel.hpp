@@ -20,6 +20,22 @@ class IndStiefel : public spectral::OfSingularValues<IndStiefel, IndBox> {
     if (x.shape[0] < x.shape[1])
       fail(name(), "the set is empty: x has more columns than rows, with shape ", x.shape);
   }
+
+  /// One product settles a matrix well within the set, without its singular values.
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    const Index n = x.shape()[1];
+    const linalg::Operand<T> stored = spectral::matrix_of(x);
+    const linalg::MatrixView<T> gram{gram_.take<T>(n * n), n, n};
+    linalg::multiply_by_transpose(gram, x.layout->order == Order::C ? stored : transposed(stored));
+    for (Index j = 0; j < n; ++j) gram(j, j) -= 1;
+    const bool is_inside = linalg::dot(n * n, gram.data, gram.data) <= kEpsilon<T>;
+    reserve_values<T>(x);
+    return is_inside ? 0 : FunctionOfSpectrum::do_value(x, slack);
+  }
+
+ private:
+  Workspace gram_;
 };
 
 }  // namespace proxbase

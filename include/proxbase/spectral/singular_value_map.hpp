@@ -11,6 +11,8 @@ class SingularValueMap {
  public:
   static constexpr bool kIsSymmetric = false;
 
+  void reserve_values(MatrixView<const T> x) { svd_.reserve(x.rows, x.cols); }
+
   std::span<const T> values(MatrixView<const T> x, std::string_view who) {
     return svd_.compute_values(x, who);
   }

@@ -19,6 +19,9 @@ struct Batch : Entries {
     return common_size > 0 ? j * common_size : groups->start(first + j) - groups->start(first);
   }
 
+  /// Only the last group can be longer than a block, and then it needs a more careful sum.
+  [[nodiscard]] bool ends_in_long_group() const { return start(size) > 2 * kBlock; }
+
   /// The members of groups j to j + count, as a run of no array in particular.
   template <class T>
   [[nodiscard]] View<T> members(T* data, Index j, Index count = 1) const {
@@ -86,7 +89,7 @@ class Batcher {
     const Index count = per_group.shape[0];
     const Index members = groups.start(count);
     const auto first_from = [&](Index member) {
-      return member == members && member > 0 ? count : groups.first_from(member);
+      return member == 0 ? 0 : member == members ? count : groups.first_from(member);
     };
     // A block takes the groups that start in it.
     return sum_blocks(members, cost, [&](Index offset, Index length) {
@@ -119,14 +122,16 @@ class Batcher {
 
 namespace detail {
 
-/// Calls `use` with a size too small for packs as a constant, for which the compiler vectorizes
-/// across groups. False for any other size.
-template <class Use>
-bool with_small_size(Index size, const Use& use) {
-  if (size == 2) use(std::integral_constant<Index, 2>());
-  if (size == 3) use(std::integral_constant<Index, 3>());
-  if (size == 4) use(std::integral_constant<Index, 4>());
-  return size >= 2 && size <= 4;
+/// The sums of a pack of groups of `Size` neighbours, a power of two, among n terms.
+template <Index Size, class T, class Term>
+Pack<T> sums_of_neighbours(Index first, Index n, const Term& term) {
+  constexpr Index width = Pack<T>::width;
+  const auto pack = [&](Index i) {
+    const Index at = first * Size + i * width;
+    if (at + width <= n) return term(FullLanes<T>{at});
+    return at < n ? term(PartialLanes<T>{at, n - at}) : Pack<T>(0);
+  };
+  return lane_sums<T, Size>(pack, 0);
 }
 
 /// Calls `use` with a function of (j, body) that calls `body(lanes)` on each pack of group j. Short
@@ -151,45 +156,52 @@ void with_group_walker(const Batch& batch, const Use& use) {
 
 }  // namespace detail
 
-/// Writes the inner product of two arrays on each group; `products` has room for a pack more.
-template <class T>
-PROXBASE_KERNEL void group_products(const Batch batch, const T* in, const T* other,
-                                    T* __restrict products) {
+/// Writes `finish` of the sum of `term` over each group, where `term(lanes)` is a pack of the
+/// members' terms. `sums` has room for a pack more.
+template <class T, class Term, class Finish = std::identity>
+PROXBASE_KERNEL void group_sums(const Batch batch, T* __restrict sums, Term term,
+                                Finish finish = {}) {
   using V = Pack<T>;
-  const bool done = detail::with_small_size(batch.common_size, [&](auto size) {
-    for (Index j = 0; j < batch.size; ++j) {
-      T sum = 0;
-      for (Index i = 0; i < size; ++i) sum += in[j * size + i] * other[j * size + i];
-      products[j] = sum;
-    }
-  });
-  if (done) return;
-  detail::with_group_walker<T>(batch, [&](auto for_each_pack_of) {
-    std::array<V, V::width> sums;
-    sums.fill(0);
-    for (Index j = 0; j < batch.size; j += V::width) {
-      for (Index lane = 0; lane < std::min(V::width, batch.size - j); ++lane) {
+  const auto write = [&](const auto& sums_from) {
+    for (Index first = 0; first < batch.size; first += V::width)
+      finish(sums_from(first)).store(sums + first);
+  };
+  const Index n = batch.start(batch.size);
+  if (batch.common_size == 2) {
+    write([&](Index first) { return detail::sums_of_neighbours<2, T>(first, n, term); });
+  } else if (batch.common_size == 4) {
+    write([&](Index first) { return detail::sums_of_neighbours<4, T>(first, n, term); });
+  } else if (batch.common_size == 3) {
+    // The compiler vectorizes the second loop across the groups.
+    BlockBuffer<T> buffer;
+    T* const terms = buffer.data();
+    for_each_pack<T>(n, [&](auto lanes) { term(lanes).store(terms + lanes.at); });
+    for (Index j = 0; j < batch.size; ++j)
+      sums[j] = terms[3 * j] + terms[3 * j + 1] + terms[3 * j + 2];
+    for_each_pack<T>(batch.size,
+                     [&](auto lanes) { finish(lanes.load(sums)).store(sums + lanes.at); });
+  } else {
+    detail::with_group_walker<T>(batch, [&](auto for_each_pack_of) {
+      const auto of_group = [&](Index j) {
         V sum = 0;
-        for_each_pack_of(j + lane, [&](auto lanes) {
-          sum = multiply_add(lanes.load(in), lanes.load(other), sum);
-        });
-        sums[lane] = sum;
-      }
-      lane_sums<T>([&](Index lane) { return sums[lane]; }, 0).store(products + j);
-    }
-  });
+        if (j < batch.size) for_each_pack_of(j, [&](auto lanes) { sum += term(lanes); });
+        return sum;
+      };
+      write([&](Index first) { return lane_sums<T>(of_group, first); });
+    });
+  }
 }
 
 /// Writes the Euclidean norm of each group.
 template <class T>
 View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   const View<T> norms(buffer.data(), batch);
-  const bool has_long = batch.start(batch.size) > 2 * kBlock;
-  // Only the last group can be longer than a block, and then it needs a more careful sum.
+  const bool has_long = batch.ends_in_long_group();
   Batch quick = batch;
   quick.size -= has_long;
-  group_products(quick, in, in, norms.data);
-  transform(norms.part(0, quick.size), [](auto squares) { return sqrt(squares); }, norms);
+  group_sums(
+      quick, norms.data, [in](auto lanes) { return lanes.load(in) * lanes.load(in); },
+      [](auto squares) { return sqrt(squares); });
   if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
   return norms;
 }

@@ -37,7 +37,7 @@ class Radial : public GroupPenalty<Derived> {
     std::array<BlockBuffer<T>, 2> buffers;
     const View<T> ratios = group_norms(batch, x, buffers[0]);
     const View<T> extras(buffers[1].data(), batch);
-    group_products(batch, x, v, extras.data);
+    group_sums(batch, extras.data, [x, v](auto lanes) { return lanes.load(x) * lanes.load(v); });
     const auto ratio = [rule = rule_](auto norm, auto step, auto weight) {
       return rule.prox(bounded(norm), step, weight) / bounded(norm);
     };

@@ -40,21 +40,27 @@ class IndBallGroupL0 : public Function<IndBallGroupL0> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     const auto is_nonzero = [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); };
-    const auto places_taken = [&](const View<const T>& group) {
-      const double nonzeros = sum_of(group, is_nonzero);
-      return k_ && nonzeros > static_cast<double>(*k_) ? kInfinity : min(nonzeros, 1);
+    const auto places_taken = [most = k_ ? static_cast<double>(*k_) : kInfinity](auto nonzeros) {
+      return select(nonzeros > most, kInfinity, min(nonzeros, 1));
     };
     double used = 0;
     if (x.indices != nullptr) {
       used = indicator_at_projection<T>(x);
-      stored_.for_each<T>(groups_, x, nullptr,
-                          [&](Index, const View<T>& group) { used += places_taken(group); });
+      stored_.for_each<T>(groups_, x, nullptr, [&](Index, const View<T>& group) {
+        used += places_taken(sum_of(group, is_nonzero));
+      });
     } else {
       used =
           batcher_.run<T>(groups_, x, nullptr, 0, [&](const Batch& batch, const T* in, T* /*out*/) {
-            double total = 0;
-            for (Index j = 0; j < batch.size; ++j) total += places_taken(batch.members(in, j));
-            return total;
+            // Counts are exact in single precision only on groups of ordinary length.
+            Batch quick = batch;
+            quick.size -= batch.ends_in_long_group();
+            BlockBuffer<T> counts;
+            group_sums(quick, counts.data(),
+                       [=](auto lanes) { return is_nonzero(lanes.load(in)); });
+            return sum_of(View<T>(counts.data(), quick), places_taken) +
+                   places_taken(
+                       sum_of(batch.members(in, quick.size, batch.size - quick.size), is_nonzero));
           });
     }
     return indicator_of(used - static_cast<double>(s_));

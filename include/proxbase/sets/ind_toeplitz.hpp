@@ -30,6 +30,7 @@ class IndToeplitz : public Function<IndToeplitz> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
+    if (is_exactly_toeplitz(x)) return 0;
     const double size = norm_linf<T>(x);
     if (x.size == 0 || !std::isfinite(size)) return size;
     const auto [lines, length] = extents(x);
@@ -61,6 +62,22 @@ class IndToeplitz : public Function<IndToeplitz> {
   /// The transpose of a Toeplitz matrix is one, so rows and columns are alike: lines in memory.
   static std::pair<Index, Index> extents(const Entries& x) {
     return {x.shape()[x.layout->axis_at(1)], x.shape()[x.layout->axis_at(0)]};
+  }
+
+  /// One pass settles a projection. An entry that is not finite makes a difference that is not
+  /// zero.
+  template <class T>
+  [[nodiscard]] bool is_exactly_toeplitz(const View<const T>& x) const {
+    const auto [lines, length] = extents(x);
+    const auto gap = [](auto a, auto b) { return abs(a - b); };
+    // Two corners are alone on their diagonals, as is every entry of a single row or column.
+    if (lines < 2 || length < 2 || !std::isfinite(x[length - 1] + x[x.size - length])) return false;
+    for (Index line = 1; line < lines; ++line) {
+      const Index start = line * length;
+      if (symmetric_ && x[start] != x[line]) return false;
+      if (sum_of(x.part(start + 1, length - 1), gap, &x[start - length]) != 0) return false;
+    }
+    return true;
   }
 
   /// Indexed by the place in the line less the line. Each diagonal is summed relative to its first

@@ -34,7 +34,12 @@ class SlabGeometry {
     const double distance = abs(residual(x));
     // The tolerance grows with Σ |aᵢxᵢ|, which near the boundary is at least the bound there.
     if (distance <= kMembership<T> / 2 * min(abs(lower_), abs(upper_))) return 0;
-    const double size = sum_of(x, [](auto v, auto a) { return abs(v * a); }, a_);
+    const auto size_of = [&](Index count) {
+      return sum_of(x.part(0, count), [](auto v, auto a) { return abs(v * a); }, a_);
+    };
+    // A small part of that sum is enough for a point that only rounding has moved.
+    if (distance < kMembership<T> * size_of(x.size / 32)) return 0;
+    const double size = size_of(x.size);
     if (size == kInfinity) return size;
     return indicator_of(distance - (kMembership<T> * size +
                                     slack * root_mean_square_ * static_cast<double>(x.size)));

@@ -81,7 +81,7 @@ class ByParts : public Base {
 ///     Layout block_layout(const Layout& x, Index k)
 ///     Strided<T> block_of(T* data, const Layout& x, Index k, Index entries_before)
 ///
-/// or by its own `covers`, `read_block` and `write_block` in place of the second.
+/// or by its own `covers`, `block_start`, `read_block` and `write_block` in place of the second.
 template <class Derived, class List>
 class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
  public:
@@ -96,11 +96,18 @@ class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
 
   static bool covers(const Layout& /*x*/) { return true; }
 
+  /// Where block k starts in memory, if its entries lie side by side.
   template <class T>
-  const T* read_block(const T* data, const Layout& x, Index k, Index before, T* space) const {
-    const Layout layout = this->self().block_layout(x, k);
+  std::optional<Index> block_start(const T* data, const Layout& x, Index k, Index before) const {
     const Strided<const T> held = this->self().block_of(data, x, k, before);
-    return held.is_contiguous(layout.order) ? held.data : copied(held, View<T>(space, layout)).data;
+    if (!held.is_contiguous(this->self().block_layout(x, k).order)) return std::nullopt;
+    return held.data - data;
+  }
+
+  template <class T>
+  void read_block(const T* data, const Layout& x, Index k, Index before, T* values) const {
+    const Layout layout = this->self().block_layout(x, k);
+    gather(this->self().block_of(data, x, k, before), View<T>(values, layout));
   }
 
   template <class T>
@@ -109,51 +116,75 @@ class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
     scatter<T>({values, layout}, this->self().block_of(data, x, k, before));
   }
 
-  /// The results wait in the workspace, since a later block may yet be refused.
+  /// If a later block may yet be refused, the results wait in the workspace.
   template <class T, class Kernel>
   double map(const Layout& x, const Operands<T>& whole, bool is_prox, const Kernel& kernel) const {
     const Derived& self = this->self();
+    const Traits& traits = this->traits();
     const Index n = x.shape.size();
     T* const results = results_.take<T>(4 * n);
-    auto* const starts = starts_.take<Index>(this->count());
-    auto* const values = values_.take<double>(this->count());
-    for (Index k = 0, start = 0; k < this->count(); ++k)
-      starts[k] = std::exchange(start, start + self.block_layout(x, k).shape.size());
-
-    const int threads =
-        this->traits().calls_back ? 1 : threads_for(static_cast<double>(n) * this->traits().cost);
-    ThreadPool::run(this->count(), threads, [&](Index task, int /*seat*/) {
-      const auto block = [&](const T* data, Index space) {
-        return data ? self.read_block(data, x, task, starts[task],
-                                      results + space * n + starts[task])
-                    : data;
-      };
-      const Operands<T> part{block(whole.x, 1),
-                             {whole.gamma.scalar, block(whole.gamma.entries, 2)},
-                             block(whole.v, 3),
-                             results + starts[task]};
-      for_parts(this->fs(), task, task + 1, [&](const auto& f, Index k) {
-        values[k] = kernel(f, self.block_layout(x, k), part);
-      });
-    });
+    auto* const blocks = blocks_.take<Block>(this->count());
+    // A set may be empty on an empty block, and the zeros of a gradient must not replace x early.
+    bool waits =
+        traits.may_refuse || traits.iterative || traits.calls_back || (!is_prox && !self.covers(x));
+    for (Index k = 0, before = 0; k < this->count(); ++k) {
+      const Index size = self.block_layout(x, k).shape.size();
+      blocks[k] = {before, self.block_start(whole.x, x, k, before), 0};
+      waits |= size == 0;
+      before += size;
+    }
     const double free = self.covers(x) ? 0 : indicator_at_projection<T>({whole.x, x});
-    if (whole.out && !self.covers(x)) {
+    const auto write_free_entries = [&] {
+      if (!whole.out || self.covers(x)) return;
       const View<const T> source(whole.v ? whole.v : whole.x, x);
       is_prox ? assign(View<T>(whole.out, x), source)
               : write_constant<T>(0, source, {whole.out, x});
+    };
+
+    if (!waits) write_free_entries();
+    const int threads = traits.calls_back ? 1 : threads_for(static_cast<double>(n) * traits.cost);
+    ThreadPool::run(this->count(), threads, [&](Index task, int /*seat*/) {
+      Block& block = blocks[task];
+      const auto input = [&](const T* data, Index space) -> const T* {
+        if (!data || block.start) return data ? data + *block.start : data;
+        T* const values = results + space * n + block.before;
+        self.read_block(data, x, task, block.before, values);
+        return values;
+      };
+      const Operands<T> part{
+          input(whole.x, 1),
+          {whole.gamma.scalar, input(whole.gamma.entries, 2)},
+          input(whole.v, 3),
+          whole.out && block.start && !waits ? whole.out + *block.start : results + block.before};
+      for_parts(this->fs(), task, task + 1, [&](const auto& f, Index k) {
+        block.value = kernel(f, self.block_layout(x, k), part);
+      });
+    });
+    if (waits) write_free_entries();
+
+    double total = free;
+    for (Index k = 0; k < this->count(); ++k) {
+      const Block& block = blocks[k];
+      total += block.value;
+      if (whole.out && (waits || !block.start))
+        self.write_block(results + block.before, whole.out, x, k, block.before);
     }
-    for (Index k = 0; whole.out && k < this->count(); ++k)
-      self.write_block(results + starts[k], whole.out, x, k, starts[k]);
-    return std::accumulate(values, values + this->count(), free);
+    return total;
   }
 
  protected:
   using ByParts<Derived, Combination<Derived, List>>::ByParts;
 
  private:
+  struct Block {
+    /// The entries of the blocks before it.
+    Index before;
+    std::optional<Index> start;
+    double value;
+  };
+
   Workspace results_;
-  Workspace starts_;
-  Workspace values_;
+  Workspace blocks_;
 };
 
 }  // namespace proxbase

@@ -33,22 +33,28 @@ class Distance : public Composite<Distance<Set>> {
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
-    return weigh(lam_, approach(x).distance);
+    return weigh(lam_, distance_to<T>(x, nullptr));
   }
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out,
                    bool /*with_value*/) const {
-    const auto [nearest, offset, distance] = approach(x);
+    T* const nearest = nearest_.take<T>(x.size);
+    const double distance = distance_to(x, nearest);
     const double left = shrink(distance, gamma.scalar * lam_);
-    combine<T>(out, 1, nearest, left == 0 ? 0 : left / distance, offset);
+    transform(
+        out, [](auto v, auto p, auto share) { return multiply_add(v - p, share, p); }, x, nearest,
+        left == 0 ? 0 : left / distance);
     return lam_ * left;
   }
 
   /// The prox is the projection plus the offset from it, shortened.
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    const auto [sideways, offset, distance] = approach(x);
+    const View<T> sideways(nearest_.take<T>(x.size), x);
+    const double distance = distance_to(x, sideways.data);
+    const View<T> offset(offset_.take<T>(x.size), x);
+    combine<T>(offset, 1, x, -1, sideways);
     const double left = shrink(distance, gamma.scalar * lam_);
     set_.do_prox_jvp(x, v, Step<T>{}, sideways);
     combine<T>(out, 1, v, -1, sideways);
@@ -58,25 +64,31 @@ class Distance : public Composite<Distance<Set>> {
   }
 
  private:
+  /// Writes the projection to `nearest`, unless that is null.
   template <class T>
-  struct Approach {
-    View<T> nearest;
-    View<T> offset;
-    double distance;
-  };
-
-  template <class T>
-  Approach<T> approach(const View<const T>& x) const {
-    const View<T> nearest(workspace_.take<T>(2 * x.size), x);
-    const View<T> offset(nearest.end(), x);
-    set_.do_prox(x, Step<T>{}, nearest);
-    combine<T>(offset, 1, x, -1, nearest);
-    return {nearest, offset, norm_l2<T>(offset)};
+  double distance_to(const View<const T>& x, T* nearest) const {
+    const auto of_block = [&](Index first, Index count) {
+      const View<const T> block = x.part(first, count);
+      const Temporary<T> space(offset_, count);
+      const View<T> projection(nearest ? nearest + first : space.data(), block);
+      set_.do_prox(block, Step<T>{}, projection);
+      const double squares =
+          sum_of(block, [](auto v, auto p) { return (v - p) * (v - p); }, projection.data);
+      if (is_safe_square<T>(squares)) return std::sqrt(squares);
+      const View<T> offset(space.data(), block);
+      combine<T>(offset, 1, block, -1, projection);
+      return norm_l2<T>(offset);
+    };
+    if (!set_.is_separable() || set_.traits().calls_back) return of_block(0, x.size);
+    return reduce_blocks<double>(
+        x.size, this->traits().cost, of_block,
+        +[](double a, double b) { return std::isnan(a + b) ? kNaN : std::hypot(a, b); });
   }
 
   Set set_;
   double lam_;
-  Workspace workspace_;
+  Workspace nearest_;
+  Workspace offset_;
 };
 
 }  // namespace proxbase

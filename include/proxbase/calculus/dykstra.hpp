@@ -97,13 +97,13 @@ class Dykstra {
       scale_ = max(max(scale_, norm_l2<T>(point())), std::numeric_limits<T>::min());
       std::optional<Anderson<T>> anderson;
       InterruptTimer timer;
-      Progress accepted{kInfinity, kInfinity, 0};
+      Progress accepted{kInfinity, kInfinity, 0, 0};
       bool extrapolated = false;
       for (Index& rounds = owner_.convergence_->iterations; rounds < settings_.maxiter;
            timer.poll()) {
         ++rounds;
         const Progress now = round(x);
-        const double length = norm_l2<T>(point());
+        const double length = now.length;
         if (!(now.change > max(owner_.tolerance<T>() * length, rounding()))) {
           if (!std::isnan(now.change))
             warm = {x.shape(), x.layout->order, sizeof(T), gamma_, conjugates_};
@@ -130,6 +130,8 @@ class Dykstra {
       /// The largest move of the point or of a correction.
       double change;
       double dual_rounding;
+      /// That of the point.
+      double length;
 
       /// Near the end the dual objective is all rounding, and the moves must judge.
       [[nodiscard]] bool is_worse_than(const Progress& other) const {
@@ -147,8 +149,16 @@ class Dykstra {
 
     /// x less the corrections from `first` on.
     void write_remainder(const View<const T>& x, Index first, const View<T>& out) const {
-      assign(out, x);
-      for (Index k = first; k < settings_.terms; ++k) combine<T>(out, 1, out, -1, vector(k));
+      if (first == settings_.terms) assign(out, x);
+      for (Index k = first; k < settings_.terms; ++k)
+        transform(out, std::minus<>(), k == first ? x.data : out.data, vector(k));
+    }
+
+    /// Replaces an earlier point by the move from the present one to it, and returns its length.
+    [[nodiscard]] double measure_move(const View<T>& earlier) const {
+      const auto move = [](auto a, auto b) { return Evaluated<Pack<T>>{(a - b) * (a - b), a - b}; };
+      const double squares = transform_and_sum(earlier, move, earlier, point());
+      return is_safe_square<T>(squares) ? std::sqrt(squares) : norm_l2<T>(earlier);
     }
 
     void start(const View<const T>& x, const Warm& warm) {
@@ -182,8 +192,7 @@ class Dykstra {
         const double value = prox_(k, argument, point());
         // Between terms the point moves as their corrections do, and shows it without their
         // rounding.
-        if (k > 0) combine<T>(move, 1, move, -1, point());
-        if (k > 0) change = max(norm_l2<T>(move), change);
+        if (k > 0) change = max(measure_move(move), change);
         const auto renew = [](auto given, auto z) {
           return Evaluated<Pack<T>>{(given - z) * z, given - z};
         };
@@ -193,10 +202,9 @@ class Dykstra {
         size += abs(conjugate);
         value_ += value;
       }
-      combine<T>(before, 1, before, -1, point());
       const double length = norm_l2<T>(point());
-      return {length * length / 2 + conjugates_, max(norm_l2<T>(before), change),
-              64 * kEpsilon<T> * (size + length * (length + scale_))};
+      return {length * length / 2 + conjugates_, max(measure_move(before), change),
+              64 * kEpsilon<T> * (size + length * (length + scale_)), length};
     }
 
     const Dykstra& owner_;

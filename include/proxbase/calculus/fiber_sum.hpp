@@ -4,6 +4,7 @@
 #include "proxbase/calculus/diagonal.hpp"
 #include "proxbase/calculus/fiber_batch.hpp"
 #include "proxbase/calculus/function_list.hpp"
+#include "proxbase/calculus/interleave.hpp"
 #include "proxbase/separable/zero_function.hpp"
 
 namespace proxbase {
@@ -148,16 +149,15 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
                           FunctionRef<double(const Operands<T>&)> apply) {
     const Index length = along.length;
     const Index inner = along.inner;
-    // Calls `copy(position in the array, position side by side)` on each entry.
-    const auto each_entry = [&](Index first, Index spacing, const auto& copy) {
+    // Calls `copy(fibers, position in the array, position side by side)` on each stretch of
+    // neighbours.
+    const auto each_stretch = [&](Index first, Index spacing, const auto& copy) {
       for (Index done = 0; done < run.count;) {
         const Index fiber = first + done * spacing;
         const Index together =
             spacing == 1 && inner > 1 ? std::min(run.count - done, inner - fiber % inner) : 1;
         const Index start = fiber / inner * length * inner + fiber % inner;
-        for (Index i = 0; i < length; ++i) {
-          for (Index j = 0; j < together; ++j) copy(start + i * inner + j, (done + j) * length + i);
-        }
+        copy(Interleaved{together, length, inner}, start, done * length);
         done += together;
       }
     };
@@ -168,7 +168,9 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
       T* const memory = workspace.take<T>(4 * room);
       const auto gathered = [&](const T* array, T* to) -> const T* {
         if (array)
-          each_entry(run.first, 1, [&](Index from, Index place) { to[place] = array[from]; });
+          each_stretch(run.first, 1, [&](const Interleaved& fibers, Index from, Index place) {
+            fibers.gather(array + from, to + place);
+          });
         return array ? to : array;
       };
       at = {gathered(whole.x, memory),
@@ -177,13 +179,12 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
             whole.v ? memory + 3 * room : memory};
     }
     const double value = apply(at);
-    const T* const result = at.out;
-    if (inner > 1 && out)
-      each_entry(run.first, 1, [&](Index to, Index from) { out[to] = result[from]; });
-    if (const Index side = run.mirror_side; out && side > 0) {
-      each_entry(run.first % side * side + run.first / side, side,
-                 [&](Index to, Index from) { out[to] = result[from]; });
-    }
+    const auto deliver = [&](const Interleaved& fibers, Index to, Index from) {
+      fibers.scatter<T>(at.out + from, out + to);
+    };
+    if (inner > 1 && out) each_stretch(run.first, 1, deliver);
+    if (const Index side = run.mirror_side; out && side > 0)
+      each_stretch(run.first % side * side + run.first / side, side, deliver);
     return value;
   }
 

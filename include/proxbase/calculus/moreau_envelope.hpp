@@ -40,7 +40,13 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
     const auto cancels = [](auto v, auto p) { return abs(v - p) < abs(v) * 0x1p-10; };
     const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
     const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
-    if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
+    if (has_slopes_ && out.data != x.data) {
+      // x survives, so the quotient may be written before it is known to be good enough.
+      const auto both = [=](auto v, auto p) {
+        return Evaluated<Pack<T>>{count(v, p), slope(v, p)};
+      };
+      if (transform_and_sum(out, both, x, space.data()) == 0) return value;
+    } else if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
       transform(out, slope, x, space.data());
       return value;
     }

@@ -14,7 +14,15 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
   explicit SlicedSum(const Terms& terms)
       : Blockwise("SlicedSum", column<0>(terms)), slices_(column<1>(terms)) {
     slices_.validate(name(), "terms");
-    for_each_part(fs(), [&](const AnyFunction& f, Index k) { f.check(block_layout({}, k)); });
+    for_each_part(fs(), [&](const AnyFunction& f, Index k) {
+      f.check(block_layout({}, k));
+      const auto indices = slices_.indices(k, nullptr);
+      const bool is_run =
+          !indices.empty() &&
+          std::ranges::equal(indices,
+                             std::views::iota(indices[0], indices[0] + std::ssize(indices)));
+      run_starts_.push_back(is_run ? std::optional(indices[0]) : std::nullopt);
+    });
   }
 
   [[nodiscard]] Terms terms() const {
@@ -33,18 +41,19 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
   }
   [[nodiscard]] bool covers(const Layout& x) const { return slices_.covers(x.shape.size()); }
 
-  template <class T>
-  const T* read_block(const T* data, const Layout& x, Index k, Index before, T* space) const {
-    if (slices_.is_consecutive() && x.order == Order::C) return data + before;
-    for (Index j = 0; j < slices_.size(k); ++j)
-      space[j] = data[x.position(slices_.member(before + j))];
-    return space;
+  [[nodiscard]] std::optional<Index> block_start(const void* /*data*/, const Layout& x, Index k,
+                                                 Index /*before*/) const {
+    return x.order == Order::C ? run_starts_[k] : std::nullopt;
   }
 
   template <class T>
-  void write_block(const T* values, T* data, const Layout& x, Index k, Index before) const {
-    for (Index j = 0; j < slices_.size(k); ++j)
-      data[x.position(slices_.member(before + j))] = values[j];
+  void read_block(const T* data, const Layout& x, Index k, Index /*before*/, T* values) const {
+    for (const Index i : slices_.indices(k, nullptr)) *values++ = data[x.position(i)];
+  }
+
+  template <class T>
+  void write_block(const T* values, T* data, const Layout& x, Index k, Index /*before*/) const {
+    for (const Index i : slices_.indices(k, nullptr)) data[x.position(i)] = *values++;
   }
 
  private:
@@ -57,6 +66,7 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
   }
 
   Groups slices_;
+  std::vector<std::optional<Index>> run_starts_;
 };
 
 }  // namespace proxbase

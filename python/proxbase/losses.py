@@ -35,7 +35,7 @@ class ScalarLoss:
     _loss: Any
 
     def __init_subclass__(cls, example: str = "") -> None:
-        if cls.__module__ == __name__:
+        if cls.__module__ == __name__ and cls.__name__ in __all__:
             call = f"loss = pb.losses.{cls.__name__}({example})"
             cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
 
@@ -115,7 +115,7 @@ class SquaredHinge(ScalarLoss):
         self._loss = core.Loss("SquaredHinge", ())
 
 
-class SmoothCheck(ScalarLoss, example="0.25, h=0.5"):
+class _QuantileLoss(ScalarLoss):
     @property
     def tau(self) -> float:
         return cast(float, self._parameter(0))
@@ -124,19 +124,13 @@ class SmoothCheck(ScalarLoss, example="0.25, h=0.5"):
     def h(self) -> float:
         return cast(float, self._parameter(1))
 
+
+class SmoothCheck(_QuantileLoss, example="0.25, h=0.5"):
     def __init__(self, tau: float, h: float) -> None:
         self._loss = core.Loss("SmoothCheck", (tau, h))
 
 
-class ConvolutionCheck(ScalarLoss, example="0.25, h=0.5"):
-    @property
-    def tau(self) -> float:
-        return cast(float, self._parameter(0))
-
-    @property
-    def h(self) -> float:
-        return cast(float, self._parameter(1))
-
+class ConvolutionCheck(_QuantileLoss, example="0.25, h=0.5"):
     @property
     def kernel(self) -> str:
         return cast(str, self._parameter(2))

@@ -62,15 +62,23 @@ std::unique_ptr<Contender> proximable(const Request& request, const F& f) {
   return loop<Columns>(request, [f](const auto& x, auto& out) { f.prox(x, 1.0, out); });
 }
 
-template <class F>
+template <int Columns = 1, class F>
 std::unique_ptr<Contender> smooth(const Request& request, const F& f) {
-  if (request.oracle != "gradient") return proximable(request, f);
-  return loop(request, [f](const auto& x, auto& out) { f.gradient(x, out); });
+  if (request.oracle != "gradient") return proximable<Columns>(request, f);
+  return loop<Columns>(request, [f](const auto& x, auto& out) { f.gradient(x, out); });
 }
 
 template <class F>
 std::unique_ptr<Contender> of_matrix(const Request& request, const F& f) {
   return proximable<Eigen::Dynamic>(request, f);
+}
+
+/// An argument as a matrix in the precision of the inputs.
+LinearOperator matrix(const Request& request, int position) {
+  const auto in_precision = [&]<class T>(const Inputs<T>& /*inputs*/) {
+    return LinearOperator(Eigen::MatrixX<T>(request.arguments.at(position).cast<T>()));
+  };
+  return std::visit(in_precision, request.inputs);
 }
 
 std::unique_ptr<Contender> sweep(const Request& request) {
@@ -120,6 +128,14 @@ const std::map<std::string, std::unique_ptr<Contender> (*)(R)> kFunctions = {
      [](R r) { return proximable(r, Regularize(NormL1(), r.number(0))); }},
     {"MoreauEnvelope(NormL1(),_)",
      [](R r) { return smooth(r, MoreauEnvelope(NormL1(), r.number(0))); }},
+    {"Precompose(NormL1(),_,_)",
+     [](R r) { return proximable(r, Precompose(NormL1(), matrix(r, 0), r.number(1))); }},
+    {"LeastSquaresLoss(_,_)",
+     [](R r) { return smooth(r, LeastSquaresLoss(r.vector(0), matrix(r, 1))); }},
+    {"QuadraticFunction(_,_)",
+     [](R r) { return smooth(r, QuadraticFunction(matrix(r, 0), r.vector(1))); }},
+    {"IndAffine(_,_)", [](R r) { return proximable(r, IndAffine(matrix(r, 0), r.vector(1))); }},
+    {"LogDetLoss(_)", [](R r) { return smooth<Eigen::Dynamic>(r, LogDetLoss(r.arguments.at(0))); }},
     {"NuclearNorm(_)", [](R r) { return of_matrix(r, NuclearNorm(r.number(0))); }},
     {"IndPSD()", [](R r) { return of_matrix(r, IndPSD()); }},
 };

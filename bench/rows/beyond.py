@@ -3,6 +3,7 @@
 import numpy as np
 
 from harness import SQUARES, AtMost, Call, Case, Faster, Floor, Julia, Row, grid, normal, prox
+from rows.calculus import MULTIPLIERS
 
 N = 100_000
 SOFT = "def soft(x, t): return x - np.clip(x, -t, t)"
@@ -42,10 +43,17 @@ CASES = [
     Case(
         "IndHyperslab(a, -0.1, 0.1)",
         "np.subtract(x, ((t := a @ x) - np.clip(t, -0.1, 0.1)) / aa * a, out=out)",
+        "0.0 if abs(a @ x) <= 0.1 + 1e-4 * n else np.inf",
         setup="a = rng.standard_normal(n, T); aa = a @ a",
         floor=Floor.READ_THEN_COMBINE,
     ),
-    Case("IndStiefel()", "np.matmul(*np.linalg.svd(x)[::2], out=out)", sizes=SMALL_SQUARES),
+    Case(
+        "IndStiefel()",
+        "np.matmul(*np.linalg.svd(x)[::2], out=out)",
+        "0.0 if abs(x.T @ x - eye).max() <= 1e-4 else np.inf",
+        setup="eye = np.eye(len(x), dtype=T)",
+        sizes=SMALL_SQUARES,
+    ),
     Case(
         "Distance(pb.IndBallLinf(0.1))",
         "towards_box(x)",
@@ -55,8 +63,9 @@ CASES = [
     ),
     Case(
         "SumLargest(k)",
-        value="np.partition(x, -k)[-k:].sum()",
-        setup="k = 1 + n // 100",
+        "np.subtract(x, capped(x, k), out=out)",
+        "np.partition(x, -k)[-k:].sum()",
+        setup=f"{MULTIPLIERS}k = 1 + n // 100",
         floor=Floor.READ_THEN_COPY,
     ),
     Case(
@@ -159,6 +168,14 @@ def image(isotropic):
     )
 
 
+# Michelot's method: each pass drops the entries that the last level has cut off.
+WEIGHTED_SIMPLEX = """
+def weighted_simplex(x):
+    keys, steps = x, w
+    while not (kept := keys > (level := (keys.sum() - 1) / steps.sum()) * steps).all():
+        keys, steps = keys[kept], steps[kept]
+    return np.maximum(np.subtract(x, level * w, out=out), 0, out=out)
+"""
 STEPS = "w = rng.uniform(0.5, 1.5, x.shape)"
 ROWS = [
     *grid(CASES),
@@ -201,6 +218,7 @@ ROWS = [
         "IndSimplex() step per entry",
         normal(N),
         prox("IndSimplex()", "w"),
+        {"NumPy": Call("weighted_simplex(x)", WEIGHTED_SIMPLEX)},
         setup=STEPS,
         floor=Floor.READ_THEN_COMBINE,
     ),

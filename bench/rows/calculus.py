@@ -63,16 +63,27 @@ def by_halves(v):
 
 def lengths(v):
     return np.sqrt(np.einsum("ij,ij->i", v, v))
-
-def capped(v, k):
-    # Newton's method on the multiplier, kept inside a bracket.
-    low, high, t = v.min() - 1, v.max(), 0.0
-    while abs(excess := np.clip(v - t, 0, 1, out=out).sum(dtype=float) - k) > 1e-12 * k:
+"""
+# Newton's method on the multiplier, kept inside a bracket.
+MULTIPLIERS = """
+def solve(v, total, point, moving, t):
+    low, high = v.min() - 1, v.max() + 1
+    while abs(excess := point(v - t).sum(dtype=float) - total) > 1e-12 * max(total, 1):
         low, high = (t, high) if excess > 0 else (low, t)
-        step = excess / max(np.count_nonzero((out > 0) & (out < 1)), 1)
-        if abs(step) < np.finfo(v.dtype).eps:
+        step = excess / max(np.count_nonzero(moving()), 1)
+        if abs(step) < np.finfo(v.dtype).eps * max(abs(t), 1):
             break
         t = v.dtype.type(t + step if low < t + step < high else (low + high) / 2)
+    return t
+
+def capped(v, k):
+    solve(v, k, lambda u: np.clip(u, 0, 1, out=out), lambda: (out > 0) & (out < 1), 0.0)
+    return out
+
+last = [0.0]
+def zero_sum(v, low, high):
+    soft = lambda u: np.subtract(u, np.clip(u, low, high, out=out), out=out)
+    last[0] = solve(v, 0, soft, lambda: out != 0, last[0])
     return out
 """
 FIBERS = {"10": (3, 4), "1e3": (250, 4), "1e5": (25_000, 4), "1e7": (2_500_000, 4)}
@@ -81,7 +92,7 @@ PAIRS = {"10": (2, 5), "1e3": (2, 500), "1e5": (2, 50_000), "1e7": (2, 5_000_000
 
 def case(function, *peers, operators=None, setup="", **options):
     julia = operators and Julia(operators)
-    return Case(function, *peers, julia=julia, setup=BY_HAND + setup, **options)
+    return Case(function, *peers, julia=julia, setup=BY_HAND + MULTIPLIERS + setup, **options)
 
 
 CASES = [
@@ -193,12 +204,20 @@ ROWS = [
         for k in (10, N // 2)
         for kind, draw, copies in (("far start", far_apart, 5), ("warm", slowly_changing, 2.7))
     ],
-    Row("zero-sum lasso, far start", far_apart, prox(LASSO), sequence=True),
+    Row(
+        "zero-sum lasso, far start",
+        far_apart,
+        prox(LASSO),
+        {"NumPy": Call("zero_sum(x, -0.5, 0.5)", MULTIPLIERS)},
+        sequence=True,
+    ),
     Row("zero-sum lasso, warm", slowly_changing, prox(LASSO), targets=(AtMost(4),), sequence=True),
     Row(
         "weighted zero-sum lasso, warm",
         slowly_changing,
-        prox(LASSO.replace("0.5", "0.5, rng.random(x.size)")),
+        prox(LASSO.replace("0.5", "0.5, w")),
+        {"NumPy": Call("zero_sum(x, low, high)", f"{MULTIPLIERS}high = w / 2; low = -high")},
+        setup="w = rng.random(x.size)",
         sequence=True,
     ),
     Row(

@@ -211,13 +211,10 @@ CASES = [
     ),
     Case(
         "IndBanded(k, x.shape)",
-        {
-            "NumPy": Call(
-                "np.multiply(x, P, out=out)", "P = np.triu(np.tri(len(x), k=k, dtype=bool), -k)"
-            )
-        },
+        "np.multiply(x, P, out=out)",
+        {"NumPy": Call(inside("not ((x != 0) & outside).any()"), "outside = ~P")},
         targets=PIECEWISE,
-        setup="k = len(x) // 15",
+        setup="k = len(x) // 15; P = np.triu(np.tri(len(x), k=k, dtype=bool), -k)",
         sizes=SQUARES,
     ),
     # The peers of a zero function never read x, and so do not report a NaN.

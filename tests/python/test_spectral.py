@@ -106,6 +106,26 @@ def test_projections_on_a_rank_reach_the_least_distance(rank, spectrum, dtype):
         assert f(z) == 0
 
 
+@pytest.mark.parametrize(("size", "dtype"), [(570, np.float64), (800, np.float32)])
+def test_matrices_large_enough_for_lapack_to_reduce(size, dtype):
+    x = np.random.default_rng(0).standard_normal((size, size), dtype)
+    assert_to_rounding(pb.IndPSD().prox(x), map_eigenvalues(x, lowered(0)), x)
+    assert_to_rounding(pb.NuclearNorm(0.1).prox(x), map_singular_values(x, lowered(0.1)), x)
+
+
+@every_dtype
+@every_spectrum
+@pytest.mark.parametrize("size", [16, 17, 33, 70])
+def test_each_singular_value_is_found(size, spectrum, dtype):
+    x = with_singular_values(np.random.default_rng(0), (size + 3, size), spectrum(size)).astype(
+        dtype
+    )
+    values = np.linalg.svd(x.astype(float), compute_uv=False)
+    for k in range(1, size + 1):
+        found = pb.SingularValue(pb.SLOPE(1.0 * (np.arange(size) < k)))(x)
+        assert abs(found - values[:k].sum()) <= 8 * k * float(np.finfo(dtype).eps) * values[0]
+
+
 def test_structured_matrices():
     """They split the tridiagonal form, or put zeros and near ties in it."""
     i = np.arange(41)

@@ -6,7 +6,8 @@
 namespace proxbase::linalg {
 
 /// The eigenvalues of a symmetric tridiagonal matrix T, numbered from the largest, to a rounding of
-/// its norm. Bisection finds several packs of them at a time, at O(n) for each.
+/// its norm. Bisection finds several packs of them at a time, at O(n) for each. Where it soon tells
+/// them apart, Newton's method finds the remaining digits.
 class Bisection {
   using Lanes = Pack<double>;
   /// Packs bisected together, to hide the latency of the recurrence.
@@ -37,18 +38,23 @@ class Bisection {
   [[nodiscard]] double norm() const { return norm_; }
 
   [[nodiscard]] Index count_above(double level) const {
-    return static_cast<Index>(counts_above(clamp(level * unit_ + 0.0, -4, 4))[0]);
+    return static_cast<Index>(results_of(Count<double>{{clamp(level * unit_ + 0.0, -4, 4)}})[0]);
   }
 
   void write_largest(Index count, double* values) const {
     for (Index first = 0; first < count; first += kBatch)
-      bisect(first, values, std::make_index_sequence<kChains>());
+      find_batch(first, count, values, std::make_index_sequence<kChains>());
+    // Two that are equal to rounding may come out in either order.
+    for (Index j = 1; j < count; ++j) values[j] = min(values[j], values[j - 1]);
   }
 
  private:
   // With T of norm near 1 and no coupling below this, so many rows leave a minor in range.
   static constexpr double kLeastCoupling = 1e-40;
   static constexpr Index kRowsInRange = 6;
+  /// Halvings past the mean gap between eigenvalues, after which Newton's method is tried.
+  static constexpr int kSpareBits = 6;
+  static constexpr int kMostNewtonSteps = 5;
 
   /// A row of T, scaled to a norm near 1: its diagonal, and minus the square of the entry before.
   struct Row {
@@ -56,54 +62,110 @@ class Bisection {
     double pull;
   };
 
-  /// The leading minors of level − T. Their recurrence takes a third of the time of that of their
-  /// ratios, which divides in every row.
+  /// The last two leading minors of level − T. Their recurrence takes a third of the time of that
+  /// of their ratios, which divides in every row.
   template <Real V>
   struct Minors {
     V level;
     V minor = 1;
     V last = 0;
+
+    void advance(V diagonal, V pull) {
+      last = std::exchange(minor, multiply_add(level - diagonal, minor, pull * last));
+    }
+
+    V rescale() {
+      V shrink = 1 / (abs(minor) + abs(last));
+      minor = minor * shrink;
+      last = last * shrink;
+      return shrink;
+    }
+  };
+
+  /// Counts the eigenvalues above the level, as the changes of sign along the minors (Sturm).
+  template <Real V>
+  struct Count : Minors<V> {
     /// Signs kept less signs changed.
     V balance = 0;
 
     void advance(V diagonal, V pull) {
-      last = std::exchange(minor, multiply_add(level - diagonal, minor, pull * last));
-      balance += product_of_signs(minor, last);
+      Minors<V>::advance(diagonal, pull);
+      balance += product_of_signs(this->minor, this->last);
     }
-
-    void rescale() {
-      V shrink = 1 / (abs(minor) + abs(last));
-      minor = minor * shrink;
-      last = last * shrink;
-    }
+    [[nodiscard]] V result(Index n) const { return (static_cast<double>(n) - balance) * 0.5; }
   };
 
-  /// The changes of sign along the minors, for each scaled level (Sturm).
-  template <Real V, class... Others>
-  [[nodiscard]] std::array<V, 1 + sizeof...(Others)> counts_above(V level, Others... others) const {
-    // As separate arguments, the sequences stay in registers.
-    return [rows = rows_, n = n_](auto... sequences) {
+  /// The determinant over its derivative in the level.
+  struct NewtonStep : Minors<Lanes> {
+    Lanes slope = 0;
+    Lanes last_slope = 0;
+
+    void advance(Lanes diagonal, Lanes pull) {
+      last_slope = std::exchange(
+          slope, multiply_add(level - diagonal, slope, multiply_add(pull, last_slope, minor)));
+      Minors::advance(diagonal, pull);
+    }
+    void rescale() {
+      Lanes shrink = Minors::rescale();
+      slope = slope * shrink;
+      last_slope = last_slope * shrink;
+    }
+    [[nodiscard]] Lanes result(Index /*n*/) const { return minor / slope; }
+  };
+
+  /// Runs recurrences down the rows. As separate arguments, they stay in registers.
+  template <class... Recurrences>
+  [[nodiscard]] PROXBASE_KERNEL auto results_of(const Recurrences&... starts) const
+      -> std::array<std::common_type_t<decltype(starts.level)...>, sizeof...(starts)> {
+    return [rows = rows_, n = n_](auto... each) {
       for (Index first = 0; first < n; first += kRowsInRange) {
         for (Index i = first; i < std::min(n, first + kRowsInRange); ++i)
-          (sequences.advance(rows[i].diagonal, rows[i].pull), ...);
-        (sequences.rescale(), ...);
+          (each.advance(rows[i].diagonal, rows[i].pull), ...);
+        (each.rescale(), ...);
       }
-      return std::array{V((static_cast<double>(n) - sequences.balance) * 0.5)...};
-    }(Minors<V>{level}, Minors<V>{others}...);
+      return std::array{each.result(n)...};
+    }(starts...);
   }
 
-  template <std::size_t... Chain>
-  PROXBASE_KERNEL void bisect(Index first, double* values, std::index_sequence<Chain...>) const {
-    const std::array ranks{
-        Lanes::counting_from(static_cast<double>(first + Chain * Lanes::width))...};
-    std::array middles{(void(Chain), Lanes(0))...};
-    double step = norm_ * unit_;
+  template <std::size_t... C>
+  PROXBASE_KERNEL void find_batch(Index first, Index count, double* values,
+                                  std::index_sequence<C...>) const {
+    using Batch = std::array<Lanes, kChains>;
+    const Batch ranks{Lanes::counting_from(static_cast<double>(first + C * Lanes::width))...};
+    const auto are_above = [&](const Batch& levels, double shift) {
+      const Batch counts = results_of(Count<Lanes>{{levels[C] + shift}}...);
+      return std::array{(counts[C] > ranks[C])...};
+    };
+    const auto in_all_wanted = [&](auto... holds) {
+      return (all(holds || ranks[C] >= static_cast<double>(count)) && ...);
+    };
+    const double norm = norm_ * unit_;
+    // Moves the estimates only if counts confirm them.
+    const auto polish = [&](Batch& estimates) {
+      Batch roots = estimates;
+      for (int round = 0; round < kMostNewtonSteps; ++round) {
+        const Batch steps = results_of(NewtonStep{{roots[C]}}...);
+        roots = {(roots[C] - steps[C])...};
+        if (!in_all_wanted((abs(steps[C]) < 1e-11 * norm)...)) continue;
+        const auto above_lower = are_above(roots, -kEpsilon<double> * norm);
+        const auto above_upper = are_above(roots, kEpsilon<double> * norm);
+        if (!in_all_wanted((above_lower[C] && !above_upper[C])...)) return false;
+        estimates = roots;
+        return true;
+      }
+      return false;
+    };
+
+    const int apart_after = kSpareBits + std::bit_width(static_cast<std::size_t>(n_));
+    Batch middles{(void(C), Lanes(0))...};
+    double step = norm;
     for (int bit = 0; bit <= std::numeric_limits<double>::digits; ++bit) {
+      if (bit == apart_after && polish(middles)) break;
       step /= 2;
-      auto counts = counts_above(middles[Chain]...);
-      ((middles[Chain] += select(counts[Chain] > ranks[Chain], step, -step)), ...);
+      const auto above = are_above(middles, 0);
+      ((middles[C] += select(above[C], step, -step)), ...);
     }
-    ((middles[Chain] / unit_).store(values + first + Chain * Lanes::width), ...);
+    ((middles[C] / unit_).store(values + first + C * Lanes::width), ...);
   }
 
   Workspace memory_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/linalg/bisection.hpp"
+#include "proxbase/linalg/condensed_forms.hpp"
 #include "proxbase/linalg/implicit_qr.hpp"
 #include "proxbase/linalg/qr.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "proxbase/linalg/householder.hpp"
+#include "proxbase/linalg/condensed_forms.hpp"
 #include "proxbase/linalg/tridiagonal.hpp"
 
 namespace proxbase::linalg {

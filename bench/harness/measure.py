@@ -66,11 +66,13 @@ def calibrate(contender):
 
 def take_turns(contenders, seconds, known):
     """Samples in seconds a call. Turns let a busy spell of the machine slow all alike."""
-    calls, samples = {}, {}
+    calls, samples, brief = {}, {}, set()
     for name, contender in contenders.items():
         calls[name], each = (1, known[name]) if name in known else calibrate(contender)
         # The call that was checked has warmed a slow contender up, so this one counts.
         samples[name] = [each] if each > SLOW else []
+        if each < SLOW / 2:
+            brief.add(name)
     deadline = time.perf_counter() + seconds
 
     def is_due(name):
@@ -80,6 +82,9 @@ def take_turns(contenders, seconds, known):
 
     while due := list(filter(is_due, contenders)):
         for name in due:
+            # A process that has waited for its turn wakes to cold caches, which a brief call feels.
+            if name in brief:
+                contenders[name].seconds(calls[name])
             samples[name].append(contenders[name].seconds(calls[name]) / calls[name])
     return samples
 

@@ -55,7 +55,7 @@ def test_a_large_row_runs_only_the_fastest_peer(bench):
     assert set(bench.entrants(row, *row.prepare())) == {OURS, COPY, "fast"}
 
 
-def test_contenders_take_turns():
+def test_contenders_take_turns_and_each_sample_starts_warm():
     log = []
 
     class Steady:
@@ -64,10 +64,10 @@ def test_contenders_take_turns():
 
         def seconds(self, calls):
             log.append(self.name)
-            return 0.001 * calls
+            return (0.001 if len(log) < 3 or log[-2] == self.name else 0.002) * calls
 
     samples = take_turns({name: Steady(name) for name in "ab"}, seconds=0, known={})
-    assert "".join(log) == "ab" * 8
+    assert "".join(log) == "ab" + "aabb" * 7
     assert samples == {"a": [0.001] * 7, "b": [0.001] * 7}
 
 

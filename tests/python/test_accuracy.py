@@ -79,13 +79,14 @@ def test_log_penalty_is_accurate_when_eps_dwarfs_x(dtype):
     assert_ulps(pb.LogPenalty(1, 1e6).prox(x), exact, x, 4)
 
 
-def test_logarithms_are_accurate_over_the_whole_range(dtype):
+def test_logarithms_and_powers_are_accurate_over_the_whole_range(dtype):
     limits = np.finfo(dtype)
     x = np.r_[
         np.geomspace(float(limits.smallest_subnormal), float(limits.max) / 2, 300),
-        1 + np.linspace(-0.4, 0.5, 50),
+        1 + np.linspace(-0.4, 0.6, 101),
     ].astype(dtype)
-    for f, exact in ((pb.NegLog(), lambda v: -mp.log(v)), (pb.LogPenalty(1, 1), mp.log1p)):
+    powers = [(pb.NormLq(1, q), lambda v, q=q: v ** mp.mpf(q)) for q in (0.01, 0.7, 0.999)]
+    for f, exact in ((pb.NegLog(), lambda v: -mp.log(v)), (pb.LogPenalty(1, 1), mp.log1p), *powers):
         expected = [exact(mp.mpf(float(v))) for v in x]
         assert_ulps(dtype([f(v) for v in x]), expected, [abs(e) + limits.tiny for e in expected], 3)
 
@@ -95,6 +96,8 @@ def test_long_sums_stay_accurate(dtype):
     assert pb.NormL1()(x) == pytest.approx(
         float(x[0]) * x.size, rel=32 * float(np.finfo(dtype).eps)
     )
+    value, z = pb.NormL1().value_and_prox(x, 0.03)
+    assert value == pytest.approx(float(z[0]) * x.size, rel=32 * float(np.finfo(dtype).eps))
     assert pb.NormL2()(x) == pytest.approx(
         float(x[0]) * x.size**0.5, rel=32 * float(np.finfo(dtype).eps)
     )

@@ -77,6 +77,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     traits.sloped = known_ && known_->traits().sloped;
     traits.indicator = primal.is_homogeneous();
     traits.homogeneous = primal.is_indicator();
+    if (known_ && alpha_ == 1) traits.cost = known_->traits().cost;
   }
 
   using Wrapper<Conjugate, F>::f;

@@ -29,9 +29,13 @@ class Scaled : public Wrapper<Scaled<F>, F> {
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return alpha_ * this->with_steps(x, gamma, longer(), [&](Step<T> step) {
-      return prox_of<T>(f(), x, step, out, with_value);
-    });
+    const auto of_part = [&](Index offset, Index count) {
+      const View<const T> part = x.part(offset, count);
+      return this->with_steps(part, gamma.part(offset), longer(), [&](Step<T> step) {
+        return prox_of<T>(f(), part, step, out.part(offset, count), with_value);
+      });
+    };
+    return alpha_ * (gamma.is_scalar() ? of_part(0, x.size) : this->over_blocks(x.size, of_part));
   }
 
   template <class T>
@@ -41,9 +45,13 @@ class Scaled : public Wrapper<Scaled<F>, F> {
 
   template <class T>
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    const double value = gradient_of<T>(f(), x, out, with_value);
-    amplify(out);
-    return alpha_ * value;
+    // It costs what f does, so the oracles cut no blocks for this second pass.
+    return alpha_ * this->over_blocks(x.size, [&](Index offset, Index count) {
+      const View<T> to = out.part(offset, count);
+      const double value = gradient_of<T>(f(), x.part(offset, count), to, with_value);
+      amplify(to);
+      return value;
+    });
   }
 
   template <class T>

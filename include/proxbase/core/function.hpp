@@ -494,11 +494,10 @@ class Function : public Kernels<Derived> {
     });
   }
 
-  /// The sweep of a cheap rule that nothing wraps cuts the same blocks, at less cost for each.
+  /// A function that costs one sweep cuts its own blocks, at less cost for each.
   template <class Visit>
   double kernel_blocks(Index n, const Visit& visit) const {
-    const Traits& traits = this->traits();
-    return traits.depth == 0 && traits.cost <= 1 ? visit(Index{0}, n) : over_blocks(n, visit);
+    return this->traits().cost <= 1 ? visit(Index{0}, n) : over_blocks(n, visit);
   }
 
   /// x and `out`, if they need no staging. On a short vector that would cost more than the kernel.

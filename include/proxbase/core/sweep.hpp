@@ -119,6 +119,10 @@ using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, OnePac
 
 enum class Yield : std::uint8_t { Points, Values, Both };
 
+/// A loop that only reads wide packs would wait for the additions of two partial sums.
+template <Yield What, class T>
+inline constexpr Index kPartialSums = What == Yield::Values && sizeof(Pack<T>) >= 32 ? 4 : 2;
+
 template <Yield What, class T, class Op, class... Readers>
 PROXBASE_KERNEL double sweep_run(Index n, T* out, bool streams, const void* erased_op,
                                  Readers... readers) {
@@ -127,9 +131,7 @@ PROXBASE_KERNEL double sweep_run(Index n, T* out, bool streams, const void* eras
   const auto write = [&](auto lanes, Pack<T> point) {
     streams ? lanes.stream(out, point) : lanes.store(out, point);
   };
-  // A loop that only reads is short enough to wait for its additions; the others wait for memory.
-  constexpr bool by_fours = What == Yield::Values && sizeof(Pack<T>) >= 32;
-  PackSum<T, by_fours ? 4 : 2> sum;
+  PackSum<T, kPartialSums<What, T>> sum;
   const auto body = [&](auto lanes) {
     auto result = op(readers(lanes)...);
     if constexpr (What == Yield::Points) {
@@ -143,7 +145,7 @@ PROXBASE_KERNEL double sweep_run(Index n, T* out, bool streams, const void* eras
   };
   const T* aligned = out;
   if constexpr (What == Yield::Values) aligned = std::get<0>(std::tie(readers...)).data;
-  for_each_aligned_pack<by_fours>(aligned, n, body, [&](Index head) {
+  for_each_aligned_pack<kPartialSums<What, T> == 4>(aligned, n, body, [&](Index head) {
     if constexpr (What != Yield::Points) sum.move_to_end(head);
   });
   if (What != Yield::Values && streams) finish_streaming();
@@ -151,9 +153,11 @@ PROXBASE_KERNEL double sweep_run(Index n, T* out, bool streams, const void* eras
 }
 
 /// The most entries in one call of a kernel. More would put so many terms in each partial sum that
-/// their rounding shows.
-template <class T>
-inline constexpr Index kRun = Index{512} * Pack<T>::width;
+/// their rounding shows. Without a sum, only threads need the cuts.
+template <Yield What, class T>
+inline constexpr Index kRun =
+    What == Yield::Points ? 32 * kBlock
+                          : 128 * kPartialSums<What, T> * std::min<Index>(Pack<T>::width, 8);
 
 /// An output this large fits no cache, so reading it in before it is written is a wasted pass.
 inline constexpr Index kStreamedBytes = 32'000'000;
@@ -161,6 +165,7 @@ inline constexpr Index kStreamedBytes = 32'000'000;
 template <class T, class Source>
 bool is_output(const Source& source, const T* out) {
   if constexpr (std::derived_from<Source, Entries>) return source.data == out;
+  if constexpr (std::is_pointer_v<Source>) return source == out;
   return false;
 }
 
@@ -168,10 +173,9 @@ bool is_output(const Source& source, const T* out) {
 template <class T, class... Sources>
 PROXBASE_NOINLINE double sweep_runs(double (*kernel)(Index, T*, bool, const void*,
                                                      ReaderOf<T, Sources>...),
-                                    const void* op, const Entries entries, T* out,
+                                    const void* op, Index most, const Entries entries, T* out,
                                     const Sources&... sources) {
-  const Index length =
-      (is_in_place<T>(sources, entries) && ...) ? kRun<T> : std::min(kRun<T>, kBlock);
+  const Index length = (is_in_place<T>(sources, entries) && ...) ? most : std::min(most, kBlock);
   const bool is_huge = entries.size >= kStreamedBytes / Index{sizeof(T)};
   const bool streams = is_huge && !(is_output(sources, out) || ...);
   const auto visit = [&](Index first, Index count) {
@@ -186,9 +190,10 @@ template <Yield What, class T, class Op, class... Sources>
 PROXBASE_INLINE double sweep(const Entries& entries, T* out, const Op& op,
                              const Sources&... sources) {
   constexpr auto kernel = &sweep_run<What, T, Op, ReaderOf<T, Sources>...>;
-  if (entries.size <= kRun<T> && (is_in_place<T>(sources, entries) && ...))
+  constexpr Index most = kRun<What, T>;
+  if (entries.size <= most && (is_in_place<T>(sources, entries) && ...))
     return kernel(entries.size, out, false, &op, reader<T>(sources, entries, 0, OnePack<T>())...);
-  return sweep_runs<T, Sources...>(kernel, &op, entries, out, sources...);
+  return sweep_runs<T, Sources...>(kernel, &op, most, entries, out, sources...);
 }
 
 }  // namespace detail

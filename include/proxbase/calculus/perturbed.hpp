@@ -1,6 +1,8 @@
 #pragma once
 
 #include "proxbase/calculus/composite.hpp"
+#include "proxbase/separable/linear_function.hpp"
+#include "proxbase/separable/sqr_norm_l2.hpp"
 
 namespace proxbase {
 
@@ -18,6 +20,10 @@ class Perturbed : public Wrapper<Derived, F> {
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const auto in_one_pass = [&](Step<T> step) {
+      return f().do_framed_prox(x, frame(gamma), step.scalar, out);
+    };
+    if (!with_value && gamma.is_scalar() && shortened(x, gamma, in_one_pass)) return 0;
     BlockBuffer<T> buffer;
     const View<T> moved = this->argument_space(out, buffer);
     move<T>(x, gamma, moved);
@@ -107,10 +113,26 @@ class Perturbed : public Wrapper<Derived, F> {
   [[nodiscard]] const Term& term() const { return term_; }
 
  private:
+  static const Parameter& parameter_of(const LinearFunction& term) { return term.c(); }
+  static const Parameter& parameter_of(const SqrNormL2& term) { return term.center(); }
+
+  /// The prox of the term is linear in x and in its parameter, so two values of it tell all.
+  template <class T>
+  [[nodiscard]] Frame frame(Step<T> gamma) const {
+    const double step = gamma.rounded();
+    return {{term_.rule().prox(1.0, step, 0.0), term_.rule().prox(0.0, step, 1.0), 0},
+            parameter_of(term_)};
+  }
+
   template <class T>
   void move(const Input<T>& x, Step<T> gamma, const View<T>& to) const {
+    if (gamma.is_scalar()) {
+      const auto [factors, offset] = frame(gamma);
+      return transform(
+          to, [factors = factors](auto... v) { return factors.enter(v...); }, x, offset);
+    }
     const auto& groups = this->coordinate_groups();
-    if (groups && !gamma.is_scalar() && !groups->covers(x.shape().size())) {
+    if (groups && !groups->covers(x.shape().size())) {
       fail(this->name(),
            "a step per group leaves none for the entries in no group; gamma must be one number");
     }

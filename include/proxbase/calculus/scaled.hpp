@@ -27,15 +27,21 @@ class Scaled : public Wrapper<Scaled<F>, F> {
     return alpha_ * f().do_value(x, slack);
   }
 
+  // It costs what f does, so the oracles may cut no blocks: a kernel of two passes cuts its own.
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    const auto of_part = [&](Index offset, Index count) {
-      const View<const T> part = x.part(offset, count);
-      return this->with_steps(part, gamma.part(offset), longer(), [&](Step<T> step) {
-        return prox_of<T>(f(), part, step, out.part(offset, count), with_value);
-      });
-    };
-    return alpha_ * (gamma.is_scalar() ? of_part(0, x.size) : this->over_blocks(x.size, of_part));
+    if (gamma.is_scalar()) return prox_of_part<T>(x, gamma, out, with_value);
+    return this->over_blocks(x.size, [&](Index offset, Index count) {
+      return prox_of_part<T>(x.part(offset, count), gamma.part(offset), out.part(offset, count),
+                             with_value);
+    });
+  }
+
+  template <class T>
+  bool do_framed_prox(View<const T> x, const Frame& frame, double gamma, View<T> out) const {
+    return this->with_steps(x, Step<T>{gamma}, longer(), [&](Step<T> step) {
+      return f().do_framed_prox(x, frame, step.scalar, out);
+    });
   }
 
   template <class T>
@@ -45,7 +51,6 @@ class Scaled : public Wrapper<Scaled<F>, F> {
 
   template <class T>
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    // It costs what f does, so the oracles cut no blocks for this second pass.
     return alpha_ * this->over_blocks(x.size, [&](Index offset, Index count) {
       const View<T> to = out.part(offset, count);
       const double value = gradient_of<T>(f(), x.part(offset, count), to, with_value);
@@ -111,6 +116,14 @@ class Scaled : public Wrapper<Scaled<F>, F> {
  private:
   [[nodiscard]] auto longer() const {
     return [alpha = alpha_](auto step) { return step * alpha; };
+  }
+
+  template <class T>
+  PROXBASE_INLINE double prox_of_part(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                                      bool with_value) const {
+    return alpha_ * this->with_steps(x, gamma, longer(), [&](Step<T> step) {
+      return prox_of<T>(f(), x, step, out, with_value);
+    });
   }
 
   template <class T>

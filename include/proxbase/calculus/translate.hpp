@@ -32,6 +32,9 @@ class Translate : public Wrapper<Translate<F>, F> {
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    if (!with_value && gamma.is_scalar() &&
+        f().do_framed_prox(x, Frame{{1, -1, 1}, b_}, gamma.scalar, out))
+      return 0;
     BlockBuffer<T> buffer;
     const View<T> z = this->argument_space(out, buffer);
     const double value = prox_of<T>(f(), shifted(x, z.data), gamma, z, with_value);

@@ -18,6 +18,8 @@ struct ErasedKernels {
   virtual void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
   virtual double value_and_prox(const View<const T>& x, Step<T> gamma,
                                 const View<T>& out) const = 0;
+  virtual bool framed_prox(const View<const T>& x, const Frame& frame, double gamma,
+                           const View<T>& out) const = 0;
   virtual void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
                         const View<T>& out) const = 0;
   virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
@@ -66,6 +68,10 @@ struct Forwarding : Base {
   }
   double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
     return f.do_value_and_prox(x, gamma, out);
+  }
+  bool framed_prox(const View<const T>& x, const Frame& frame, double gamma,
+                   const View<T>& out) const final {
+    return f.do_framed_prox(x, frame, gamma, out);
   }
   void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
                 const View<T>& out) const final {
@@ -151,6 +157,10 @@ class AnyFunction : public Function<AnyFunction> {
   template <class T>
   double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     return kernels<T>().value_and_prox(x, gamma, out);
+  }
+  template <class T>
+  bool do_framed_prox(View<const T> x, const Frame& frame, double gamma, View<T> out) const {
+    return kernels<T>().framed_prox(x, frame, gamma, out);
   }
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {

@@ -2,6 +2,7 @@
 
 #include "proxbase/core/convergence.hpp"
 #include "proxbase/core/description.hpp"
+#include "proxbase/core/frame.hpp"
 #include "proxbase/core/sweep.hpp"
 
 namespace proxbase {
@@ -97,6 +98,13 @@ class Kernels : public Description {
     self().do_prox(x, gamma, out);
     if (!is_indicator()) return self().template do_value<T>(out, 0);
     return indicator_at_projection<T>(out);
+  }
+
+  /// Writes the prox inside a frame if it can do so in one pass, and returns whether it did.
+  template <class T>
+  bool do_framed_prox(View<const T> /*x*/, const Frame& /*frame*/, double /*gamma*/,
+                      View<T> /*out*/) const {
+    return false;
   }
 
   /// Writes the derivative of the prox at x along v. `out` is apart from v, and from x too unless

@@ -32,6 +32,11 @@ class Separable : public Function<Derived> {
   }
 
   template <class T>
+  bool do_framed_prox(View<const T> x, const Frame& frame, double gamma, View<T> out) const {
+    return terms_.framed_prox(x, frame, gamma, out);
+  }
+
+  template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
     if constexpr (kSloped) {
       terms_.slope(x, side, out);

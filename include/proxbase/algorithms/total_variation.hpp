@@ -26,7 +26,7 @@ class TotalVariationSolver {
       std::fill_n(out, n, static_cast<T>(kNaN));
       return;
     }
-    mend(pools.count, sides, values,
+    mend(pools, sides, values,
          TautString(pools, [lambda](Index /*border*/) { return lambda; }, stretches, values));
     pools.spread([&](Index k) { return values[k]; }, out, n);
   }
@@ -148,11 +148,30 @@ class TotalVariationSolver {
     return zeros.sum() == 0;
   }
 
+  static constexpr Index kLongWindow = 32;
+
+  /// Takes in the neighbours that the mean of a window would overrun. On a smooth signal, where
+  /// long stretches fuse, that finds the window for much less than solving ever longer ones would.
+  static std::pair<Index, Index> widened_as_if_fused(const Pools& pools, const double* sides,
+                                                     const double* values, Index first, Index end) {
+    double sum = 0;
+    double size = 0;
+    const auto take_in = [&](Index k) {
+      sum += values[k] * pools.size[k];
+      size += pools.size[k];
+    };
+    for (Index k = first; k < end; ++k) take_in(k);
+    while (end < pools.count && sides[end] * (values[end] * size - sum) < 0) take_in(end++);
+    while (first > 0 && sides[first] * (sum - values[first - 1] * size) < 0) take_in(--first);
+    return {first, end};
+  }
+
   /// Solves a window around each reversed jump, widened until the jumps at its ends hold. Should
   /// the windows add up to twice the whole, it solves the whole.
   template <class Width>
-  static void mend(Index count, const double* sides, const double* values,
+  static void mend(const Pools& pools, const double* sides, const double* values,
                    TautString<Width> string) {
+    const Index count = pools.count;
     const auto reversed = [&](Index k) {
       return k > 0 && k < count && sides[k] * (values[k] - values[k - 1]) < 0;
     };
@@ -174,6 +193,8 @@ class TotalVariationSolver {
         const bool to_the_right = reversed(end);
         if (reversed(first)) first = std::max<Index>(0, first - growth);
         if (to_the_right) end = std::min(count, end + growth);
+        if (growth >= kLongWindow)
+          std::tie(first, end) = widened_as_if_fused(pools, sides, values, first, end);
         // The side of a border is known only where an earlier window left a jump.
         while (first > 0 && values[first - 1] == values[first]) --first;
         budget -= end - first;

@@ -50,20 +50,29 @@ class Batcher {
     if (groups.is_consecutive() && x.layout->order == Order::C) {
       const View<const T> free = x.part(members, x.size - members);
       if (out) assign(View<T>(out + members, free), free);
-      return in_batches(groups, per_group, x.data, out, cost, visit) +
+      const auto in_place = [&](const Batch& batch) {
+        const Index start = groups.start(batch.first);
+        return visit(batch, x.data + start, out ? out + start : out);
+      };
+      return in_batches(groups, per_group, cost, in_place) +
              (free.size > 0 ? indicator_at_projection<T>(free) : 0);
     }
 
     const Index* const positions = positions_in(groups, *x.layout, members);
-    T* const together = gathered(positions, members, x.data, members_);
     const double free = members < x.size ? indicator_at_projection<T>(x) : 0;
-    const double total =
-        in_batches<T>(groups, per_group, together, out ? together : nullptr, cost, visit);
-    if (out) {
-      if (members < x.size) assign(View<T>(out, x), x);
-      for (Index j = 0; j < members; ++j) out[positions[j]] = together[j];
-    }
-    return total + free;
+    if (out && members < x.size) assign(View<T>(out, x), x);
+    // A batch at a time, so that only x and `out` pass through the cache.
+    T* const room = members_.take<T>(members);
+    return free + in_batches(groups, per_group, cost, [&](const Batch& batch) {
+             const Index start = groups.start(batch.first);
+             const Index size = batch.start(batch.size);
+             alignas(kCacheLine) std::array<T, 2 * kBlock + Pack<T>::width> near;
+             T* const together = batch.ends_in_long_group() ? room + start : near.data();
+             gather_at(positions + start, size, x.data, together);
+             const double value = visit(batch, together, out ? together : nullptr);
+             if (out) scatter_at(positions + start, size, together, out);
+             return value;
+           });
   }
 
   /// The members of the groups of a second whole array, in the order that `run` visits them.
@@ -71,21 +80,25 @@ class Batcher {
   const T* in_order(const Groups& groups, const View<const T>& x) const {
     if (groups.is_consecutive() && x.layout->order == Order::C) return x.data;
     const Index members = groups.start(groups.count(x.size));
-    return gathered(positions_in(groups, *x.layout, members), members, x.data, others_);
+    T* const together = others_.take<T>(members);
+    gather_at(positions_in(groups, *x.layout, members), members, x.data, together);
+    return together;
   }
 
  private:
   template <class T>
-  static T* gathered(const Index* positions, Index members, const T* x,
-                     const Workspace& workspace) {
-    T* const together = workspace.take<T>(members);
-    for (Index j = 0; j < members; ++j) together[j] = x[positions[j]];
-    return together;
+  static void gather_at(const Index* positions, Index count, const T* x, T* together) {
+    for (Index j = 0; j < count; ++j) together[j] = x[positions[j]];
   }
 
   template <class T>
-  static double in_batches(const Groups& groups, const Layout& per_group, const T* in, T* out,
-                           double cost, Visit<T> visit) {
+  static void scatter_at(const Index* positions, Index count, const T* together, T* x) {
+    for (Index j = 0; j < count; ++j) x[positions[j]] = together[j];
+  }
+
+  template <class VisitBatch>
+  static double in_batches(const Groups& groups, const Layout& per_group, double cost,
+                           const VisitBatch& visit) {
     const Index count = per_group.shape[0];
     const Index members = groups.start(count);
     const auto first_from = [&](Index member) {
@@ -98,7 +111,7 @@ class Batcher {
       for (Index k = first_from(offset); k < end; k += Batch::kMostGroups) {
         const Batch batch{
             {&per_group, std::min(Batch::kMostGroups, end - k), k}, &groups, groups.common_size()};
-        total += visit(batch, in + groups.start(k), out ? out + groups.start(k) : out);
+        total += visit(batch);
       }
       return total;
     });

@@ -35,6 +35,10 @@ class LevelSearch {
       const Level level = rise(scratch, filter(x, n, key, bound, scratch), bound, mass);
       if (std::isfinite(bound) && !(level.value() < bound && bound > floor))
         return at_least(level, floor);
+    } else if (floor == 0) {
+      // The keys above the floor may be too little to cut, which one short sum shows.
+      const View<const T> keys(x, Entries{nullptr, n});
+      if (sum_of(keys, [key](auto v) { return max(key(v), 0); }) <= mass) return {floor, 0};
     }
     const double top = largest(x, n, key);
     if (top <= floor && floor > -kInfinity) return {floor, 0};

@@ -43,10 +43,12 @@ double by_singular_values(const F& f, const Staging& staging, Oracle oracle,
   if (!std::ranges::all_of(
           x, [](auto z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }))
     fail(f.name(), "x must be finite");
-  // In C order this is the transpose, which has the same values.
-  linalg::ComplexSVD<double> svd(x.shape()[x.layout->axis_at(0)], x.shape()[x.layout->axis_at(1)],
-                                 staging.magnitudes);
-  std::ranges::copy(x, svd.matrix());
+  // LAPACK is quicker on a tall matrix, so a wide one is read as its transpose, of the same values.
+  const auto [shorter, longer] = std::minmax({x.shape()[0], x.shape()[1]});
+  const Layout tall{x.shape(), x.shape()[0] > x.shape()[1] ? Order::F : Order::C};
+  linalg::ComplexSVD<double> svd(longer, shorter, staging.magnitudes);
+  gather(Strided<const std::complex<T>>::contiguous(x.data, *x.layout),
+         View<std::complex<double>>(svd.matrix(), tall));
   const std::span<const double> values = svd.compute(oracle != Oracle::Value);
 
   const Index k = std::ssize(values);
@@ -58,8 +60,8 @@ double by_singular_values(const F& f, const Staging& staging, Oracle oracle,
   const double value = run_oracle<T>(f, oracle, core, gamma, core);
   if (oracle == Oracle::Value) return value;
   std::ranges::copy(core, wide);
-  const std::complex<double>* const result = svd.rebuilt({wide, k, k});
-  std::transform(result, result + x.size, out, [](auto z) { return std::complex<T>(z); });
+  gather(Strided<const std::complex<double>>::contiguous(svd.rebuilt({wide, k, k}), tall),
+         View<std::complex<T>>(out, x));
   return value;
 }
 

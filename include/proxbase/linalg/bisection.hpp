@@ -55,6 +55,7 @@ class Bisection {
   /// Halvings past the mean gap between eigenvalues, after which Newton's method is tried.
   static constexpr int kSpareBits = 6;
   static constexpr int kMostNewtonSteps = 5;
+  static constexpr int kClusterBits = 44;
 
   /// A row of T, scaled to a norm near 1: its diagonal, and minus the square of the entry before.
   struct Row {
@@ -157,9 +158,15 @@ class Bisection {
     };
 
     const int apart_after = kSpareBits + std::bit_width(static_cast<std::size_t>(n_));
-    Batch middles{(void(C), Lanes(0))...};
-    double step = norm;
-    for (int bit = 0; bit <= std::numeric_limits<double>::digits; ++bit) {
+    // A cluster that the last batch has located needs only its last digits.
+    const double last = first > 0 ? values[first - 1] * unit_ : 0;
+    const double width = std::ldexp(norm, -kClusterBits);
+    const bool in_cluster =
+        first > 0 && count_above((last - width / 2) / unit_) >= std::min(first + kBatch, count);
+    Batch middles{(void(C), Lanes(in_cluster ? last : 0))...};
+    double step = in_cluster ? width : norm;
+    for (int bit = in_cluster ? kClusterBits : 0; bit <= std::numeric_limits<double>::digits;
+         ++bit) {
       if (bit == apart_after && polish(middles)) break;
       step /= 2;
       const auto above = are_above(middles, 0);

@@ -73,6 +73,14 @@ def sweep(x, out):
         out[i] = f.prox_coordinate(z, i, 1.0)
     return out
 """
+SWEEP_BY_HAND = """
+z = {}
+def sweep(x, out):
+    for i, v in enumerate(x.tolist()):
+        z[i] = v
+        out[i] = z[i] = (u := z[i]) - min(max(u, -0.5), 0.5)
+    return out
+"""
 
 
 def stored(kind):
@@ -246,6 +254,7 @@ ROWS = [
         "SparseIterate, a write and prox_coordinate on each of 1e3",
         normal(1000),
         Call("sweep(x, out)", "f, z = pb.NormL1(0.5), pb.SparseIterate(x.size)" + SWEEP),
+        {"dict": Call("sweep(x, out)", SWEEP_BY_HAND)},
         oracle="sweep",
         julia=Julia(
             base="NormL1(0.5), SparseIterate(1000)", early_base="ProxL1(0.5), SparseIterate(1000)"

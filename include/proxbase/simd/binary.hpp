@@ -13,25 +13,8 @@ struct Binary {
   V exponent;
 };
 
-namespace detail {
-
-template <Real V>
-Binary<V> portable_frexp(V x) {
-  V mantissa;
-  V exponent;
-  if constexpr (Precision<V>) {
-    mantissa = packet::pfrexp(x, exponent);
-  } else {
-    mantissa = V::of(packet::pfrexp(x.raw, exponent.raw));
-  }
-  const auto low = mantissa < 0.75;
-  const auto regular = x > 0 && x < kInfinity;
-  return {select(regular, select(low, mantissa + mantissa, mantissa), 1),
-          select(regular, select(low, exponent - 1, exponent),
-                 select(x < 0, V(kNaN), select(x == 0, V(-kInfinity), x)))};
-}
-
 #if defined(EIGEN_VECTORIZE_AVX2) && !defined(EIGEN_VECTORIZE_AVX512)
+namespace detail {
 
 /// The fields of the numbers in a pack. AVX2 reaches them only through its integer instructions.
 template <Precision T>
@@ -67,38 +50,40 @@ struct Fields {
   }
 };
 
-#endif
-
 }  // namespace detail
+#endif
 
 /// Zero has the exponent −∞ and infinity +∞. Of a negative number or a NaN, a part is NaN.
-template <Real V>
-Binary<V> frexp(V x) {
-  if constexpr (Precision<V>) {
-    return detail::portable_frexp(x);
-  } else {
+template <Precision T>
+Binary<Pack<T>> frexp(Pack<T> x) {
+  using V = Pack<T>;
 #if defined(EIGEN_VECTORIZE_AVX512)
-    constexpr auto signs =
-        static_cast<_MM_MANTISSA_SIGN_ENUM>(_MM_MANT_SIGN_nan | _MM_MANT_SIGN_zero);
-    if constexpr (std::same_as<V, Pack<float>>) {
-      const auto mantissa = _mm512_getmant_ps(x.raw, _MM_MANT_NORM_p75_1p5, signs);
-      return {V::of(mantissa), V::of(_mm512_getexp_ps(x.raw)) - V::of(_mm512_getexp_ps(mantissa))};
-    } else {
-      const auto mantissa = _mm512_getmant_pd(x.raw, _MM_MANT_NORM_p75_1p5, signs);
-      return {V::of(mantissa), V::of(_mm512_getexp_pd(x.raw)) - V::of(_mm512_getexp_pd(mantissa))};
-    }
-#elif defined(EIGEN_VECTORIZE_AVX2)
-    using T = typename V::Scalar;
-    // Zeros are common in sparse data, so they stay on the quick path.
-    const auto is_zero = x == 0;
-    if (!all(is_zero || (x >= std::numeric_limits<T>::min() && x < kInfinity))) [[unlikely]]
-      return detail::portable_frexp(x);
+  constexpr auto signs =
+      static_cast<_MM_MANTISSA_SIGN_ENUM>(_MM_MANT_SIGN_nan | _MM_MANT_SIGN_zero);
+  if constexpr (std::same_as<T, float>) {
+    const auto mantissa = _mm512_getmant_ps(x.raw, _MM_MANT_NORM_p75_1p5, signs);
+    return {V::of(mantissa), V::of(_mm512_getexp_ps(x.raw)) - V::of(_mm512_getexp_ps(mantissa))};
+  } else {
+    const auto mantissa = _mm512_getmant_pd(x.raw, _MM_MANT_NORM_p75_1p5, signs);
+    return {V::of(mantissa), V::of(_mm512_getexp_pd(x.raw)) - V::of(_mm512_getexp_pd(mantissa))};
+  }
+#else
+#ifdef EIGEN_VECTORIZE_AVX2
+  // Zeros are common in sparse data, so they stay on the quick path.
+  const auto is_zero = x == 0;
+  if (all(is_zero || (x >= std::numeric_limits<T>::min() && x < kInfinity))) [[likely]] {
     auto [mantissa, exponent] = detail::Fields<T>::split(x);
     return {abs(mantissa), select(is_zero, -kInfinity, exponent)};
-#else
-    return detail::portable_frexp(x);
-#endif
   }
+#endif
+  V exponent;
+  const V mantissa = V::of(packet::pfrexp(x.raw, exponent.raw));
+  const auto low = mantissa < 0.75;
+  const auto regular = x > 0 && x < kInfinity;
+  return {select(regular, select(low, mantissa + mantissa, mantissa), 1),
+          select(regular, select(low, exponent - 1, exponent),
+                 select(x < 0, kNaN, select(x == 0, -kInfinity, x)))};
+#endif
 }
 
 /// x · 2^exponent, for x near 1 and a whole exponent that is less than twice the largest.

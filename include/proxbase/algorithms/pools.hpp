@@ -13,7 +13,7 @@ namespace proxbase {
 struct Pools {
   using V = Pack<double>;
   /// Pools are swept this many at a time, in the first-level cache.
-  static constexpr Index kChunk = 384;
+  static constexpr Index kChunk = 768;
   /// A chunk has this many empty pools on either side.
   static constexpr Index kPadding = 24;
 

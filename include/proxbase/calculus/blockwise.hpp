@@ -129,7 +129,7 @@ class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
         traits.may_refuse || traits.iterative || traits.calls_back || (!is_prox && !self.covers(x));
     for (Index k = 0, before = 0; k < this->count(); ++k) {
       const Index size = self.block_layout(x, k).shape.size();
-      blocks[k] = {before, self.block_start(whole.x, x, k, before), 0};
+      blocks[k] = {before, size, self.block_start(whole.x, x, k, before), 0};
       waits |= size == 0;
       before += size;
     }
@@ -166,8 +166,10 @@ class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
     for (Index k = 0; k < this->count(); ++k) {
       const Block& block = blocks[k];
       total += block.value;
-      if (whole.out && (waits || !block.start))
-        self.write_block(results + block.before, whole.out, x, k, block.before);
+      const T* const values = results + block.before;
+      if (whole.out && !block.start) self.write_block(values, whole.out, x, k, block.before);
+      if (whole.out && block.start && waits)
+        std::copy_n(values, block.size, whole.out + *block.start);
     }
     return total;
   }
@@ -179,6 +181,7 @@ class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
   struct Block {
     /// The entries of the blocks before it.
     Index before;
+    Index size;
     std::optional<Index> start;
     double value;
   };

@@ -61,9 +61,9 @@ struct PartialLanes {
     }
 #elif defined(EIGEN_VECTORIZE_AVX)
     if constexpr (std::same_as<T, float>) {
-      return Pack<T>::of(_mm256_maskload_ps(array + at, _mm256_castps_si256(mask().raw)));
+      return Pack<T>::of(_mm256_maskload_ps(array + at, std::bit_cast<__m256i>(mask().raw)));
     } else {
-      return Pack<T>::of(_mm256_maskload_pd(array + at, _mm256_castpd_si256(mask().raw)));
+      return Pack<T>::of(_mm256_maskload_pd(array + at, std::bit_cast<__m256i>(mask().raw)));
     }
 #else
     std::array<T, Pack<T>::width> padded{};

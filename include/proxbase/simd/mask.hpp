@@ -49,11 +49,37 @@ struct Mask {
 /// A truth value per lane.
 template <Precision T>
 struct Mask {
+#if defined(EIGEN_VECTORIZE_AVX) && defined(__GNUC__)
+  // Told by its own operators that these are masks, the compiler spares an instruction a select.
+  decltype(Pack<T>().raw < Pack<T>().raw) raw;
+
+  static Mask less(Pack<T> a, Pack<T> b) { return {a.raw < b.raw}; }
+  static Mask less_equal(Pack<T> a, Pack<T> b) { return {a.raw <= b.raw}; }
+  static Mask equal(Pack<T> a, Pack<T> b) { return {a.raw == b.raw}; }
+
+  [[nodiscard]] Pack<T> choose(Pack<T> yes, Pack<T> no) const {
+    return Pack<T>::of(raw ? yes.raw : no.raw);
+  }
+
+  friend Mask operator&&(Mask a, Mask b) { return {a.raw & b.raw}; }
+  friend Mask operator||(Mask a, Mask b) { return {a.raw | b.raw}; }
+  friend Mask operator!(Mask a) { return {~a.raw}; }
+#else
   typename Pack<T>::Register raw;
 
   static Mask less(Pack<T> a, Pack<T> b) { return {packet::pcmp_lt(a.raw, b.raw)}; }
   static Mask less_equal(Pack<T> a, Pack<T> b) { return {packet::pcmp_le(a.raw, b.raw)}; }
   static Mask equal(Pack<T> a, Pack<T> b) { return {packet::pcmp_eq(a.raw, b.raw)}; }
+
+  [[nodiscard]] Pack<T> choose(Pack<T> yes, Pack<T> no) const {
+    return Pack<T>::of(packet::pselect(raw, yes.raw, no.raw));
+  }
+
+  friend Mask operator&&(Mask a, Mask b) { return {packet::pand(a.raw, b.raw)}; }
+  friend Mask operator||(Mask a, Mask b) { return {packet::por(a.raw, b.raw)}; }
+  friend Mask operator!(Mask a) { return {packet::pandnot(packet::ptrue(a.raw), a.raw)}; }
+#endif
+
   static Mask first_lanes(Index count) {
     return less(Pack<T>::counting_from(0), static_cast<double>(count));
   }
@@ -62,9 +88,9 @@ struct Mask {
   [[nodiscard]] unsigned bits() const {
 #if defined(EIGEN_VECTORIZE_AVX)
     if constexpr (std::same_as<T, float>) {
-      return _mm256_movemask_ps(raw);
+      return _mm256_movemask_ps(std::bit_cast<__m256>(raw));
     } else {
-      return _mm256_movemask_pd(raw);
+      return _mm256_movemask_pd(std::bit_cast<__m256d>(raw));
     }
 #elif defined(EIGEN_VECTORIZE_SSE2)
     if constexpr (std::same_as<T, float>) {
@@ -78,14 +104,6 @@ struct Mask {
     return static_cast<unsigned>(choose(Pack<T>::load(powers.data()), 0).sum());
 #endif
   }
-
-  [[nodiscard]] Pack<T> choose(Pack<T> yes, Pack<T> no) const {
-    return Pack<T>::of(packet::pselect(raw, yes.raw, no.raw));
-  }
-
-  friend Mask operator&&(Mask a, Mask b) { return {packet::pand(a.raw, b.raw)}; }
-  friend Mask operator||(Mask a, Mask b) { return {packet::por(a.raw, b.raw)}; }
-  friend Mask operator!(Mask a) { return {packet::pandnot(packet::ptrue(a.raw), a.raw)}; }
 };
 
 #endif

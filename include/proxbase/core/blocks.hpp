@@ -31,6 +31,16 @@ struct Chunks {
   Index length;
 };
 
+/// Combines `item(i)` for i from `first` to `end`, in order and by halves: the rounding of a sum
+/// then grows only with the logarithm of their number.
+template <class Item, class Combine>
+auto reduce_by_halves(Index first, Index end, const Item& item, Combine combine) {
+  if (end - first == 1) return item(first);
+  const Index middle = std::midpoint(first, end);
+  const auto front = reduce_by_halves(first, middle, item, combine);
+  return combine(front, reduce_by_halves(middle, end, item, combine));
+}
+
 /// Combines `visit(first, count)` over the blocks of n entries, each of which costs as much as
 /// copying `cost` entries.
 template <class Result, class Combine>
@@ -39,14 +49,10 @@ PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
                                        Index block = kBlock) {
   if (n <= block) return visit(0, n);
   const Chunks chunks(n, block);
+  const auto of_block = [&](Index k) { return visit(k * block, std::min(block, n - k * block)); };
   const auto reduce_chunk = [&](Index chunk) {
-    const Index end = chunks.first(chunk + 1);
-    Index first = chunks.first(chunk);
-    Result result = visit(first, std::min(block, end - first));
-    while ((first += block) < end) {
-      result = combine(result, visit(first, std::min(block, end - first)));
-    }
-    return result;
+    return reduce_by_halves(chunks.first(chunk) / block,
+                            (chunks.first(chunk + 1) + block - 1) / block, of_block, combine);
   };
   std::array<Result, Chunks::kMost> results;
   const Index count = chunks.count();
@@ -61,7 +67,7 @@ PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
   } else {
     for (Index chunk = 0; chunk < count; ++chunk) results[chunk] = reduce_chunk(chunk);
   }
-  return std::accumulate(results.begin() + 1, results.begin() + count, results[0], combine);
+  return reduce_by_halves(0, count, [&](Index chunk) { return results[chunk]; }, combine);
 }
 
 /// The sum of `visit(first, count)` over the blocks of n entries.

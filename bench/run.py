@@ -12,7 +12,7 @@ import scipy.linalg  # noqa: F401 - its BLAS must be loaded before the threads a
 from tqdm import tqdm
 
 from harness import memory, report
-from harness.measure import Bench
+from harness.measure import Bench, on_one_core
 from harness.python import OtherModule
 from harness.row import all_rows, families
 from harness.workers import CppWorker, JuliaWorker
@@ -65,14 +65,15 @@ def keep_freed_memory():
 def start(options, stack):
     keep_freed_memory()
     bench = Bench(seconds=0.02 if options.quick else 0.03)
-    if options.julia:
-        bench.julia = stack.enter_context(
-            closing(JuliaWorker(options.julia, options.julia_project))
-        )
-    if options.cpp.exists():
-        bench.cpp = stack.enter_context(closing(CppWorker([options.cpp])))
-    if _loader.isa == "v4" and "v3" in _loader.available() and not options.quick:
-        bench.avx2 = OtherModule("v3")
+    with on_one_core():
+        if options.julia:
+            bench.julia = stack.enter_context(
+                closing(JuliaWorker(options.julia, options.julia_project))
+            )
+        if options.cpp.exists():
+            bench.cpp = stack.enter_context(closing(CppWorker([options.cpp])))
+        if _loader.isa == "v4" and "v3" in _loader.available() and not options.quick:
+            bench.avx2 = OtherModule("v3")
     return bench
 
 

@@ -1,6 +1,8 @@
 """Runs a row: checks that its contenders agree, then times them in turns."""
 
+import os
 import time
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -45,6 +47,23 @@ class Result:
     @property
     def times(self):
         return {name: timing["median"] for name, timing in self.timings.items()}
+
+
+@contextmanager
+def on_one_core():
+    """The cores of a shared host differ in speed by the second, so contenders use the same one.
+
+    Processes that start meanwhile stay there. Only Linux offers this.
+    """
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def difference(result, expected):
@@ -148,7 +167,10 @@ class Bench:
 
     def measure(self, row):
         result = self.results[row.name] = Result(row.name, row.cell)
-        with self.blas.limit(limits=row.threads):
+        with (
+            self.blas.limit(limits=row.threads),
+            on_one_core() if row.threads == 1 else nullcontext(),
+        ):
             contenders = self.agreeing(row, result)
             # A slow peer that a smaller row has compiled is not run a second time.
             first = result.first_calls

@@ -73,7 +73,7 @@ def start(options, stack):
         if options.cpp.exists():
             bench.cpp = stack.enter_context(closing(CppWorker([options.cpp])))
         if _loader.isa == "v4" and "v3" in _loader.available() and not options.quick:
-            bench.avx2 = OtherModule("v3")
+            bench.avx2 = stack.enter_context(closing(OtherModule("v3")))
     return bench
 
 

@@ -83,3 +83,6 @@ class OtherModule:
 
     def allocated(self):
         return self.process.submit(self.run, "allocated").result()
+
+    def close(self):
+        self.process.shutdown()

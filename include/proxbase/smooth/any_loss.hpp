@@ -3,7 +3,7 @@
 #include <memory>
 #include <typeinfo>
 
-#include "proxbase/core/description.hpp"
+#include "proxbase/core/kernels.hpp"
 #include "proxbase/core/workspace.hpp"
 #include "proxbase/simd/lanes.hpp"
 
@@ -34,6 +34,12 @@ struct LossMethods {
     return {loss(eta, y), loss.deriv(eta, y)};
   }
 };
+
+/// weight · amount, where a zero weight frees an entry whatever its loss.
+template <Real V>
+V weighted_loss(V weight, Like<V> amount) {
+  return select(weight == 0, zero_or_nan(amount), weight * amount);
+}
 
 /// At most a block of observations, and where to write what is wanted of each; null if it is not.
 /// `derivs` or `second_derivs` may be `eta`, and the second does not come with `values`.

@@ -2,16 +2,9 @@
 
 #include <numeric>
 
-#include "proxbase/core/kernels.hpp"
 #include "proxbase/smooth/any_loss.hpp"
 
 namespace proxbase {
-
-/// weight · amount, where a zero weight frees an entry whatever its loss.
-template <Real V>
-V weighted_loss(V weight, Like<V> amount) {
-  return select(weight == 0, zero_or_nan(amount), weight * amount);
-}
 
 /// Solves z + step · loss′(z, y) = x for some entries at once, by Newton's method inside a bracket.
 class LossProx {

@@ -57,7 +57,7 @@ class Regression {
   PROXBASE_NOINLINE double evaluate(const Coefficients& beta, bool with_value,
                                     double* gradient) const {
     return through_rows(beta, gradient, [&](Index first, Index count, double* eta) {
-      return weighted_loss(first, count, eta, with_value, gradient != nullptr);
+      return evaluate_rows(first, count, eta, with_value, gradient != nullptr);
     });
   }
 
@@ -73,7 +73,7 @@ class Regression {
   PROXBASE_NOINLINE void gradient_entries(const Coefficients& beta, std::span<const Index> wanted,
                                           double* out) const {
     through_rows(beta, nullptr, [&](Index first, Index count, double* eta) {
-      return weighted_loss(first, count, eta, false, true);
+      return evaluate_rows(first, count, eta, false, true);
     });
     auto* const columns = indices_.take<Index>(std::ssize(wanted));
     auto* const products = values_.take<double>(std::ssize(wanted));
@@ -186,13 +186,10 @@ class Regression {
     return sum_of(View<const double>(values, layout), std::identity());
   }
 
-  /// A zero factor drops even an infinite value.
   static void scale(const double* factors, Index first, Index count, double* values) {
     if (!factors) return;
     for_each_pack<double>(count, [&](auto lanes) {
-      const auto factor = lanes.load(factors + first);
-      const auto value = lanes.load(values);
-      lanes.store(values, select(factor == 0, zero_or_nan(value), factor * value));
+      lanes.store(values, weighted_loss(lanes.load(factors + first), lanes.load(values)));
     });
   }
 
@@ -202,7 +199,7 @@ class Regression {
   }
 
   /// Returns the weighted sum of the losses, and replaces η by their weighted derivatives.
-  double weighted_loss(Index first, Index count, double* eta, bool with_value,
+  double evaluate_rows(Index first, Index count, double* eta, bool with_value,
                        bool with_derivs) const {
     BlockBuffer<double> values;
     add_offset(first, count, eta);

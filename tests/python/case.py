@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import proxbase as pb
+from oracles import ALL, PROXIMABLE
 
 DTYPES = [np.float64, np.float32]
 
@@ -38,9 +39,28 @@ class Case:
     tolerance: float = 0.0
     # The same in float32, where that is coarser.
     single_tolerance: float = 0.0
+    # What it offers, by the documentation. The tests choose their rows by this.
+    oracles: frozenset = PROXIMABLE
+
+    def has(self, *oracles):
+        assert ALL.issuperset(oracles), "a misspelt oracle would choose no row"
+        return self.oracles.issuperset(oracles)
 
     def make(self, scale=1.0):
         return self.build(scale)
+
+    def array_oracles(self, f=None):
+        """The oracles that map an array to one of its shape, each as call(x, out=None)."""
+        f, calls = self.make() if f is None else f, {}
+        if self.has("prox"):
+            calls["prox"] = lambda x, out=None: f.prox(x, 0.7, out=out)
+            calls["value_and_prox"] = lambda x, out=None: f.value_and_prox(x, 0.7, out=out)[1]
+        if self.has("gradient"):
+            calls["gradient"] = f.gradient
+            calls["value_and_gradient"] = lambda x, out=None: f.value_and_gradient(x, out=out)[1]
+        if self.has("entries", "kkt_violation"):
+            calls["kkt_violation"] = lambda x, out=None: f.kkt_violation(x, out=out)
+        return calls
 
     def defined_value(self, x):
         x = np.asarray(x, dtype=np.float64)
@@ -66,31 +86,6 @@ class Case:
 
 def indicator(inside):
     return np.where(inside, 0.0, np.inf)
-
-
-def array_oracles(f):
-    """The oracles of f that map an array to one of its shape, each as call(x, out=None)."""
-    calls = {}
-    if f.is_proximable:
-        calls["prox"] = lambda x, out=None: f.prox(x, 0.7, out=out)
-        calls["value_and_prox"] = lambda x, out=None: f.value_and_prox(x, 0.7, out=out)[1]
-    if f.is_smooth:
-        calls["gradient"] = f.gradient
-        calls["value_and_gradient"] = lambda x, out=None: f.value_and_gradient(x, out=out)[1]
-    if f.is_separable and offers(lambda: f.kkt_violation(np.zeros(0))):
-        calls["kkt_violation"] = lambda x, out=None: f.kkt_violation(x, out=out)
-    return calls
-
-
-def offers(call):
-    """Whether the oracle that `call` uses exists, whatever it makes of the arguments."""
-    try:
-        call()
-    except NotImplementedError:
-        return False
-    except (ValueError, IndexError):
-        pass
-    return True
 
 
 def public_classes():

@@ -12,7 +12,7 @@ import pytest
 
 import layouts
 import proxbase as pb
-from case import DTYPES, array_oracles, offers
+from case import DTYPES
 from table import CASES
 
 
@@ -24,8 +24,9 @@ def allocates(call, x, out):
     return counter() > before
 
 
-def solver_calls(f, x):
-    """The calls of active-set and Newton solvers that f offers, each with its point and output."""
+def solver_calls(case):
+    """The calls of active-set and Newton solvers that a row has, each with its point and output."""
+    f, x = case.make(), case.point()
     chosen = np.array([0, x.size - 1])
     oracles = {
         "gradient": f.gradient,
@@ -36,7 +37,7 @@ def solver_calls(f, x):
         "prox": f.prox,
     }
     for name, call in oracles.items():
-        if offers(lambda call=call: call(x)):
+        if case.has(name):
             for point in (x, pb.SparseIterate(x), pb.AtomIterate(x, 1)):
                 yield f"{name} at {type(point).__name__}", call, point, call(point)
 
@@ -50,10 +51,10 @@ def report():
     if allocates(pb.NegEntropy().prox, large, large):
         print("the threads")
     for case in CASES:
-        for name, *call in solver_calls(case.make(), case.point()):
+        for name, *call in solver_calls(case):
             if allocates(*call):
                 print(case.id, name)
-        for name, call in array_oracles(case.make()).items():
+        for name, call in case.array_oracles().items():
             for dtype in DTYPES:
                 for hold in layouts.ADDRESSABLE:
                     x = case.point(dtype)

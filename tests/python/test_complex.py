@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose
 
 import layouts
 import proxbase as pb
-from case import offers
-from table import every
+from table import every, having
 
 rng = np.random.default_rng(10)
 
@@ -21,15 +20,8 @@ def unitary(n):
     return np.linalg.qr(draw((n, n)))[0]
 
 
-def takes_complex(case):
-    try:
-        return bool(case.make().value_and_prox(case.point() + 0j))
-    except (TypeError, NotImplementedError):
-        return False
-
-
 @pytest.mark.parametrize("dtype", [np.complex128, np.complex64])
-@every(takes_complex)
+@having("prox", "complex")
 def test_the_prox_turns_with_its_argument(case, dtype):
     f, x = case.make(), case.point()
     if f.is_sign_invariant:
@@ -53,13 +45,13 @@ def test_the_prox_turns_with_its_argument(case, dtype):
         assert f.prox(held, 0.7, out=held) is held
         assert_allclose(held, result, rtol=0, atol=tolerance)
     assert value == pytest.approx(expected, abs=tolerance * x.size)
-    if offers(lambda: f(z)):
+    if case.has("value"):
         assert f(result) == pytest.approx(expected, abs=tolerance * x.size)
-    if f.is_smooth:
+    if case.has("gradient"):
         assert_allclose(f.gradient(turn(x)), turn(f.gradient(x)), atol=1e-13)
 
 
-@every(lambda case: case.make().is_proximable and not takes_complex(case))
+@every(lambda case: case.has("prox") and not case.has("complex"))
 def test_the_others_refuse(case):
     f = case.make()
     assert not f.is_sign_invariant

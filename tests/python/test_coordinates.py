@@ -4,18 +4,12 @@ import numpy as np
 import pytest
 
 import proxbase as pb
-from case import DTYPES, offers
-from table import every, with_trait
+from case import DTYPES
+from table import every, having
 
 
 def separable_with(oracle):
-    return every(
-        lambda case: (
-            case.terms
-            and case.make().is_separable
-            and offers(lambda: oracle(case.make(), case.point()))
-        )
-    )
+    return every(lambda case: case.terms and case.has("entries", oracle))
 
 
 def terms(case, x):
@@ -23,7 +17,7 @@ def terms(case, x):
         return case.terms(x + np.zeros(case.shape))
 
 
-@with_trait("is_separable")
+@having("entries")
 def test_entries_agree_with_the_array(case):
     f, x = case.make(), case.point()
     for gamma in (0.7, 4.2):
@@ -31,7 +25,7 @@ def test_entries_agree_with_the_array(case):
         case.assert_close(f.prox(x, gamma).ravel(), entries, ulps=8)
 
 
-@separable_with(lambda f, x: f(x))
+@separable_with("value")
 def test_value_entry_is_the_term(case):
     f = case.make()
     for x in (case.point(), f.prox(case.point())):
@@ -40,7 +34,7 @@ def test_value_entry_is_the_term(case):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@with_trait("is_separable")
+@having("entries")
 def test_prox_coordinate_changes_one_entry(case, dtype):
     f, x = case.make(), case.point(dtype)
     expected = f.prox(x, 0.7)
@@ -51,7 +45,7 @@ def test_prox_coordinate_changes_one_entry(case, dtype):
     case.assert_close(updated, expected, ulps=4)
 
 
-@separable_with(lambda f, g: f.kkt_violation(g))
+@separable_with("kkt_violation")
 def test_kkt_violation_is_the_steepest_descent_from_zero(case):
     f, g = case.make(), case.point()
     violation = f.kkt_violation(g)
@@ -70,24 +64,24 @@ def test_kkt_violation_is_the_steepest_descent_from_zero(case):
     assert ((near == np.inf) | (near > far + 0.1)).all()
 
 
-@separable_with(lambda f, x: f.lla_weights(x))
+@separable_with("lla_weights")
 def test_lla_weights_are_the_slopes_from_the_right(case):
     f, x = case.make(), case.point()
     x.flat[::4] = 0
     weights = f.lla_weights(x)
-    slopes = (terms(case, abs(x) + 1e-8) - terms(case, abs(x))) / 1e-8
+    ahead = terms(case, abs(x) + 1e-8)
+    with np.errstate(invalid="ignore"):
+        slopes = np.where(np.isinf(ahead), np.inf, (ahead - terms(case, abs(x))) / 1e-8)
     np.testing.assert_allclose(weights, slopes, atol=1e-5)
     case.assert_close(
         weights.ravel(), [f.lla_weight(v, i, shape=x.shape) for i, v in enumerate(x.flat)]
     )
 
 
-@with_trait("is_separable")
+@having("entries", "restrict")
 def test_restrict_acts_on_the_chosen_entries(case):
     f, x = case.make(), case.point()
     chosen = np.random.default_rng(3).permutation(x.size)[: x.size // 2]
-    if not offers(lambda: f.restrict(chosen, shape=x.shape)):
-        pytest.skip("no restriction")
     restricted = f.restrict(chosen, shape=x.shape)
     assert isinstance(restricted, pb.Function)
     case.assert_close(restricted.prox(x.flat[chosen], 0.7), f.prox(x, 0.7).flat[chosen], ulps=4)
@@ -96,7 +90,19 @@ def test_restrict_acts_on_the_chosen_entries(case):
     assert f.restrict([], shape=x.shape).prox([]).shape == (0,)
 
 
-@with_trait("is_separable")
+@having("entries", "restrict", "value")
+def test_restrict_keeps_the_terms_of_the_zeros(case):
+    f = case.make()
+    z = f.prox(case.point())
+    order = np.random.default_rng(3).permutation(z.size)
+    for chosen in (order[: z.size // 2], order[z.size // 2 :], order, order[:0]):
+        embedded = np.zeros(z.shape)
+        embedded.flat[chosen] = z.flat[chosen]
+        value = f.restrict(chosen, shape=z.shape)(z.flat[chosen])
+        assert value == pytest.approx(case.defined_value(embedded), rel=1e-12, abs=1e-12)
+
+
+@having("entries")
 def test_indices_are_checked(case):
     f, x = case.make(), case.point()
     before = x.copy()

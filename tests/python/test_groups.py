@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import proxbase as pb
-from case import offers
 from table import every
+from table.groups import PENALTIES
 
-each_penalty = every(lambda case: hasattr(case.make(), "groups") and not case.make().is_indicator)
+each_penalty = every(lambda case: case in PENALTIES)
 
 
 def members(f, size):
@@ -60,7 +60,7 @@ def test_restrict_is_the_function_with_the_rest_at_zero(case):
 @each_penalty
 def test_lla_weights_are_the_slopes_along_each_group(case):
     f, x = case.make(), case.point() / 2
-    if not offers(lambda: f.lla_weights(x)):
+    if not case.has("lla_weights"):
         assert f.is_convex
         return
     weights = f.lla_weights(x)

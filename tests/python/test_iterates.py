@@ -8,9 +8,9 @@ import pytest
 import scipy.sparse as sp
 
 import proxbase as pb
-from case import DTYPES, offers
+from case import DTYPES
 from matrices import FORMS, random_matrix
-from table import every, with_trait
+from table import every, having
 
 GROUPS = [[7, 0, 3], [1], [4, 5, 6, 8], [2]]
 KINDS = {
@@ -160,7 +160,7 @@ def iterates_of(case, dtype=np.float64):
     x.flat[x.size // 3 : 2 * x.size // 3] = 0
     backwards = [np.arange(x.size)[::-1][start::3] for start in range(3)]
     held = [pb.SparseIterate(x), pb.AtomIterate(x, backwards)]
-    if offers(lambda: f.kkt_violation(x)) and hasattr(f, "groups"):
+    if case.has("kkt_violation") and hasattr(f, "groups"):
         groups = f.groups
         if isinstance(groups, int) or sum(map(len, groups)) == x.size:
             held.append(pb.AtomIterate(x, f))
@@ -168,7 +168,7 @@ def iterates_of(case, dtype=np.float64):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@with_trait("is_proximable")
+@having("prox")
 def test_the_prox_of_an_iterate_is_that_of_its_dense_form(case, dtype):
     f, (x, held) = case.make(), iterates_of(case, dtype)
     value, expected = f.value_and_prox(x, 0.7)
@@ -190,18 +190,20 @@ def test_the_prox_of_an_iterate_is_that_of_its_dense_form(case, dtype):
 @every()
 def test_the_other_oracles_of_an_iterate_are_those_of_its_dense_form(case):
     f, (x, held) = case.make(), iterates_of(case)
-    for oracle in (f, f.gradient, f.kkt_violation, f.lla_weights, f.predictor):
+    for name in ("value", "gradient", "kkt_violation", "lla_weights", "predictor"):
+        oracle = f if name == "value" else getattr(f, name)
+        refusal = ValueError if case.has(name) else NotImplementedError
         try:
             expected = oracle(x)
-        except (NotImplementedError, ValueError) as error:
-            with pytest.raises(type(error)):
+        except refusal:
+            with pytest.raises(refusal):
                 oracle(held[0])
             continue
         for iterate in held:
             case.assert_close(oracle(iterate), expected, ulps=1024)
 
 
-@with_trait("is_separable")
+@having("entries")
 def test_steps_on_all_coordinates_make_the_prox(case):
     f, (x, held) = case.make(), iterates_of(case)
     for iterate in held:

@@ -6,8 +6,9 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from case import DTYPES, offers, public_classes
-from table import CASES, every, with_trait
+from case import DTYPES, public_classes
+from oracles import offered
+from table import CASES, every, having
 
 STEPS = (0.05, 0.7, 2.7, 3.0, 4.2, 9.0)
 
@@ -16,14 +17,10 @@ def objective(case, z, x, gamma):
     return case.defined_value(z) + np.sum((z - x) ** 2 / (2 * gamma))
 
 
-def has_value(case):
-    return offers(lambda: case.make()(case.point()))
-
-
 def feasible_points(case, count):
     f = case.make()
     points = case.points(count)
-    return [f.prox(x) for x in points] if f.is_proximable else points
+    return [f.prox(x) for x in points] if case.has("prox") else points
 
 
 def test_every_class_has_a_row():
@@ -32,12 +29,17 @@ def test_every_class_has_a_row():
     assert [cls.__name__ for cls in missing] == ["SeparableSum"]
 
 
-@with_trait("is_proximable")
+@every()
+def test_a_row_offers_exactly_what_it_declares(case):
+    assert offered(case.make(), case.point()) == case.oracles
+
+
+@having("prox")
 def test_every_prox_has_an_oracle(case):
     assert case.terms or case.model or case.prox or case.search
 
 
-@every(has_value)
+@having("value")
 def test_value_is_the_definition(case):
     f = case.make()
     for x in case.points(3) + feasible_points(case, 3):
@@ -46,7 +48,7 @@ def test_value_is_the_definition(case):
         )
 
 
-@every(lambda case: case.terms and case.make().is_proximable)
+@every(lambda case: case.terms and case.has("prox"))
 def test_prox_beats_a_grid_search(case):
     f = case.make()
     grid = np.linspace(-16, 16, 3201).reshape(-1, *(1,) * len(case.shape))
@@ -96,7 +98,7 @@ def test_prox_beats_a_numerical_search(case):
         np.testing.assert_allclose(z, found, atol=5e-3)
 
 
-@with_trait("is_proximable", "is_convex")
+@every(lambda case: case.has("prox") and case.make().is_convex)
 def test_prox_is_firmly_nonexpansive(case):
     f = case.make()
     points = case.points(len(STEPS) + 1)
@@ -107,7 +109,7 @@ def test_prox_is_firmly_nonexpansive(case):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@with_trait("is_proximable")
+@having("prox")
 def test_value_and_prox_agrees_with_both(case, dtype):
     f = case.make()
     relative = max(256 * float(np.finfo(dtype).eps), 10 * case.tolerance)
@@ -115,13 +117,13 @@ def test_value_and_prox_agrees_with_both(case, dtype):
         value, z = f.value_and_prox(x, gamma)
         assert np.isfinite(value)
         case.assert_close(z, f.prox(x, gamma), ulps=4)
-        if has_value(case):
+        if case.has("value"):
             assert value == pytest.approx(f(z), rel=relative, abs=relative * x.size)
         if f.is_indicator:
             assert value == f(z) == 0
 
 
-@with_trait("is_smooth")
+@having("gradient")
 def test_gradient_matches_finite_differences(case):
     f = case.make()
     x, y = case.points(2)
@@ -132,7 +134,7 @@ def test_gradient_matches_finite_differences(case):
     assert np.vdot(gradient, y - x) == pytest.approx((ahead - behind) / 2e-6, rel=1e-5, abs=1e-6)
 
 
-@with_trait("is_smooth")
+@having("gradient")
 def test_lipschitz_bounds_the_change_of_the_gradient(case):
     f = case.make()
     points = case.points(5)
@@ -141,7 +143,7 @@ def test_lipschitz_bounds_the_change_of_the_gradient(case):
         assert change <= f.lipschitz() * np.linalg.norm(x - y) * (1 + 1e-12)
 
 
-@every(has_value)
+@having("value")
 def test_traits_hold(case):
     f = case.make()
     x, y = feasible_points(case, 2)
@@ -165,19 +167,20 @@ def test_traits_hold(case):
         assert not any(f.prox(zero, gamma).any() for gamma in STEPS)
 
 
-@with_trait("is_proximable")
+@having("prox")
 def test_a_step_per_entry_is_a_metric_or_is_refused(case):
     f, x = case.make(), case.point()
     gamma = np.random.default_rng(2).choice(STEPS, case.shape)
-    try:
-        z = f.prox(x, gamma)
-    except ValueError as error:
-        assert not f.is_separable, error  # noqa: PT017
+    if not case.has("entry_steps"):
+        assert not f.is_separable
+        with pytest.raises(ValueError, match="gamma"):
+            f.prox(x, gamma)
         return
+    z = f.prox(x, gamma)
     if f.is_separable:
         for step in STEPS:
             case.assert_close(z[gamma == step], f.prox(x, step)[gamma == step])
     else:
         np.testing.assert_allclose(z, solve_model(case, x, gamma)[0], atol=2e-3)
-    if has_value(case):
+    if case.has("value"):
         assert f.value_and_prox(x, gamma)[0] == pytest.approx(f(z), rel=1e-9, abs=1e-9)

@@ -9,15 +9,15 @@ import pytest
 
 import layouts
 import proxbase as pb
-from case import DTYPES, array_oracles, offers
-from table import every, with_trait
+from case import DTYPES
+from table import every, having
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @every()
 def test_every_layout_gives_the_result_of_a_clean_array(case, dtype):
     f, x = case.make(), case.point(dtype)
-    for call in array_oracles(f).values():
+    for call in case.array_oracles(f).values():
         expected = call(x)
         assert (expected.dtype, expected.shape) == (dtype, x.shape)
         for hold in layouts.READABLE:
@@ -28,8 +28,8 @@ def test_every_layout_gives_the_result_of_a_clean_array(case, dtype):
                 assert call(held, out=out) is out
                 case.assert_close(out.astype(dtype), expected)
             np.testing.assert_array_equal(held, x)
-    if offers(lambda: f(x)):
-        z = f.prox(x) if f.is_proximable else x
+    if case.has("value"):
+        z = f.prox(x) if case.has("prox") else x
         for hold in layouts.READABLE:
             assert f(hold(z)) == pytest.approx(
                 f(z), rel=256 * float(np.finfo(dtype).eps), abs=case.tolerance
@@ -39,14 +39,14 @@ def test_every_layout_gives_the_result_of_a_clean_array(case, dtype):
 @every()
 def test_float32_agrees_with_float64(case):
     x = case.point(np.float32)
-    for call in array_oracles(case.make()).values():
+    for call in case.array_oracles().values():
         case.assert_close(call(x), call(x.astype(np.float64)))
 
 
 @every()
 def test_other_real_input_is_computed_in_float64(case):
     x = np.rint(4 * case.point())
-    for call in array_oracles(case.make()).values():
+    for call in case.array_oracles().values():
         for held in (x.astype(np.int16), x.astype(np.float16), x.astype(object), x.tolist()):
             result = call(held)
             assert result.dtype == np.float64
@@ -57,7 +57,7 @@ def test_other_real_input_is_computed_in_float64(case):
 @every()
 def test_out_may_be_x_or_overlap_it(case, dtype):
     x = case.point(dtype)
-    for call in array_oracles(case.make()).values():
+    for call in case.array_oracles().values():
         expected = call(x)
         for hold in layouts.WRITABLE:
             held = hold(x)
@@ -76,7 +76,7 @@ def test_bad_arrays_are_refused_before_anything_is_written(case):
     f, x = case.make(), case.point()
     sevens = np.full_like(x, 7)
     masked = np.ma.masked_array(x, np.arange(x.size).reshape(x.shape) == 0)
-    for call in array_oracles(f).values():
+    for call in case.array_oracles(f).values():
         for given, out, error in (
             (x, np.full((*x.shape, 2), 7.0), ValueError),
             (x, sevens.astype(np.float32), TypeError),
@@ -93,7 +93,7 @@ def test_bad_arrays_are_refused_before_anything_is_written(case):
             assert (np.asarray(out) == 7).all()
 
 
-@with_trait("is_proximable")
+@having("prox")
 def test_bad_steps_are_refused_before_anything_is_written(case):
     f, x = case.make(), case.point()
     out = np.full_like(x, 7)
@@ -114,9 +114,12 @@ def test_bad_steps_are_refused_before_anything_is_written(case):
 def test_missing_oracles_say_so(case):
     f, x = case.make(), case.point()
     for offered, calls in (
-        (f.is_proximable, [lambda: f.prox(x), lambda: f.value_and_prox(x)]),
-        (f.is_smooth, [lambda: f.gradient(x), lambda: f.value_and_gradient(x), f.lipschitz]),
-        (f.is_separable, [lambda: f.prox_entry(1.0, 0), lambda: f.value_entry(1.0, 0)]),
+        (case.has("prox"), [lambda: f.prox(x), lambda: f.value_and_prox(x)]),
+        (
+            case.has("gradient"),
+            [lambda: f.gradient(x), lambda: f.value_and_gradient(x), f.lipschitz],
+        ),
+        (case.has("entries"), [lambda: f.prox_entry(1.0, 0), lambda: f.value_entry(1.0, 0)]),
     ):
         for call in [] if offered else calls:
             with pytest.raises(NotImplementedError, match=type(f).__name__):
@@ -127,14 +130,14 @@ def test_missing_oracles_say_so(case):
 @every()
 def test_nan_stays_nan_and_spoils_no_later_call(case, dtype):
     f, x = case.make(), case.point(dtype)
-    for name, call in array_oracles(f).items():
+    for name, call in case.array_oracles(f).items():
         expected = call(x)
         for position in (0, x.size // 2, x.size - 1):
             poisoned = x.copy()
             poisoned.flat[position] = np.nan
             try:
                 result = call(poisoned)
-                values = [f(poisoned)] if offers(lambda p=poisoned: f(p)) else []
+                values = [f(poisoned)] if case.has("value") else []
                 values += [f.value_and_prox(poisoned)[0]] if name == "prox" else []
             except ValueError:
                 assert not f.is_separable
@@ -149,7 +152,7 @@ def test_nan_stays_nan_and_spoils_no_later_call(case, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@with_trait("is_proximable")
+@having("prox")
 def test_infinity_returns_and_spoils_no_later_call(case, dtype):
     f, x = case.make(), case.point(dtype)
     expected = f.prox(x)
@@ -167,7 +170,7 @@ def test_infinity_returns_and_spoils_no_later_call(case, dtype):
 
 
 @pytest.mark.parametrize(("dtype", "exponent"), [(np.float64, 496), (np.float32, 48)])
-@every(lambda case: case.scales and case.make().is_proximable)
+@every(lambda case: case.scales and case.has("prox"))
 def test_prox_scales_with_the_data(case, dtype, exponent):
     for scale in (2.0**exponent, 2.0**-exponent):
         f = case.make(scale)
@@ -193,14 +196,14 @@ def test_copies_and_repr_give_the_same_function(case):
     twins += [copy.copy(f), copy.deepcopy(f), *(pickle.loads(pickle.dumps(f, n)) for n in (0, 5))]
     for twin in twins:
         assert type(twin) is type(f)
-        for name, call in array_oracles(twin).items():
-            case.assert_close(call(x), array_oracles(case.make())[name](x))
+        for name, call in case.array_oracles(twin).items():
+            case.assert_close(call(x), case.array_oracles()[name](x))
 
 
 @every()
 def test_the_same_calls_repeat_bit_for_bit(case):
     def run():
-        calls = array_oracles(case.make()).values()
+        calls = case.array_oracles().values()
         return [call(x) for call in calls for x in case.points(3)]
 
     np.testing.assert_array_equal(run(), run())
@@ -219,7 +222,7 @@ def test_traits_and_parameters_are_read_only(case):
 @every()
 def test_threads_may_share_one_object(case):
     points = case.points(16)
-    for call in array_oracles(case.make()).values():
+    for call in case.array_oracles().values():
         expected = [call(x) for x in points]
         with ThreadPoolExecutor(4) as pool:
             case.assert_close(list(pool.map(call, points)), expected)

@@ -6,12 +6,7 @@ from numpy.testing import assert_allclose
 
 import layouts
 import proxbase as pb
-from case import offers
-from table import CASES, every
-
-
-def has_derivative(case):
-    return offers(lambda: case.make().prox_jvp(case.point(), case.point()))
+from table import CASES, having
 
 
 def assert_derivative(f, x, v, gamma, prox=None):
@@ -23,12 +18,12 @@ def assert_derivative(f, x, v, gamma, prox=None):
 
 
 def test_only_iterations_and_mirrored_readers_lack_one():
-    lacking = [c.id for c in CASES if c.make().is_proximable and not has_derivative(c)]
+    lacking = [c.id for c in CASES if c.has("prox") and not c.has("prox_jvp")]
     exempt = ("IndIntersection", "IterativeSum", "TotalVariation2D", "IndBallL0-symmetric")
     assert [name for name in lacking if not name.startswith(exempt)] == []
 
 
-@every(has_derivative)
+@having("prox_jvp")
 def test_it_matches_finite_differences(case):
     f, points = case.make(), case.points(4)
     v = np.random.default_rng(1).standard_normal(case.shape)
@@ -38,11 +33,12 @@ def test_it_matches_finite_differences(case):
         try:
             f.prox(x, steps)
         except ValueError:
+            assert not (steps.shape == x.shape and case.has("entry_steps"))
             continue
         assert_derivative(f, x, v[::-1], steps)
 
 
-@every(has_derivative)
+@having("prox_jvp")
 def test_it_takes_any_arrays(case):
     f, (x, v) = case.make(), case.points(2)
     expected = f.prox_jvp(x, v, 0.7)

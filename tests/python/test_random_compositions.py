@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import layouts
 import proxbase as pb
-from case import DTYPES, offers
+from case import DTYPES
 
 # A signal would never reach a loop that hangs in C++, so a thread keeps the time.
 pytestmark = pytest.mark.timeout(120, method="thread")
@@ -90,7 +90,8 @@ def test_no_other_point_beats_the_prox(data, shape, gamma):
         rival_value, rival = f.value_and_prox(start, gamma)
         rival_cost = rival_value + np.sum((rival - x) ** 2) / (2 * gamma)
         assert cost <= rival_cost + 1e-9 * (1 + abs(rival_cost))
-    if offers(lambda: f(z)):
+    # Only a conjugate may lack a value; test_crossings.py says which do.
+    with suppress(*[NotImplementedError] * ("Conjugate" in repr(f))):
         assert f(z) == pytest.approx(value, rel=1e-9, abs=1e-9)
 
 

@@ -5,21 +5,15 @@ import pytest
 
 import layouts
 import proxbase as pb
-from case import DTYPES, offers
-from table import every
-
-
-def smooth_with(oracle):
-    return every(
-        lambda case: case.make().is_smooth and offers(lambda: oracle(case.make(), case.point()))
-    )
+from case import DTYPES
+from table import having
 
 
 def some_entries(x):
     return np.random.default_rng(4).permutation(x.size)[: x.size // 2]
 
 
-@smooth_with(lambda f, x: f.hessian_vec(x, x))
+@having("hessian_vec")
 def test_hessian_vec_is_the_change_of_the_gradient(case):
     f, (x, y) = case.make(), case.points(2)
     v = y - x
@@ -36,7 +30,7 @@ def test_hessian_vec_is_the_change_of_the_gradient(case):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@smooth_with(lambda f, x: f.gradient_entries(x, [0]))
+@having("gradient_entries")
 def test_gradient_entries_are_those_of_the_gradient(case, dtype):
     f, x = case.make(), case.point(dtype)
     gradient = f.gradient(x)
@@ -54,7 +48,7 @@ def test_gradient_entries_are_those_of_the_gradient(case, dtype):
     assert out == 7
 
 
-@smooth_with(lambda f, x: f.hessian_vec(x, x))
+@having("hessian_vec")
 def test_coordinate_lipschitz_bounds_the_diagonal_of_the_hessian(case):
     f = case.make()
     bounds = f.coordinate_lipschitz(shape=case.shape)
@@ -69,7 +63,7 @@ def test_coordinate_lipschitz_bounds_the_diagonal_of_the_hessian(case):
         assert f.hessian_vec(x, unit.reshape(x.shape)).flat[i] <= bounds.flat[i] * (1 + 1e-12)
 
 
-@smooth_with(lambda f, x: f.restrict([0], shape=x.shape))
+@having("gradient", "restrict")
 def test_restrict_fixes_the_other_entries_at_zero(case):
     f, x = case.make(), case.point()
     for chosen in (some_entries(x), np.arange(x.size)[::-1], np.arange(0)):
@@ -78,5 +72,4 @@ def test_restrict_fixes_the_other_entries_at_zero(case):
         restricted = f.restrict(chosen, shape=x.shape)
         value, gradient = restricted.value_and_gradient(x.flat[chosen])
         case.assert_close(gradient, f.gradient(embedded).flat[chosen], ulps=256)
-        if not f.is_separable:
-            assert value == pytest.approx(f(embedded), rel=1e-12)
+        assert value == pytest.approx(f(embedded), rel=1e-12)

@@ -18,5 +18,6 @@ def every(condition=lambda case: True):
     return pytest.mark.parametrize("case", chosen, ids=[case.id for case in chosen])
 
 
-def with_trait(*traits):
-    return every(lambda case: all(getattr(case.make(), trait) for trait in traits))
+def having(*oracles):
+    """Runs a test on each row that declares the oracles."""
+    return every(lambda case: case.has(*oracles))

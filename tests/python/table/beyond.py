@@ -4,6 +4,7 @@ from scipy.linalg import polar
 
 import proxbase as pb
 from case import Case, indicator
+from oracles import EVEN, ITERATION, METRIC, NORM, SMOOTH, SMOOTH_SEPARABLE, STEPS
 from table.calculus import NORMAL, dot, flat, huber, l1, l2, program
 from table.separable import CENTER, FULL, LABELS, ROW, SHAPE, row
 
@@ -29,6 +30,7 @@ def entrywise(name, loss, y, terms):
         f"Entrywise-{name}",
         lambda s: pb.Entrywise(loss, y, FULL),
         lambda x: FULL * terms(x),
+        oracles=SMOOTH_SEPARABLE,
         scales=False,
     )
 
@@ -42,6 +44,7 @@ CASES = [
         "IndHyperslab",
         lambda s: pb.IndHyperslab(NORMAL, -s, 2 * s),
         constraints=lambda z: [dot(NORMAL, z) >= -1, dot(NORMAL, z) <= 2],
+        oracles=METRIC,
     ),
     program(
         "IndSOC", lambda s: pb.IndSOC(), constraints=lambda z: [cp.norm(z[1:]) <= z[0]], shape=(6,)
@@ -53,6 +56,7 @@ CASES = [
         value=lambda x: indicator(np.allclose(x.T @ x, np.eye(3))),
         prox=lambda x, gamma: polar(x)[0],
         scales=False,
+        oracles=NORM,
     ),
     Case(
         "Distance",
@@ -76,6 +80,7 @@ CASES = [
         lambda s: pb.Reshape(pb.NormL1(s, ROW), SHAPE),
         (35,),
         terms=lambda x: np.tile(ROW, 5) * abs(x),
+        oracles=EVEN,
     ),
     program(
         "SlicedSum",
@@ -87,6 +92,7 @@ CASES = [
         "SlicedSum-smooth",
         lambda s: pb.SlicedSum([(pb.SqrNormL2(2), slice(0, 7))]),
         lambda z: cp.sum_squares(z[0]),
+        oracles=NORM | STEPS | SMOOTH,
     ),
     program(
         "TotalVariation1D-weighted",
@@ -98,12 +104,14 @@ CASES = [
         "TotalVariation2D",
         lambda s: pb.TotalVariation2D(0.4 * s, tol=1e-14),
         lambda z: 0.4 * l1(differences(z)),
+        oracles=ITERATION,
         **ITERATIVE,
     ),
     program(
         "TotalVariation2D-isotropic",
         lambda s: pb.TotalVariation2D(0.4 * s, isotropic=True, tol=1e-13),
         lambda z: 0.4 * cp.sum(cp.norm(differences(z), 2, axis=0)),
+        oracles=ITERATION,
         **ITERATIVE,
     ),
 ]

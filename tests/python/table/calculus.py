@@ -6,6 +6,21 @@ import scipy.sparse
 
 import proxbase as pb
 from case import Case, indicator
+from oracles import (
+    COMPLEX,
+    EVEN,
+    FOLDED,
+    GROUPED,
+    ITERATION,
+    METRIC,
+    NORM,
+    PROXIMABLE,
+    QUADRATIC,
+    SEPARABLE,
+    SMOOTH,
+    SMOOTH_SEPARABLE,
+    STEPS,
+)
 from table.separable import CENTER, FULL, LABELS, ROW, SHAPE, mcp, row, scad
 
 rng = np.random.default_rng(6)
@@ -14,6 +29,8 @@ FRAME = 2 * np.linalg.qr(rng.standard_normal((7, 4)))[0].T
 X, Y = rng.standard_normal((9, 7)), rng.standard_normal(9)
 EQUATIONS = np.array([[1.0] * 7, [1, -1, 0, 0, 2, 0, 0], [2, 0, 1, 1, 3, 1, 1]])
 GROUPS = [[0, 8, 3], [20, 21, 34, 5]]
+UNGROUPED = np.delete(np.arange(35), np.concatenate(GROUPS))
+LEVELS = np.array([2.5, 2, 1, 1, 0.25])
 
 
 def program(name, build, objective=lambda z: 0, constraints=lambda z: [], shape=SHAPE, **options):
@@ -62,12 +79,23 @@ def conjugate(name, build, terms, **options):
 
 
 WRAPPERS = [
-    row("Scaled", lambda s: 2.5 * pb.NormL1(0.3 * s, ROW), lambda x: 0.75 * ROW * abs(x)),
-    row("Scaled-MCP", lambda s: pb.MCP(0.8 * s) * 1.7, lambda x: 1.7 * mcp(abs(x), 0.8, 3)),
+    row(
+        "Scaled",
+        lambda s: 2.5 * pb.NormL1(0.3 * s, ROW),
+        lambda x: 0.75 * ROW * abs(x),
+        oracles=EVEN,
+    ),
+    row(
+        "Scaled-MCP",
+        lambda s: pb.MCP(0.8 * s) * 1.7,
+        lambda x: 1.7 * mcp(abs(x), 0.8, 3),
+        oracles=FOLDED,
+    ),
     row(
         "Scaled-smooth",
         lambda s: 3 * pb.SqrNormL2(0.5, s * CENTER),
         lambda x: 0.75 * (x - CENTER) ** 2,
+        oracles=SMOOTH_SEPARABLE,
     ),
     row("Tilt", lambda s: pb.Tilt(pb.NormL1(s), s * CENTER), lambda x: abs(x) + CENTER * x),
     row(
@@ -89,6 +117,7 @@ WRAPPERS = [
         "MoreauEnvelope",
         lambda s: pb.MoreauEnvelope(pb.NormL1(1.2 * s), 1),
         lambda x: huber(x, 1.2),
+        oracles=SMOOTH_SEPARABLE | COMPLEX,
     ),
     row(
         "three-wrappers",
@@ -96,6 +125,12 @@ WRAPPERS = [
             pb.Tilt(pb.Regularize(2 * pb.NormL1(0.4 * s), 0.5), 0.3 * s), s * CENTER
         ),
         lambda x: 0.8 * abs(x - CENTER) + 0.25 * (x - CENTER) ** 2 + 0.3 * (x - CENTER),
+    ),
+    row(
+        "PlusConstant",
+        lambda s: pb.PlusConstant(pb.SqrNormL2(2, s * CENTER), 3 * s * s),
+        lambda x: (x - CENTER) ** 2 + 3 * (np.arange(35).reshape(SHAPE) == 0),
+        oracles=SMOOTH_SEPARABLE,
     ),
     program(
         "Tilt-ball",
@@ -107,11 +142,13 @@ WRAPPERS = [
         "Translate-simplex",
         lambda s: pb.Translate(pb.IndSimplex(2 * s), s * CENTER),
         constraints=lambda z: [z >= CENTER, cp.sum(z - CENTER) == 2],
+        oracles=METRIC,
     ),
     program(
         "Regularize-groups",
         lambda s: pb.Regularize(0.5 * pb.GroupNormL2(s, GROUPS, 3), 0.4, s * CENTER),
         lambda z: 1.5 * sum(cp.norm(flat(z, g)) for g in GROUPS) + 0.2 * cp.sum_squares(z - CENTER),
+        oracles=GROUPED - COMPLEX - {"group_steps"},
     ),
     Case(
         "MoreauEnvelope-ball",
@@ -119,6 +156,7 @@ WRAPPERS = [
         SHAPE,
         value=lambda x: max(np.linalg.norm(x) - 3, 0) ** 2,
         model=lambda z: (cp.pos(l2(z) - 3) ** 2, []),
+        oracles=NORM | SMOOTH,
     ),
     program(
         "Precompose-frame",
@@ -137,30 +175,43 @@ WRAPPERS = [
         lambda s: pb.Precompose(pb.MoreauEnvelope(pb.NormL1(), 1), scipy.sparse.csr_array(X)),
         (7,),
         value=lambda x: huber(X @ x, 1).sum(),
+        oracles=SMOOTH,
     ),
     Case(
         "Sum",
         lambda s: pb.SqrNormL2(2) + pb.LeastSquaresLoss(Y, X) + pb.LinearFunction(ROW),
         (7,),
         value=lambda x: x @ x + np.sum((X @ x - Y) ** 2) / 2 + ROW @ x,
+        oracles=QUADRATIC,
     ),
 ]
 
 CONJUGATES = [
     conjugate(
-        "NormL1", lambda s: pb.NormL1(1.5 * s, FULL), lambda x: within(x, -1.5 * FULL, 1.5 * FULL)
+        "NormL1",
+        lambda s: pb.NormL1(1.5 * s, FULL),
+        lambda x: within(x, -1.5 * FULL, 1.5 * FULL),
+        oracles=EVEN,
     ),
     conjugate("Scaled", lambda s: 4 * pb.NormL1Nonneg(0.25 * s), lambda x: within(x, -np.inf, 1)),
     conjugate(
         "IndBox", lambda s: pb.IndBox(-s * ROW, 2 * s), lambda x: np.maximum(-ROW * x, 2 * x)
     ),
     conjugate("IndNonnegative", lambda s: pb.IndNonnegative(), lambda x: indicator(x <= 0)),
-    conjugate("SqrNormL2", lambda s: pb.SqrNormL2(2, s * CENTER), lambda x: x**2 / 4 + CENTER * x),
+    conjugate(
+        "SqrNormL2",
+        lambda s: pb.SqrNormL2(2, s * CENTER),
+        lambda x: x**2 / 4 + CENTER * x,
+        oracles=SMOOTH_SEPARABLE,
+    ),
     conjugate(
         "LinearFunction", lambda s: pb.LinearFunction(s * CENTER), lambda x: indicator(x == CENTER)
     ),
     conjugate(
-        "ElasticNet", lambda s: pb.ElasticNet(s, 2), lambda x: np.maximum(abs(x) - 1, 0) ** 2 / 4
+        "ElasticNet",
+        lambda s: pb.ElasticNet(s, 2),
+        lambda x: np.maximum(abs(x) - 1, 0) ** 2 / 4,
+        oracles=SMOOTH_SEPARABLE | COMPLEX,
     ),
     conjugate(
         "CheckLoss",
@@ -177,6 +228,7 @@ CONJUGATES = [
         "EpsInsensitiveLoss",
         lambda s: pb.EpsInsensitiveLoss(0.5 * s, s),
         lambda x: 0.5 * abs(x) + within(x, -1, 1),
+        oracles=EVEN,
     ),
     conjugate(
         "Translate",
@@ -188,38 +240,56 @@ CONJUGATES = [
         "twice",
         lambda s: pb.Conjugate(pb.Berhu(s, s)),
         lambda x: np.maximum(abs(x), (x**2 + 1) / 2 * (abs(x) > 1)),
+        oracles=EVEN,
     ),
-    conjugate("unknown", lambda s: pb.NegEntropy(), lambda x: np.exp(x - 1), scales=False),
+    conjugate(
+        "unknown",
+        lambda s: pb.NegEntropy(),
+        lambda x: np.exp(x - 1),
+        scales=False,
+        oracles=SEPARABLE - {"value", "kkt_violation", "restrict"},
+    ),
     program(
         "Conjugate-NormL2",
         lambda s: pb.Conjugate(pb.NormL2(3 * s)),
         constraints=lambda z: [l2(z) <= 3],
+        oracles=NORM,
     ),
     program(
-        "Conjugate-IndBallL2", lambda s: pb.Conjugate(pb.IndBallL2(3 * s)), lambda z: 3 * l2(z)
+        "Conjugate-IndBallL2",
+        lambda s: pb.Conjugate(pb.IndBallL2(3 * s)),
+        lambda z: 3 * l2(z),
+        oracles=NORM,
     ),
     program(
         "Conjugate-NormLinf",
         lambda s: pb.Conjugate(pb.NormLinf(9 * s)),
         constraints=lambda z: [l1(z) <= 9],
+        oracles=NORM,
     ),
     program(
         "Conjugate-IndBallL1",
         lambda s: pb.Conjugate(pb.IndBallL1(4 * s)),
         lambda z: 4 * cp.max(cp.abs(z)),
+        oracles=NORM | STEPS,
     ),
     program(
         "Conjugate-IndSimplex",
         lambda s: pb.Conjugate(pb.IndSimplex(2 * s)),
         lambda z: 2 * cp.max(z),
+        oracles=METRIC,
     ),
     program(
-        "Conjugate-capped", lambda s: pb.Conjugate(capped(s, 3)), lambda z: cp.sum_largest(z, 3)
+        "Conjugate-capped",
+        lambda s: pb.Conjugate(capped(s, 3)),
+        lambda z: cp.sum_largest(z, 3),
+        oracles=METRIC,
     ),
     program(
         "Conjugate-capped-solid",
         lambda s: pb.Conjugate(capped(s, 20.5, pb.IndHalfspace)),
         lambda z: (cp.sum_largest(cp.pos(z), 20) + cp.sum_largest(cp.pos(z), 21)) / 2,
+        oracles=METRIC,
     ),
     program(
         "Conjugate-GroupNormL2",
@@ -227,20 +297,84 @@ CONJUGATES = [
         constraints=lambda z: [
             cp.norm(flat(z, GROUPS[0])) <= 1,
             cp.norm(flat(z, GROUPS[1])) <= 9,
-            flat(z, np.delete(np.arange(35), np.concatenate(GROUPS))) == 0,
+            flat(z, UNGROUPED) == 0,
         ],
+        oracles=GROUPED,
     ),
     program(
         "Conjugate-NuclearNorm",
         lambda s: pb.Conjugate(pb.NuclearNorm(3 * s)),
         constraints=lambda z: [cp.sigma_max(z) <= 3],
         shape=(3, 4),
+        oracles=NORM,
     ),
     program(
         "Conjugate-Fantope",
         lambda s: pb.Conjugate(pb.Spectral(capped(s, 2))),
         lambda z: cp.lambda_sum_largest((z + z.T) / 2, 2),
         shape=(4, 4),
+    ),
+    program(
+        "Conjugate-FiberSum",
+        lambda s: pb.Conjugate(pb.FiberSum(pb.NormL2(3 * s))),
+        constraints=lambda z: [cp.norm(z, 2, axis=1) <= 3],
+        oracles=NORM,
+    ),
+    program(
+        "Conjugate-SliceSum",
+        lambda s: pb.Conjugate(pb.SliceSum(pb.IndBallL2(s), pb.SqrNormL2(2, s * ROW), axis=0)),
+        lambda z: cp.norm(z[0]) + cp.sum_squares(z[1]) / 4 + ROW @ z[1],
+        shape=(2, 7),
+    ),
+    program(
+        "Conjugate-SlicedSum",
+        lambda s: pb.Conjugate(
+            pb.SlicedSum([(pb.IndSimplex(s), GROUPS[0]), (pb.NormL2(s), GROUPS[1])])
+        ),
+        lambda z: cp.max(flat(z, GROUPS[0])),
+        lambda z: [cp.norm(flat(z, GROUPS[1])) <= 1, flat(z, UNGROUPED) == 0],
+    ),
+    program(
+        "Conjugate-Reshape",
+        lambda s: pb.Conjugate(pb.Reshape(pb.NuclearNorm(3 * s), (3, 4))),
+        constraints=lambda z: [cp.sigma_max(cp.reshape(z, (3, 4), order="C")) <= 3],
+        shape=(12,),
+    ),
+    program(
+        "Conjugate-SumLargest",
+        lambda s: pb.Conjugate(pb.SumLargest(4, 1.5 * s)),
+        constraints=lambda z: [z >= 0, z <= 1.5, cp.sum(z) == 6],
+    ),
+    program(
+        "Conjugate-IndSOC",
+        lambda s: pb.Conjugate(pb.IndSOC()),
+        constraints=lambda z: [cp.norm(z[1:]) <= -z[0]],
+        shape=(6,),
+    ),
+    program(
+        "Conjugate-IndHalfspace",
+        lambda s: pb.Conjugate(pb.IndHalfspace(NORMAL, 0)),
+        constraints=lambda z: [
+            z == dot(NORMAL, z) * NORMAL / np.sum(NORMAL**2),
+            dot(NORMAL, z) >= 0,
+        ],
+        oracles=METRIC,
+    ),
+    program(
+        "Conjugate-SLOPE",
+        lambda s: pb.Conjugate(pb.SLOPE(s * LEVELS)),
+        constraints=lambda z: [
+            cp.sum_largest(cp.abs(z), k) <= LEVELS[:k].sum() for k in range(1, 6)
+        ],
+        shape=(5,),
+        oracles=NORM,
+    ),
+    program(
+        "Conjugate-KyFan",
+        lambda s: pb.Conjugate(pb.SingularValue(pb.SumLargest(2, 1.5 * s))),
+        constraints=lambda z: [cp.sigma_max(z) <= 1.5, cp.normNuc(z) <= 3],
+        shape=(3, 4),
+        oracles=NORM,
     ),
 ]
 
@@ -270,11 +404,13 @@ CONSTRAINED = [
         lambda s: pb.Constrained(pb.NormL1(0.5 * s), pb.IndHyperplane(1, 0)),
         lambda z: 0.5 * l1(z),
         lambda z: [cp.sum(z) == 0],
+        oracles=METRIC,
     ),
     program(
         "capped-simplex",
         lambda s: capped(s, 6.5),
         constraints=lambda z: [z >= 0, z <= 1, cp.sum(z) == 6.5],
+        oracles=METRIC,
     ),
     program(
         "hyperplane-boxed",
@@ -284,30 +420,35 @@ CONSTRAINED = [
         ),
         lambda z: 0.3 * dot(FULL, cp.abs(z)) + 0.25 * cp.sum_squares(z),
         lambda z: [cp.abs(z) <= 2, dot(NORMAL, z) == 9],
+        oracles=METRIC,
     ),
     program(
         "halfspace",
         lambda s: pb.Constrained(pb.NormL1(0.5 * s), pb.IndHalfspace(-ROW, s)),
         lambda z: 0.5 * l1(z),
         lambda z: [dot(-ROW, z) <= 1],
+        oracles=METRIC,
     ),
     program(
         "simplex-ridge",
         lambda s: pb.Constrained(pb.SqrNormL2(2), pb.IndSimplex(3 * s)),
         cp.sum_squares,
         lambda z: [z >= 0, cp.sum(z) == 3],
+        oracles=METRIC,
     ),
     program(
         "solid-simplex",
         lambda s: pb.Constrained(pb.NormL1(s, FULL), pb.IndSimplex(12 * s, equality=False)),
         lambda z: dot(FULL, cp.abs(z)),
         lambda z: [z >= 0, cp.sum(z) <= 12],
+        oracles=METRIC,
     ),
     program(
         "ball-NormL1",
         lambda s: pb.Constrained(pb.NormL1(s), pb.IndBallL2(2 * s)),
         l1,
         lambda z: [l2(z) <= 2],
+        oracles=NORM,
     ),
     program(
         "ball-cone",
@@ -320,6 +461,7 @@ CONSTRAINED = [
         cp.normNuc,
         lambda z: [l2(z) <= 2],
         (3, 4),
+        oracles=NORM,
     ),
     *[
         program(
@@ -351,6 +493,7 @@ SUMS = [
             pb.IndBox(-s, 2 * s), pb.IndHalfspace(NORMAL, -9 * s), pb.IndBallL2(5 * s)
         ),
         constraints=lambda z: [z >= -1, z <= 2, dot(NORMAL, z) <= -9, l2(z) <= 5],
+        oracles=ITERATION,
         **ITERATIVE,
     ),
     program(
@@ -360,27 +503,32 @@ SUMS = [
         ),
         lambda z: sum(cp.norm(z[g]) for g in ([0, 1, 2], [2, 3, 4], [4, 5, 0])),
         shape=(7,),
+        oracles=ITERATION | COMPLEX,
         **ITERATIVE,
     ),
     program(
         "FiberSum-rows",
         lambda s: pb.FiberSum(pb.NormL2(3 * s)),
         lambda z: 3 * cp.sum(cp.norm(z, 2, axis=1)),
+        oracles=NORM,
     ),
     program(
         "FiberSum-columns",
         lambda s: pb.FiberSum(pb.IndSimplex(s), axis=0),
         constraints=lambda z: [z >= 0, cp.sum(z, axis=0) == 1],
+        oracles=METRIC,
     ),
     program(
         "FiberSum-smooth",
         lambda s: pb.FiberSum(pb.SqrNormL2(2, s * ROW)),
         lambda z: cp.sum_squares(z - np.tile(ROW, (5, 1))),
+        oracles=METRIC | SMOOTH,
     ),
     program(
         "FiberSum-warm",
         lambda s: pb.FiberSum(capped(s, 2), axis=0),
         constraints=lambda z: [z >= 0, z <= 1, cp.sum(z, axis=0) == 2],
+        oracles=METRIC,
     ),
     program(
         "SliceSum",
@@ -394,6 +542,7 @@ SUMS = [
         lambda s: pb.SliceSum([pb.SqrNormL2(2), pb.LeastSquaresLoss(s * Y, X)], axis=0),
         lambda z: cp.sum_squares(z[0]) + cp.sum_squares(X @ z[1] - Y) / 2,
         shape=(2, 7),
+        oracles=PROXIMABLE | SMOOTH,
     ),
 ]
 

@@ -2,7 +2,8 @@ import cvxpy as cp
 import numpy as np
 
 import proxbase as pb
-from case import Case
+from case import Case, indicator
+from oracles import GROUPED, LLA, NORM
 from table.separable import mcp, scad
 
 SHAPE = (4, 6)
@@ -61,6 +62,7 @@ def rows(kind, groups, members, given):
             SHAPE,
             value=total(lambda v, w: term(np.linalg.norm, v, w), weights),
             model=lambda z: (total(lambda v, w: term(cp.norm, v, w), weights)(z), []),
+            oracles=GROUPED,
         )
 
     def folded(name, build, penalty):
@@ -70,6 +72,7 @@ def rows(kind, groups, members, given):
             SHAPE,
             value=total(lambda v, w: penalty(np.linalg.norm(v), w), roots),
             search=radial_search(penalty, members, roots),
+            oracles=GROUPED | LLA,
         )
 
     return [
@@ -104,6 +107,28 @@ def rows(kind, groups, members, given):
     ]
 
 
+def pinned(cls, order):
+    """An infinite weight leaves its group, here the second row, no value but zero."""
+
+    def others(norm, z):
+        return norm(z[0], order) + 2 * norm(z[3], order)
+
+    return Case(
+        f"{cls.__name__}-pinned",
+        lambda s: cls(s, 6, [1, np.inf, 0, 2]),
+        SHAPE,
+        value=lambda x: others(np.linalg.norm, x) + indicator(not x[1].any()),
+        model=lambda z: (others(cp.norm, z), [z[1] == 0]),
+        oracles=GROUPED,
+    )
+
+
+PENALTIES = [
+    *[case for kind, grouping in GROUPINGS.items() for case in rows(kind, *grouping)],
+    pinned(pb.GroupNormL2, 2),
+    pinned(pb.GroupNormLinf, np.inf),
+]
+
 CASES = [
     Case(
         "NormL2",
@@ -111,6 +136,7 @@ CASES = [
         SHAPE,
         value=lambda x: 2.5 * np.linalg.norm(x),
         model=lambda z: (2.5 * cp.norm(z, "fro"), []),
+        oracles=NORM,
     ),
     Case(
         "NormLinf",
@@ -118,6 +144,7 @@ CASES = [
         SHAPE,
         value=lambda x: 5 * abs(x).max(),
         model=lambda z: (5 * cp.max(cp.abs(z)), []),
+        oracles=NORM,
     ),
-    *[case for kind, grouping in GROUPINGS.items() for case in rows(kind, *grouping)],
+    *PENALTIES,
 ]

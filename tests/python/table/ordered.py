@@ -3,19 +3,21 @@ import numpy as np
 
 import proxbase as pb
 from case import Case
+from oracles import METRIC, NORM
 from table.sets import convex
 
 N = 37
 LEVELS = np.linspace(1.5, 0, N)
 
 
-def penalty(name, build, expression, n=N):
+def penalty(name, build, expression, n=N, **options):
     return Case(
         name,
         build,
         (n,),
         value=lambda x: expression(cp.Constant(x)).value,
         model=lambda z: (expression(z), []),
+        **options,
     )
 
 
@@ -44,12 +46,20 @@ CASES = [
         )
         for n in (2, 9)
     ],
-    penalty("SLOPE", lambda s: pb.SLOPE(LEVELS * s), lambda z: cp.dotsort(cp.abs(z), LEVELS)),
-    convex("IndIsotonic", lambda s: pb.IndIsotonic(), lambda z: [cp.diff(z) >= 0], (N,)),
+    penalty(
+        "SLOPE",
+        lambda s: pb.SLOPE(LEVELS * s),
+        lambda z: cp.dotsort(cp.abs(z), LEVELS),
+        oracles=NORM,
+    ),
+    convex(
+        "IndIsotonic", lambda s: pb.IndIsotonic(), lambda z: [cp.diff(z) >= 0], (N,), oracles=METRIC
+    ),
     convex(
         "IndIsotonic-decreasing",
         lambda s: pb.IndIsotonic(decreasing=True),
         lambda z: [cp.diff(z) <= 0],
         (N,),
+        oracles=METRIC,
     ),
 ]

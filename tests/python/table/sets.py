@@ -5,6 +5,7 @@ import numpy as np
 
 import proxbase as pb
 from case import Case, indicator
+from oracles import METRIC, NORM, PROXIMABLE, STEPS
 
 SHAPE = (3, 4)
 NORMAL = np.random.default_rng(4).standard_normal(SHAPE)
@@ -12,16 +13,16 @@ GROUPS = [[11, 2, 7], [5, 4], [0, 9, 10, 3]]
 ROUNDING = 1e-12
 
 
-def convex(name, build, constraints, shape=SHAPE):
+def convex(name, build, constraints, shape=SHAPE, **options):
     def value(x):
         return indicator(
             all(np.max(c.violation()) <= ROUNDING for c in constraints(cp.Constant(x)))
         )
 
-    return Case(name, build, shape, value=value, model=lambda z: (0, constraints(z)))
+    return Case(name, build, shape, value=value, model=lambda z: (0, constraints(z)), **options)
 
 
-def sparse(name, build, supports, shape=SHAPE, read=lambda x: x):
+def sparse(name, build, supports, shape=SHAPE, read=lambda x: x, oracles=NORM):
     """The union of the subspaces with the given supports, searched one by one."""
     masks = [np.isin(np.arange(np.prod(shape)), support).reshape(shape) for support in supports]
     return Case(
@@ -30,6 +31,7 @@ def sparse(name, build, supports, shape=SHAPE, read=lambda x: x):
         shape,
         value=lambda x: indicator(any(not read(x)[~mask].any() for mask in masks)),
         prox=lambda x, gamma: max((read(x) * mask for mask in masks), key=np.linalg.norm),
+        oracles=oracles,
     )
 
 
@@ -58,26 +60,56 @@ def dot(a, z):
 
 
 CASES = [
-    convex("IndBallL1", lambda s: pb.IndBallL1(5 * s), lambda z: [cp.sum(cp.abs(z)) <= 5]),
-    convex("IndBallL1-inside", lambda s: pb.IndBallL1(99 * s), lambda z: [cp.sum(cp.abs(z)) <= 99]),
-    convex("IndBallL2", lambda s: pb.IndBallL2(3 * s), lambda z: [cp.norm(z, "fro") <= 3]),
-    convex("IndSimplex", lambda s: pb.IndSimplex(3 * s), lambda z: [z >= 0, cp.sum(z) == 3]),
     convex(
-        "IndSimplex-large", lambda s: pb.IndSimplex(40 * s), lambda z: [z >= 0, cp.sum(z) == 40]
+        "IndBallL1",
+        lambda s: pb.IndBallL1(5 * s),
+        lambda z: [cp.sum(cp.abs(z)) <= 5],
+        oracles=NORM | STEPS,
+    ),
+    convex(
+        "IndBallL1-inside",
+        lambda s: pb.IndBallL1(99 * s),
+        lambda z: [cp.sum(cp.abs(z)) <= 99],
+        oracles=NORM | STEPS,
+    ),
+    convex(
+        "IndBallL2", lambda s: pb.IndBallL2(3 * s), lambda z: [cp.norm(z, "fro") <= 3], oracles=NORM
+    ),
+    convex(
+        "IndSimplex",
+        lambda s: pb.IndSimplex(3 * s),
+        lambda z: [z >= 0, cp.sum(z) == 3],
+        oracles=METRIC,
+    ),
+    convex(
+        "IndSimplex-large",
+        lambda s: pb.IndSimplex(40 * s),
+        lambda z: [z >= 0, cp.sum(z) == 40],
+        oracles=METRIC,
     ),
     convex(
         "IndSimplex-solid",
         lambda s: pb.IndSimplex(9 * s, equality=False),
         lambda z: [z >= 0, cp.sum(z) <= 9],
+        oracles=METRIC,
     ),
     convex(
-        "IndHyperplane", lambda s: pb.IndHyperplane(NORMAL, 2 * s), lambda z: [dot(NORMAL, z) == 2]
+        "IndHyperplane",
+        lambda s: pb.IndHyperplane(NORMAL, 2 * s),
+        lambda z: [dot(NORMAL, z) == 2],
+        oracles=METRIC,
     ),
-    convex("IndHyperplane-sum", lambda s: pb.IndHyperplane(s, 0), lambda z: [cp.sum(z) == 0]),
+    convex(
+        "IndHyperplane-sum",
+        lambda s: pb.IndHyperplane(s, 0),
+        lambda z: [cp.sum(z) == 0],
+        oracles=METRIC,
+    ),
     convex(
         "IndHalfspace",
         lambda s: pb.IndHalfspace(NORMAL[0], -s),
         lambda z: [dot(NORMAL[0], z) <= -1],
+        oracles=METRIC,
     ),
     convex("IndToeplitz", lambda s: pb.IndToeplitz(), lambda z: [z[1:, 1:] == z[:-1, :-1]]),
     convex(
@@ -96,6 +128,7 @@ CASES = [
             * np.linalg.svd(x.reshape(-1, 1), full_matrices=False)[0].reshape(SHAPE)
             * np.linalg.svd(x.reshape(-1, 1))[2]
         ),
+        oracles=NORM,
     ),
     sparse("IndBallL0", lambda s: pb.IndBallL0(3), combinations(range(12), 3)),
     sparse(
@@ -109,6 +142,7 @@ CASES = [
         symmetric_supports(3, True),
         (4, 4),
         mirrored,
+        oracles=PROXIMABLE - {"prox_jvp"},
     ),
     sparse(
         "IndBallL0-symmetric-free-diagonal",
@@ -116,6 +150,7 @@ CASES = [
         symmetric_supports(2, False),
         (4, 4),
         mirrored,
+        oracles=PROXIMABLE - {"prox_jvp"},
     ),
     sparse(
         "IndBallGroupL0",

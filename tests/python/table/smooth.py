@@ -3,6 +3,7 @@ import scipy.sparse as sp
 
 import proxbase as pb
 from case import Case, indicator
+from oracles import PROXIMABLE, QUADRATIC, REGRESSION
 from scalar_losses import LOSSES
 
 rng = np.random.default_rng(5)
@@ -31,6 +32,7 @@ def least_squares(name, X, responses=(), hold=np.array, intercept=False):
         (A.shape[1], *responses),
         value=lambda x: np.sum((y - A @ x) ** 2) / 2,
         prox=prox,
+        oracles=PROXIMABLE | REGRESSION,
     )
 
 
@@ -42,6 +44,7 @@ def quadratic(name, A, hold=np.array, linear=True):
         (P,),
         value=lambda x: x @ A @ x / 2 + b @ x + c,
         prox=lambda x, gamma: np.linalg.solve(gamma * A + np.eye(P), x - gamma * b),
+        oracles=PROXIMABLE | QUADRATIC,
     )
 
 
@@ -54,6 +57,7 @@ def kron(name, C):
         value=lambda x: (
             x.ravel() @ np.kron(A, B) @ x.ravel() / 2 + np.sum((0 if C is None else C) * x)
         ),
+        oracles=QUADRATIC,
     )
 
 
@@ -72,12 +76,19 @@ def glm(name, loss, build, options=False):
     _, definition, draw = LOSSES[loss]
     y = draw(rng, N)
     if not options:
-        return Case(name, lambda s: build(y, TALL), (P,), lambda x: definition(TALL @ x, y).sum())
+        return Case(
+            name,
+            lambda s: build(y, TALL),
+            (P,),
+            lambda x: definition(TALL @ x, y).sum(),
+            oracles=REGRESSION,
+        )
     return Case(
         name + "-options",
         lambda s: build(y, np.asfortranarray(TALL), weights=WEIGHTS, offset=OFFSET, intercept=True),
         (P + 1,),
         lambda x: WEIGHTS @ definition(with_ones(TALL) @ x + OFFSET, y),
+        oracles=REGRESSION,
     )
 
 

@@ -12,6 +12,7 @@ from decompositions import (
     with_eigenvalues,
     with_singular_values,
 )
+from oracles import NORM, PROXIMABLE, SMOOTH
 
 WIDE, TALL, SQUARE, LARGE = (4, 6), (7, 3), (5, 5), (48, 48)
 COVARIANCE = with_eigenvalues(np.random.default_rng(0), 5, [0.2, 0.5, 1, 1.5, 2])
@@ -65,6 +66,12 @@ def psd(z):
     return [z == z.T, z >> 0]
 
 
+def ky_fan_model(z):
+    """The sum of the k largest singular values is the least ‖z − w‖_* + k ‖w‖₂."""
+    w = cp.Variable(z.shape)
+    return 1.5 * (cp.normNuc(z - w) + 2 * cp.sigma_max(w)), []
+
+
 CASES = [
     *(
         Case(
@@ -74,6 +81,7 @@ CASES = [
             value=lambda x: 1.3 * nuclear_norm(x),
             model=lambda z: (1.3 * cp.normNuc(z), []),
             prox=lambda x, gamma: map_singular_values(x, lowered(1.3 * gamma)),
+            oracles=NORM,
         )
         for name, shape in {"wide": WIDE, "tall": TALL, "square": SQUARE}.items()
     ),
@@ -84,6 +92,7 @@ CASES = [
         value=lambda x: 1.3 * nuclear_norm(x),
         prox=lambda x, gamma: map_singular_values(x, lowered(1.3 * gamma)),
         sample=signal_and_noise,
+        oracles=NORM,
         **PARTIAL,
     ),
     Case(
@@ -92,6 +101,7 @@ CASES = [
         WIDE,
         value=lambda x: indicator(rank(x) <= 2),
         prox=lambda x, gamma: map_singular_values(x, leading(2)),
+        oracles=NORM,
     ),
     Case(
         "TracePSD",
@@ -117,7 +127,7 @@ CASES = [
         LARGE,
         value=trace_psd(0),
         prox=lambda x, gamma: map_eigenvalues(x, lowered(0)),
-        sample=lambda rng, shape: symmetric_part(rng.standard_normal(shape)) + 5 * np.eye(48),
+        sample=lambda rng, shape: symmetric_part(rng.standard_normal(shape)) + 5 * np.eye(*shape),
     ),
     Case(
         "IndPSD-rank",
@@ -146,6 +156,7 @@ CASES = [
         WIDE,
         value=lambda x: 1.5 * singular_values(x)[0],
         model=lambda z: (1.5 * cp.sigma_max(z), []),
+        oracles=NORM,
     ),
     Case(
         "SingularValue-IndBallL1",
@@ -153,6 +164,7 @@ CASES = [
         TALL,
         value=lambda x: indicator(nuclear_norm(x) <= 4 + 1e-9),
         model=lambda z: (0, [cp.normNuc(z) <= 4]),
+        oracles=NORM,
     ),
     Case(
         "SingularValue-SLOPE",
@@ -160,6 +172,15 @@ CASES = [
         TALL,
         value=lambda x: SLOPES @ singular_values(x),
         prox=lambda x, gamma: map_singular_values(x, lambda v: pb.SLOPE(SLOPES).prox(v, gamma)),
+        oracles=NORM,
+    ),
+    Case(
+        "SingularValue-SumLargest",
+        lambda s: pb.SingularValue(pb.SumLargest(2, 1.5 * s)),
+        TALL,
+        value=lambda x: 1.5 * singular_values(x)[:2].sum(),
+        model=ky_fan_model,
+        oracles=NORM,
     ),
     Case(
         "SingularValue-NormL0",
@@ -167,6 +188,7 @@ CASES = [
         WIDE,
         value=lambda x: 2 * rank(x),
         prox=lambda x, gamma: map_singular_values(x, lambda v: v * (v * v > 4 * gamma)),
+        oracles=NORM,
     ),
     Case(
         "LogDetLoss",
@@ -175,5 +197,6 @@ CASES = [
         value=log_det_loss,
         model=lambda z: (0.8 * (cp.trace(COVARIANCE @ z) - cp.log_det(z)), [z == z.T]),
         sample=definite,
+        oracles=PROXIMABLE | SMOOTH,
     ),
 ]

@@ -156,8 +156,9 @@ def test_a_wrapper_refuses_what_it_cannot_take(crossing):
 @of_arrays()
 def test_it_offers_what_the_rules_say(crossing):
     model, f, (x,) = crossing.model, crossing.model.build(), crossing.points(1)
-    # Off its domain, a function may know that it is infinite and no other value.
-    x = model.prox(x, STEP) if model.has("prox") else x
+    if crossing.id.startswith("Spectral") and model.has("prox") and not model.has("value"):
+        # At an asymmetric matrix it is infinite, even if it knows no other value.
+        x = model.prox(x, STEP)
     declared = model.facts & ALL - {"complex"} | ({"complex"} if takes_complex(model) else set())
     assert offered(f, x, groups=x.size // 2) == declared
     assert (f.is_convex, f.is_indicator) == (model.has("convex"), model.has("indicator"))

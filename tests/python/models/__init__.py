@@ -25,6 +25,7 @@ class Model:
     #   convex, indicator, homogeneous, keeps_zeros   its traits
     #   even, exchangeable, singular   it ignores signs; order; all but the singular values
     #   dual_value, dual_gradient, dual_kkt_violation   the oracles of its conjugate
+    #   rises   it never falls as a nonnegative entry grows, though no trait shows that
     #   boxable   it is not convex, but Constrained takes it on a box
     #   shaped, opaque   it holds a Reshape; an array of which proxbase knows nothing
     #   iterative, limit   it holds an iteration; a value that the model finds as a limit

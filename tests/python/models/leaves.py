@@ -166,7 +166,7 @@ def iterative(shape):
 
     return leaf(
         lambda: pb.IterativeSum(pb.NormL2(), pb.NormL1(0.4), tol=1e-13),
-        ITERATION | KNOWN_DUAL | words("even exchangeable homogeneous iterative"),
+        ITERATION | words("convex even exchangeable homogeneous iterative"),
         lambda x: norm(x) + 0.4 * abs(x).sum(),
         prox,
     )

@@ -24,7 +24,6 @@ from models import (
     squares,
     words,
 )
-from oracles import ITERATION
 
 DUAL = words("dual_value dual_gradient dual_kkt_violation")
 SYMMETRIES = words("even exchangeable singular")
@@ -36,7 +35,9 @@ PARTWISE = words("""value prox prox_jvp gradient hessian_vec entry_steps convex 
 def wrapped(f, build, facts, *functions, **more):
     """The model of build(f), which holds whatever f holds."""
     facts = frozenset(facts) | f.facts & words("shaped opaque iterative limit")
-    if facts >= {"convex", "homogeneous", "prox"}:
+    # The conjugate of a norm or a cone is a set, but an iterative norm is too inexact to test it.
+    exact = "iterative" not in facts or "indicator" in facts
+    if exact and facts >= {"convex", "homogeneous", "prox"}:
         facts |= {"dual_value"}
     return Model(lambda: build(f.build()), facts, *functions, **{"split": f.split} | more)
 
@@ -134,6 +135,7 @@ def iterative_sum(inner, shape):
     f = of_array(inner, shape)
     require(f, build, "convex", "prox")
     facts = f.facts & (words("value convex") | SYMMETRIES) | {"prox", "iterative"}
+    facts |= when(f.has("keeps_zeros"), "rises")
     return plus_quadratic(f, build, facts, 0.8, 0, 0)
 
 
@@ -142,6 +144,7 @@ def translate(inner, shape):
     b = 0.3 if f.split else parameter(shape, 13)
     lost = SYMMETRIES | words("homogeneous keeps_zeros lla_weights predictor boxable")
     lost |= when(not f.has("entries"), "kkt_violation restrict")
+    lost |= when(not f.has("value"), "restrict")
 
     def solve(x, gamma):
         value, z = f.solve(x - b, gamma)
@@ -360,7 +363,9 @@ def on_box(inner, shape):
     kept = words("""value prox prox_jvp entries prox_coordinate kkt_violation restrict entry_steps
         convex indicator""")
     solve = solver(value, lambda x, gamma: f.prox(x, gamma).clip(middle - 0.7, middle + 0.7))
-    return wrapped(f, build, f.facts & kept, value, solve)
+    facts = f.facts & (kept | when(abs(middle).max() <= 0.7, "keeps_zeros"))
+    facts -= when(not facts & {"value", "keeps_zeros"}, "restrict")
+    return wrapped(f, build, facts, value, solve)
 
 
 def cut(f, shape, build, facts, needed):
@@ -397,7 +402,7 @@ def intersection(inner, shape):
     f = of_array(inner, shape)
     if f.has("indicator") and not f.has("convex"):
         raise Unfit  # The iteration is then a heuristic.
-    facts = ITERATION | words("convex indicator iterative")
+    facts = f.facts & {"value"} | words("prox convex indicator iterative")
     return cut(f, shape, partial(pb.IndIntersection, tol=1e-13), facts, ("indicator", "prox"))
 
 
@@ -429,6 +434,7 @@ def distance(inner, shape):
         return 2 * norm(x - f.prox(x, 1.0))
 
     facts = f.facts & (words("prox prox_jvp convex homogeneous") | SYMMETRIES) | {"value"}
+    facts |= when(f.has("keeps_zeros"), "rises")
     return wrapped(f, build, facts, value, solver(value, prox))
 
 
@@ -467,8 +473,8 @@ def singular_value(inner, shape):
         return f.value(np.linalg.svd(x, compute_uv=False))
 
     # Convexity and the conjugate need an f that never falls as a singular value rises.
-    rises = f.has("even") or f.has("keeps_zeros")
-    facts = f.facts & SPECTRAL - when(not rises, "convex dual_value") | {"singular"}
+    lost = when(not f.facts & words("even keeps_zeros rises"), "convex dual_value")
+    facts = f.facts & SPECTRAL - lost | {"singular"}
     return wrapped(f, pb.SingularValue, facts, value, solve)
 
 

@@ -9,7 +9,7 @@ PY := $(abspath $(VENV))/bin/python
 CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --log-level=WARNING
 CXX_SOURCES = $(shell find include cpp tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test install dev test-cpp test-python test-package lint format stubs pickles
+.PHONY: demo test install dev test-cpp test-python test-package test-sanitized lint format stubs pickles
 .PHONY: examples docs figures stress wheel bench bench-cpp system-packages
 .NOTPARALLEL:
 
@@ -52,6 +52,20 @@ test-python: install $(VENV)/test.group
 # What is the same on every instruction set: the stubs, the snippets and the examples.
 test-package: install $(VENV)/test.group $(VENV)/lint.group
 	$(PY) -m pytest -q -p no:cacheprovider tests/package tests/manual
+
+# The compositions, on a module built with ASan and UBSan. Python itself is not, so the sanitizer is
+# loaded first, with the C++ library whose exceptions it must see.
+SANITIZED_TESTS = crossings call_sequences random_compositions calculus conjugates iterates \
+  user_functions borrowing extremes membership unlike_scales
+test-sanitized: $(VENV)/build.group $(VENV)/test.group
+	$(CMAKE) -B build/sanitized -DCMAKE_BUILD_TYPE=None -DPROXBASE_PYTHON=ON -DPROXBASE_ISAS="$(ISA)" \
+	  -DCMAKE_CXX_FLAGS="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all" \
+	  -DCMAKE_LIBRARY_OUTPUT_DIRECTORY=$(CURDIR)/build/sanitized/proxbase
+	cmake --build build/sanitized -j $(JOBS)
+	cp python/proxbase/*.py build/sanitized/proxbase
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=build/sanitized \
+	  $(PY) -m pytest -q -p no:cacheprovider --capture=sys $(SANITIZED_TESTS:%=tests/python/test_%.py)
 
 stress: install $(VENV)/test.group
 	$(PY) -m pytest -q tests/stress

@@ -5,11 +5,9 @@
 namespace proxbase::python {
 namespace {
 
-bool is_ndarray(py::handle given) {
-  static const py::handle ndarray =
-      py::object(py::module_::import("numpy").attr("ndarray")).release();
-  return py::type::handle_of(given).is(ndarray);
-}
+py::handle ndarray;
+
+bool is_ndarray(py::handle given) { return py::type::handle_of(given).is(ndarray); }
 
 py::array as_array(py::handle given) { return py::reinterpret_borrow<py::array>(given); }
 
@@ -46,8 +44,13 @@ void wrong_type(Argument argument, std::string_view needed, py::handle given) {
                   py::type::handle_of(given).attr("__name__").cast<std::string>());
 }
 
-py::object package_helper(const char* module, const char* name) {
-  return py::module_::import((std::string("proxbase.") + module).c_str()).attr(name);
+Callable package_helper(const char* module, const char* name) {
+  return {py::module_::import((std::string("proxbase.") + module).c_str()).attr(name)};
+}
+
+void import_numpy() {
+  // Making an array also has pybind11 load NumPy's C API now.
+  ndarray = py::type::of(py::array()).release();
 }
 
 bool holds_float32(py::handle given) {
@@ -119,7 +122,11 @@ py::array writable_array(const Strided<T>& values, py::handle owner) {
 
 template <class T>
 py::array copied_array(const Strided<const T>& values) {
-  return make_array(values, {});
+  // NumPy's own copy would give up the GIL, out of reach of `unless_exiting`.
+  const Layout layout{values.shape, values.order().value_or(Order::C)};
+  py::array copy = make_array(Strided<T>::contiguous(nullptr, layout), {});
+  gather(values, View<T>(static_cast<T*>(copy.mutable_data()), layout));
+  return copy;
 }
 
 template Strided<const float> InputArray::as() const;

@@ -4,11 +4,10 @@
 
 #include <pybind11/numpy.h>
 
+#include "gil.hpp"
 #include "proxbase/core/strided.hpp"
 
 namespace proxbase::python {
-
-namespace py = pybind11;
 
 /// Names an argument in an error: "who: name must ...".
 struct Argument {
@@ -18,8 +17,12 @@ struct Argument {
 
 [[noreturn]] void wrong_type(Argument argument, std::string_view needed, py::handle given);
 
-/// The attribute of one of the package's Python modules.
-py::object package_helper(const char* module, const char* name);
+/// A function or a class of one of the package's Python modules.
+Callable package_helper(const char* module, const char* name);
+
+/// Imports NumPy. A function-local static would hold a lock of its own meanwhile, and could
+/// deadlock with the GIL.
+void import_numpy();
 
 /// Fills in an empty `result` from an array whose entries are addressable as T.
 template <class T>

@@ -9,10 +9,39 @@ namespace proxbase::python {
 
 bool holds_complex(py::handle x);
 
+/// Counts the wrappers between the Python methods that are running on this thread. Each keeps
+/// blocks on the C stack, which would overflow long before Python's own limit on recursion is
+/// reached.
+class Nesting {
+ public:
+  explicit Nesting(const Description& f)
+      : levels_(f.traits().calls_back ? f.traits().depth + 1 : 0) {
+    if (levels_ == 0) return;
+    if (depth + levels_ > kMost) {
+      const std::string message = f.name() +
+                                  ": functions that call each other may be nested at most " +
+                                  to_text(kMost) + " deep";
+      py::set_error(PyExc_RecursionError, message.c_str());
+      throw py::error_already_set();
+    }
+    depth += levels_;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() {
+    if (levels_ > 0) depth -= levels_;
+  }
+
+ private:
+  static constexpr int kMost = 3 * kMaxDepth;
+  static inline thread_local int depth = 0;
+  int levels_;
+};
+
 /// One call of an oracle: the leased function, and the conversions that name it in their errors.
 class Call {
  public:
-  explicit Call(py::handle self) : lease_(FunctionObject::of(self)) {}
+  explicit Call(py::handle self) : lease_(FunctionObject::of(self)), nesting_(*lease_) {}
 
   const AnyFunction& operator*() const { return *lease_; }
   const AnyFunction* operator->() const { return &*lease_; }
@@ -37,24 +66,29 @@ class Call {
   }
 
   /// Does `work` on an array of `size` entries, letting other threads run if it will take long.
+  /// `other_cost` is that of any other function which it calls.
   template <class Work>
-  auto run(Index size, const Work& work) const {
+  auto run(Index size, const Work& work, double other_cost = 0) const {
     const auto unlocking = [&] {
       constexpr double kLongCall = 30'000;
-      std::optional<py::gil_scoped_release> unlocked;
-      if (static_cast<double>(size) * lease_->traits().cost > kLongCall) unlocked.emplace();
+      std::optional<WithoutGil> unlocked;
+      if (static_cast<double>(size) * (lease_->traits().cost + other_cost) > kLongCall)
+        unlocked.emplace();
       return work();
     };
-    const Index failures = lease_->traits().iterative ? lease_->convergence().failures : 0;
+    const Index failures = lease_->convergence().failures;
     if constexpr (std::is_void_v<decltype(work())>) {
       unlocking();
-      lease_.report(failures);
+      report(failures);
     } else {
       auto result = unlocking();
-      lease_.report(failures);
+      report(failures);
       return result;
     }
   }
+
+  /// Records how the iterations went, and warns if the failures are more than they were.
+  void report(Index failures) const { lease_.report(failures); }
 
   /// Whether x stands for several arrays, and not for the one that NumPy would make of it.
   [[nodiscard]] bool takes_as_tuple(py::handle x) const {
@@ -77,6 +111,7 @@ class Call {
 
  private:
   FunctionObject::Lease lease_;
+  Nesting nesting_;
 };
 
 py::object call_on_tuple(const Call& f, Oracle oracle, py::handle x, py::handle gamma,

@@ -89,8 +89,9 @@ py::object Convert<Groups>::to(const Groups& value) {
 
 AnyFunction Convert<AnyFunction>::from(py::handle given, Argument argument) {
   if (!py::isinstance<FunctionObject>(given)) wrong_type(argument, "a proxbase Function", given);
-  const FunctionObject& object = FunctionObject::of(given);
-  return object.is_users() ? UserFunction::copied_from(given) : object.function();
+  package_helper("_overrides", "refuse_overridden")(given, argument.who);
+  FunctionObject& object = FunctionObject::of(given);
+  return object.is_users() ? UserFunction::copied_from(given) : object.lend();
 }
 
 py::object Convert<AnyFunction>::to(const AnyFunction& value) {

@@ -1,12 +1,14 @@
 #include "convert_matrices.hpp"
 
+#include "loans.hpp"
+
 namespace proxbase::python {
 namespace {
 
 /// A reference that C++ may copy and drop without the GIL.
 std::shared_ptr<const py::object> shared_reference(const py::object& object) {
   return {new py::object(object), [](const py::object* reference) {
-            const py::gil_scoped_acquire locked;
+            const WithGil locked;
             delete reference;
           }};
 }
@@ -41,6 +43,8 @@ LinearOperator sparse_operator(const py::tuple& parts, Argument argument) {
   const py::object matrix = parts[0];
   const Layout layout{Convert<Shape>::from(matrix.attr("shape"), argument),
                       matrix.attr("format").cast<std::string>() == "csr" ? Order::C : Order::F};
+  // A design matrix is borrowed, and any other is copied at once.
+  if (Loans::current && argument.name == "X") Loans::current->add_matrix(matrix);
   const bool narrow = py::array(parts[1]).itemsize() == sizeof(std::int32_t);
   if (holds_float32(parts[3])) {
     return narrow ? sparse_operator<float, std::int32_t>(parts, layout)
@@ -57,7 +61,7 @@ LinearOperator implicit_operator(const py::object& given, Argument argument) {
   const auto product = [reference, shape, who = std::string(argument.who),
                         name = std::string(argument.name)](Direction direction, const double* x,
                                                            double* out, Index width) {
-    const py::gil_scoped_acquire locked;
+    const WithGil locked;
     const bool forward = direction == Direction::Forward;
     // A copy, since the operator may keep or change its argument.
     const py::array factor =

@@ -5,8 +5,14 @@
 namespace proxbase::python {
 
 namespace {
+
 std::vector<ClassEntry> classes;
+
+std::shared_ptr<Copies> copies_of(AnyFunction f) {
+  return std::make_shared<Copies>(Copies{std::move(f)});
 }
+
+}  // namespace
 
 const std::vector<ClassEntry>& registry() { return classes; }
 
@@ -18,7 +24,7 @@ void add_class(const char* name, const char* example, const std::type_info& type
 
 FunctionObject& FunctionObject::of(py::handle self) {
   auto& object = self.cast<FunctionObject&>();
-  if (!object.function_) object.function_ = UserFunction::lent_by(self);
+  if (!object.copies_) object.copies_ = copies_of(UserFunction::lent_by(self));
   return object;
 }
 
@@ -29,7 +35,8 @@ py::object FunctionObject::wrap(const AnyFunction& f) {
   const py::object type = py::module_::import("proxbase").attr(entry->name);
   py::object self = type.attr("__new__")(type);
   auto& object = self.cast<FunctionObject&>();
-  object.function_ = f;
+  object.copies_ = copies_of(f);
+  if (Loans::current) object.loans_ = *Loans::current;
   object.entry_ = &*entry;
   return self;
 }
@@ -38,10 +45,36 @@ void FunctionObject::initialize(const ClassEntry& entry, const py::tuple& argume
   if (arguments.size() != entry.fields.size())
     fail<TypeError>(entry.name, "takes ", entry.fields.size(), " arguments, got ",
                     arguments.size());
-  AnyFunction made = entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr()));
-  if (function_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
-  function_ = std::move(made);
+  if (copies_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
+  build(entry, arguments);
+}
+
+void FunctionObject::build(const ClassEntry& entry, const py::tuple& arguments) {
+  Loans loans;
+  const Loans::Scope scope(loans);
+  copies_ = copies_of(entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr())));
+  loans_ = loans;
   entry_ = &entry;
+}
+
+void FunctionObject::follow_matrices() {
+  if (!loans_.are_stale()) return;
+  py::tuple arguments(entry_->fields.size());
+  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = parameter(i);
+  build(*entry_, arguments);
+}
+
+const AnyFunction& FunctionObject::lend() {
+  follow_matrices();
+  if (Loans::current) Loans::current->add(loans_);
+  return function();
+}
+
+py::object FunctionObject::parameter(std::size_t i) {
+  const std::shared_ptr<const Copies> held = copies_;
+  Loans loans = loans_;
+  const Loans::Scope scope(loans);
+  return py::reinterpret_steal<py::object>(entry_->fields.at(i).read(held->original));
 }
 
 void FunctionObject::record(const AnyFunction& f, Index failures) {
@@ -49,22 +82,25 @@ void FunctionObject::record(const AnyFunction& f, Index failures) {
   if (convergence_.failures == failures) return;
   const std::string message = f.name() + ": no convergence in " + to_text(convergence_.iterations) +
                               " iterations; raise maxiter or tol, or the problem may be infeasible";
-  if (PyErr_WarnEx(package_helper("_function", "ConvergenceWarning").ptr(), message.c_str(), 1) < 0)
+  const py::object category = package_helper("_function", "ConvergenceWarning").object;
+  if (unless_exiting([&] { return PyErr_WarnEx(category.ptr(), message.c_str(), 1); }) < 0)
     throw py::error_already_set();
 }
 
 FunctionObject::Lease::Lease(FunctionObject& owner) : owner_(owner) {
-  if (!std::exchange(owner.leased_, true)) return;
-  if (owner.spares_.empty()) {
-    spare_.push_back(*owner.function_);
+  owner.follow_matrices();
+  copies_ = owner.copies_;
+  if (!std::exchange(copies_->is_leased, true)) return;
+  if (copies_->spares.empty()) {
+    spare_.push_back(copies_->original);
   } else {
-    spare_.splice(spare_.begin(), owner.spares_, owner.spares_.begin());
+    spare_.splice(spare_.begin(), copies_->spares, copies_->spares.begin());
   }
 }
 
 FunctionObject::Lease::~Lease() {
-  if (spare_.empty()) owner_.leased_ = false;
-  owner_.spares_.splice(owner_.spares_.begin(), spare_);
+  if (spare_.empty()) copies_->is_leased = false;
+  copies_->spares.splice(copies_->spares.begin(), spare_);
 }
 
 }  // namespace proxbase::python

@@ -3,8 +3,16 @@
 #include <list>
 
 #include "convert.hpp"
+#include "loans.hpp"
 
 namespace proxbase::python {
+
+/// A function, and the copies of it that were made for callers who found it in use.
+struct Copies {
+  AnyFunction original;
+  bool is_leased = false;
+  std::list<AnyFunction> spares = {};
+};
 
 /// What a Python function object holds. All its methods need the GIL.
 class FunctionObject {
@@ -17,13 +25,13 @@ class FunctionObject {
 
   void initialize(const ClassEntry& entry, const py::tuple& arguments);
 
-  [[nodiscard]] const AnyFunction& function() const { return *function_; }
+  [[nodiscard]] const AnyFunction& function() const { return copies_->original; }
+  /// The same for a wrapper to copy, with any borrowed matrix as it is now.
+  [[nodiscard]] const AnyFunction& lend();
   /// Of the last call, by whichever thread.
   [[nodiscard]] const Convergence& convergence() const { return convergence_; }
   [[nodiscard]] bool is_users() const { return entry_ == nullptr; }
-  [[nodiscard]] py::object parameter(std::size_t i) const {
-    return py::reinterpret_steal<py::object>(entry_->fields.at(i).read(*function_));
-  }
+  [[nodiscard]] py::object parameter(std::size_t i);
 
   /// The sole use of the function's workspace for one call. A caller who finds it taken, by another
   /// thread or by one that a fork left behind, works on a spare copy, so nobody ever waits.
@@ -35,7 +43,7 @@ class FunctionObject {
     ~Lease();
 
     const AnyFunction& operator*() const {
-      return spare_.empty() ? *owner_.function_ : spare_.front();
+      return spare_.empty() ? copies_->original : spare_.front();
     }
     const AnyFunction* operator->() const { return &**this; }
 
@@ -46,17 +54,22 @@ class FunctionObject {
 
    private:
     FunctionObject& owner_;
+    std::shared_ptr<Copies> copies_;
     std::list<AnyFunction> spare_;
   };
 
  private:
   void record(const AnyFunction& f, Index failures);
 
-  std::optional<AnyFunction> function_;
+  void build(const ClassEntry& entry, const py::tuple& arguments);
+  /// Builds the function again if a matrix that it borrows has new arrays.
+  void follow_matrices();
+
+  /// Shared with the leases, which a call that builds the function again must not disturb.
+  std::shared_ptr<Copies> copies_;
+  Loans loans_;
   Convergence convergence_;
   const ClassEntry* entry_ = nullptr;
-  bool leased_ = false;
-  std::list<AnyFunction> spares_;
 };
 
 /// Adds `prox`, `gradient` and the other oracles to the class.

@@ -108,7 +108,7 @@ py::object matvec_of(py::handle matrix, py::handle given_x, py::handle given_out
     OutputArray<PrecisionOf<decltype(x)>> out(given_out, {product_shape(A, layout_of(x).shape)},
                                               {"matvec", "out"});
     {
-      const py::gil_scoped_release unlocked;
+      const WithoutGil unlocked;
       matvec(A, x, out.strided());
     }
     return out.finish();

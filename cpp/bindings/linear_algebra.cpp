@@ -10,7 +10,7 @@ const proxbase::linalg::lapack::Table& proxbase::linalg::lapack::table() {
   static std::atomic<bool> filled;
   if (filled) return routines;
 
-  const pybind11::gil_scoped_acquire gil;
+  const python::WithGil gil;
   const pybind11::object library = python::package_helper("_lapack", "library")();
   Table found{{}, library.attr("integer_bytes").cast<int>()};
   const pybind11::list addresses = library.attr("addresses");

@@ -66,7 +66,7 @@ void evaluate_loss(const AnyLoss& loss, const std::string& who, const Doubles& e
   };
   const LossBlock all{eta.size(),      eta.data(),      y.data(),
                       address(values), address(derivs), address(second_derivs)};
-  const py::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   for (const double label : std::span(all.y, all.size)) {
     if (!loss.labels().holds(label) && std::isfinite(label)) loss.labels().check(who, "y", label);
   }
@@ -89,10 +89,11 @@ struct Convert<AnyLoss> {
     if (!py::hasattr(given, "_loss")) {
       wrong_type(argument, "an instance of a class of proxbase.losses", given);
     }
+    package_helper("_overrides", "refuse_overridden")(given, argument.who);
     return given.attr("_loss").cast<AnyLoss>();
   }
   static py::object to(const AnyLoss& value) {
-    return package_helper("losses", "_rebuild")(*name_and_arguments(value));
+    return package_helper("losses", "_rebuild").object(*name_and_arguments(value));
   }
 };
 

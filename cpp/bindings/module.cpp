@@ -57,12 +57,10 @@ void define_convergence(py::class_<FunctionObject>& type) {
       "converged", [report](py::handle self) { return report(self).converged; },
       "Whether the last call met its tolerance.");
 
-  // Only the main thread receives signals, and only there is the GIL sure to be free or ours.
-  static const auto main_thread =
-      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  // The pool's workers are no threads of Python's, and get no signals.
   interrupt_check = [] {
-    if (PyThread_get_thread_ident() != main_thread) return;
-    const py::gil_scoped_acquire locked;
+    if (WithoutGil::waiting == nullptr && PyGILState_GetThisThreadState() == nullptr) return;
+    const WithGil locked;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
 }
@@ -82,6 +80,7 @@ py::list class_table() {
 }
 
 void define_module(py::module_& module) {
+  import_numpy();
   py::register_local_exception_translator(translate_error);
 
   py::class_<FunctionObject> type(module, "Oracles", py::module_local());

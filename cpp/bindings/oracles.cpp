@@ -127,6 +127,7 @@ py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle
   for (const auto& [name, function] : {std::pair("f", f), std::pair("g", g)}) {
     if (!py::isinstance<FunctionObject>(function))
       wrong_type({"gradient_mapping", name}, "a proxbase Function", function);
+    package_helper("_overrides", "refuse_overridden")(function, "gradient_mapping");
   }
   const Call smooth(f);
   const Call simple(g);
@@ -134,9 +135,12 @@ py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle
       .visit([&]<class T>(const Strided<const T>& point) {
         OutputArray<T> out({}, layout_of(point), {});
         simple.with_step(gamma, [&](const auto& step) {
-          smooth.run(point.shape.size(), [&] {
-            proxbase::gradient_mapping(*smooth, *simple, point, step, out.strided());
-          });
+          const Index failures = simple->convergence().failures;
+          smooth.run(
+              point.shape.size(),
+              [&] { proxbase::gradient_mapping(*smooth, *simple, point, step, out.strided()); },
+              simple->traits().cost);
+          simple.report(failures);
         });
         return out.finish();
       });

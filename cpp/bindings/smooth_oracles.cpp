@@ -58,7 +58,8 @@ py::object along_direction(const Call& f, const Given& given, py::handle given_o
   return visit_point(given[0], f.named("x"), [&](const auto& x) {
     using T = PrecisionOf<decltype(x)>;
     if (direction.is_single() != std::same_as<T, float>) {
-      direction = InputArray(direction.array().attr("astype")(py::dtype::of<T>()), f.named("v"));
+      direction =
+          InputArray(Callable{direction.array().attr("astype")}(py::dtype::of<T>()), f.named("v"));
     }
     OutputArray<T> out(given_out, layout_of(x), f.named("out"));
     write(x, direction.as<T>(), out.strided());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "convert.hpp"
+#include "proxbase/core/plus_constant.hpp"
 
 namespace proxbase::python {
 
@@ -26,17 +27,23 @@ class UserFunction : public Function<UserFunction> {
   void do_terms(View<const double> x, View<double> out) const;
   [[nodiscard]] double do_lipschitz() const;
   [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const;
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const;
 
  private:
   UserFunction(std::shared_ptr<PyObject> object, const py::dict& declared);
 
-  /// Writes what a method returns, which must have the shape of its argument.
-  template <class T, class... Rest>
-  void call(const char* method, const View<const T>& x, const View<T>& out,
-            const Rest&... rest) const;
+  /// The method to call at these entries. The object may hold arrays that broadcast against x, so
+  /// unless all its terms are alike, a part of x reaches it inside a whole array.
+  [[nodiscard]] Callable method(const char* name, const Entries& x) const;
+  [[nodiscard]] py::object restriction(const Entries& x) const;
+
+  /// Writes the result of a method, which must have the shape of its argument.
+  template <class T>
+  void write(const char* method, py::handle result, const View<T>& out) const;
 
   std::shared_ptr<PyObject> object_;
   bool entrywise_;
+  bool has_slopes_;
 };
 
 }  // namespace proxbase::python

@@ -28,6 +28,8 @@ void bind_calculus() {
   bind<Scaled>("Scaled", "pb.NormL1(), 0.5", arg<&Scaled::f>("f"), arg<&Scaled::alpha>("alpha"));
   bind<Tilt>("Tilt", "pb.NormL1(), [1, 0, -1]", arg<&Tilt::f>("f"), arg<&Tilt::c>("c"),
              arg<&Tilt::d>("d", "0.0"));
+  bind<PlusConstant>("PlusConstant", "pb.NormL1(), 2.0 | f([3.0, -0.5, 2.0])",
+                     arg<&PlusConstant::f>("f"), arg<&PlusConstant::d>("d"));
   bind<Translate>("Translate", "pb.NormL1(), [1, 2, 3]", arg<&Translate::f>("f"),
                   arg<&Translate::b>("b"));
   bind<Regularize>("Regularize", "pb.NormL2(), 0.5", arg<&Regularize::f>("f"),

@@ -73,6 +73,7 @@ __all__ = [
     "NormLinf",
     "NormLq",
     "NuclearNorm",
+    "PlusConstant",
     "PoissonLoss",
     "Precompose",
     "QuadraticFunction",
@@ -646,6 +647,13 @@ class NuclearNorm(Function):
     def lam(self) -> float: ...
     @property
     def partial(self) -> bool: ...
+
+class PlusConstant(Function):
+    def __init__(self, /, f: Function, d: float) -> None: ...
+    @property
+    def f(self) -> Function: ...
+    @property
+    def d(self) -> float: ...
 
 class PoissonLoss(Function):
     def __init__(

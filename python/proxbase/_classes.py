@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 
 from proxbase._function import Function
 from proxbase._loader import core
+from proxbase._overrides import refuse_hooks
 
 PICKLE_FORMAT = 1
 DESCRIPTIONS = json.loads(Path(__file__).with_name("descriptions.json").read_bytes())
@@ -37,6 +38,7 @@ class BuiltIn(Function):
 
     def _construct(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         who = type(self).__name__
+        refuse_hooks(type(self))
         try:
             call = self._signature.bind(*args, **kwargs)
         except TypeError as error:

@@ -1,19 +1,12 @@
 """The base of every function. Its oracles are C++ methods, reached without a Python frame."""
 
 import math
+from itertools import chain
 from typing import Any, SupportsIndex
 
 import proxbase
 from proxbase._oracles import Oracles
-
-DECLARED_TRAITS = (
-    "is_convex",
-    "is_indicator",
-    "preserves_zeros",
-    "is_permutation_invariant",
-    "is_sign_invariant",
-    "is_homogeneous",
-)
+from proxbase._overrides import TRAITS
 
 
 class ConvergenceWarning(RuntimeWarning):
@@ -65,7 +58,8 @@ class Function(Oracles):
         if not isinstance(other, Function):
             return NotImplemented
         # A chain of additions stays one level deep.
-        return proxbase.Sum(*(self.fs if type(self) is proxbase.Sum else [self]), other)
+        sides = (side.fs if type(side) is proxbase.Sum else [side] for side in (self, other))
+        return proxbase.Sum(*chain.from_iterable(sides))
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         # The default for protocols 0 and 1 builds a bare base object, which pybind11 aborts on.
@@ -86,7 +80,7 @@ class Function(Oracles):
 
         if not hasattr(cls, "_value"):
             raise TypeError(f"{cls.__name__}: a subclass of Function must define _value(self, x)")
-        traits = {name: bool(declared(name)) for name in DECLARED_TRAITS}
+        traits = {name: bool(declared(name)) for name in TRAITS}
         entrywise = isinstance(self, SeparableFunction)
         separable = entrywise and hasattr(cls, "_prox")
         return traits | {
@@ -97,14 +91,17 @@ class Function(Oracles):
             "preserves_zeros": separable and traits["preserves_zeros"],
             "is_proximable": hasattr(cls, "_prox"),
             "is_smooth": hasattr(cls, "_gradient"),
+            "has_slopes": hasattr(cls, "_slopes"),
         }
 
 
 class SeparableFunction(Function):
     """The base of your own sum of one scalar function over the entries.
 
-    Its `_value`, `_prox` and `_gradient` work entrywise on a whole array at a time, or on a vector
-    of some entries. `gamma` is a number or an array of the shape of x.
+    Its `_value`, `_prox` and `_gradient` work entrywise on a whole array at a time, and `gamma` is
+    a number or an array of the shape of x. Declare `is_permutation_invariant` if all entries have
+    the same term, and they may be given just the entries that matter. With `_slopes(x)`, the
+    derivatives from left and right, it has `kkt_violation`.
 
     Example::
 

@@ -16,6 +16,11 @@ def available() -> list[str]:
 
 def _choose() -> str:
     choices = available()
+    if not choices:
+        raise ImportError(
+            "proxbase was built only for instruction sets that this processor lacks; build it with "
+            "`pip install . -C cmake.define.PROXBASE_ISAS=baseline`, or with no such option"
+        )
     isa = os.environ.get("PROXBASE_ISA") or choices[-1]
     if isa not in choices:
         raise ImportError(f"PROXBASE_ISA must be one of {choices} on this machine, got {isa!r}")

@@ -9,6 +9,7 @@ from proxbase._arrays import as_real
 from proxbase._classes import docstring
 from proxbase._function import Function
 from proxbase._loader import core
+from proxbase._overrides import refuse_hooks
 
 __all__ = [
     "ConvolutionCheck",
@@ -24,7 +25,11 @@ __all__ = [
 
 
 def _rebuild(name: str, *arguments: Any) -> "ScalarLoss":
-    loss: ScalarLoss = object.__new__(globals()[name])
+    return _rebuild_as(globals()[name], name, *arguments)
+
+
+def _rebuild_as(cls: type["ScalarLoss"], name: str, *arguments: Any) -> "ScalarLoss":
+    loss = object.__new__(cls)
     loss._loss = core.Loss(name, arguments)
     return loss
 
@@ -38,6 +43,10 @@ class ScalarLoss:
         if cls.__module__ == __name__ and cls.__name__ in __all__:
             call = f"loss = pb.losses.{cls.__name__}({example})"
             cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        refuse_hooks(cls)
+        return super().__new__(cls)
 
     def __call__(self, eta: ArrayLike, y: ArrayLike) -> Any:
         return self._evaluate(eta, y, 0)[0]
@@ -78,7 +87,8 @@ class ScalarLoss:
             return [result.astype(eta.dtype, copy=False)[()] for result in results.values()]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, self._loss.describe()
+        attributes = {name: value for name, value in vars(self).items() if name != "_loss"}
+        return _rebuild_as, (type(self), *self._loss.describe()), attributes
 
     def __repr__(self) -> str:
         name, *arguments = self._loss.describe()

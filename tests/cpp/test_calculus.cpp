@@ -74,6 +74,19 @@ TEST(Calculus, ComposesStatically) {
   EXPECT_TRUE(both.convergence().converged);
 }
 
+TEST(Calculus, ReportsAnIterationAtItsCapThroughWrappers) {
+  const pb::IndIntersection both(std::tuple(pb::IndBox(0.0, 1.0), Constant()), 1e-10, 1);
+  const pb::Conjugate f(pb::Translate(both, 0.5));
+  EXPECT_TRUE(f.prox(Vector2d(3, -5)).allFinite());
+  EXPECT_FALSE(f.convergence().converged);
+}
+
+TEST(Calculus, RestrictsWithTheTermsOfTheZeros) {
+  const std::array<pb::Index, 1> first{0};
+  EXPECT_EQ(pb::SqrNormL2(1, {1, -2, 3}).restrict(first)(std::array{1.0}), 6.5);
+  static_assert(std::same_as<decltype(pb::NormL1().restrict(first)), pb::NormL1>);
+}
+
 TEST(Calculus, TakesTuples) {
   Vector2d a(3, -0.5);
   Eigen::Matrix2f b{{1, 2}, {3, 6}};

@@ -36,6 +36,40 @@ TEST_F(Smooth, TakesEveryKindOfEigenMatrix) {
   }
 }
 
+TEST_F(Smooth, KeepsWhatWouldNotOutliveIt) {
+  // NOLINTNEXTLINE(readability-const-return-type): a constant temporary is the case under test
+  const auto constant = [&]() -> const MatrixXd { return X; };
+  const auto sparse = [&] { return Eigen::SparseMatrix<double>(X.sparseView()); };
+  std::vector<pb::LeastSquaresLoss> losses;
+  losses.emplace_back(y, constant());
+  losses.emplace_back(y, MatrixXd(X).leftCols(7));
+  losses.emplace_back(y, MatrixXd(X.transpose()).transpose());
+  losses.emplace_back(y, 2 * X / 2);
+  losses.emplace_back(y, sparse().leftCols(7));
+  losses.emplace_back(y, sparse().topRows(30));
+  for (const auto& f : losses) EXPECT_TRUE(f.gradient(beta).isApprox(least_squares_gradient()));
+}
+
+TEST_F(Smooth, BorrowsNamedBlocksAndMaps) {
+  Eigen::SparseMatrix<double> sparse = X.sparseView();
+  const auto block = X.middleCols(3, 4);
+  const auto sparse_block = sparse.middleCols(3, 4);
+  const std::vector<pb::LinearOperator> forms{block, sparse_block,
+                                              Eigen::Map<const MatrixXd>(&X(0, 3), 30, 4)};
+  X *= 2;
+  sparse *= 2;
+  for (const pb::LinearOperator& form : forms) {
+    EXPECT_TRUE(
+        pb::LeastSquaresLoss(y, form).gradient(VectorXd::Zero(4)).isApprox(-block.transpose() * y));
+  }
+}
+
+TEST_F(Smooth, TakesASparseVectorAsAColumn) {
+  const Eigen::SparseVector<double> column = X.col(0).sparseView();
+  EXPECT_NEAR(pb::LeastSquaresLoss(y, column)(VectorXd::Ones(1)), (X.col(0) - y).squaredNorm() / 2,
+              1e-12);
+}
+
 TEST_F(Smooth, BorrowsTheMatrixUntilTheFirstProx) {
   const pb::LeastSquaresLoss f(y, X);
   X *= 2;

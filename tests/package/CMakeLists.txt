@@ -31,6 +31,22 @@ set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED installed
 
 add_consumer_test(add_subdirectory ${CMAKE_CURRENT_SOURCE_DIR}/subproject example/coordinate_descent)
 
+# Ways of compiling that would give wrong results must say so.
+add_executable(fast_math EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/proxbase/simd/pack.hpp.cpp)
+target_link_libraries(fast_math PRIVATE proxbase::proxbase)
+target_compile_options(fast_math PRIVATE -ffast-math)
+add_test(NAME package.fast_math COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target fast_math)
+set_tests_properties(package.fast_math PROPERTIES PASS_REGULAR_EXPRESSION "proxbase needs IEEE arithmetic")
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  file(CONFIGURE OUTPUT avx2.cpp CONTENT "#include <proxbase/simd/pack.hpp>\nint main() {}\n")
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  add_executable(mixed_march ${CMAKE_CURRENT_BINARY_DIR}/proxbase/simd/pack.hpp.cpp ${CMAKE_CURRENT_BINARY_DIR}/avx2.cpp)
+  target_link_libraries(mixed_march PRIVATE proxbase::proxbase)
+  add_test(NAME package.mixed_march COMMAND mixed_march)
+  set_tests_properties(package.mixed_march PROPERTIES PASS_REGULAR_EXPRESSION "give the same -march")
+endif()
+
 # Others build these files; the targets give clang-tidy their compile commands.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cpp example EXCLUDE_FROM_ALL)
 add_library(count_allocations OBJECT EXCLUDE_FROM_ALL ../python/count_allocations.cpp)

@@ -10,7 +10,7 @@ REFUSALS = {
     ValueError: [
         ("NormL1(-1)", "NormL1: lam must be finite and nonnegative, got -1"),
         ("NormL1(np.nan)", "lam must be finite"),
-        ("NormL1(1, [1, -2])", "weights must be finite and nonnegative, got -2"),
+        ("NormL1(1, [1, -2])", "weights must be nonnegative, got -2"),
         ("NormL1(1, [[1], [1, 2]])", "weights must be a rectangular array"),
         ("NormL1(1, [1, 2])(X)", r"weights of shape \(2,\) must broadcast to x, of shape \(2, 3\)"),
         ("NormL1(1, X).prox(X[0])", "must broadcast to x"),
@@ -56,7 +56,7 @@ REFUSALS = {
         ("IndBallL0(-1)", "s must not be negative"),
         ("IndBallL0(1, symmetric=True)(X)", "square matrix"),
         ("IndToeplitz()(X[0])", "x must be a matrix"),
-        ("shrink([1], -1)", "shrink: t must be finite and nonnegative"),
+        ("shrink([1], -1)", "shrink: t must be nonnegative"),
         ("set_num_threads(0)", "n must be between 1 and"),
     ],
     TypeError: [

@@ -53,8 +53,9 @@ def test_value_uses_the_weights():
     assert pb.NormL1(2, [1, 0, 3])([1, np.inf, -2]) == 14
 
 
-def test_a_box_is_met_to_the_size_of_its_bounds():
-    assert [pb.IndBox(0, 1)([v]) for v in (-1e-12, -1e-6, 1 + 1e-12)] == [0, np.inf, 0]
+def test_a_box_is_met_to_the_size_of_the_bound():
+    values = [pb.IndBox(0, 1)([v]) for v in (-1e-12, 1 + 1e-12, 1 + 1e-6)]
+    assert values == [np.inf, 0, np.inf]
 
 
 def test_the_slope_of_an_envelope_does_not_cancel():

@@ -1,5 +1,6 @@
 """The adapters, inside the real solvers of PyProximal, copt and PyTorch."""
 
+import pickle
 import warnings
 
 import cvxpy as cp
@@ -83,3 +84,28 @@ def test_torch(f, gamma):
     assert single.grad.dtype == torch.float32
     with pytest.raises(ValueError, match="gamma has no gradient"):
         prox(x, torch.ones(1, requires_grad=True))
+
+
+def test_backtracking_in_single_precision_keeps_its_step():
+    f, g = to_pyproximal(LOSS), to_pyproximal(pb.NormL1(2))
+    start = np.zeros(8, np.float32)
+    beta = pyproximal.optimization.primal.ProximalGradient(f, g, start, tau=None, niter=300)
+    assert beta.dtype == f(start).dtype == np.float32
+    assert_allclose(beta, optimum(lambda beta: 2 * cp.norm1(beta)), atol=1e-3)
+
+
+def test_adapters_pickle():
+    for adapt, call in (
+        (to_pyproximal, lambda g: g.prox(np.array([3.0]), 1.0)),
+        (to_copt, lambda g: g.prox([3.0])),
+        (to_torch, lambda g: g(torch.tensor([3.0]))),
+    ):
+        assert call(pickle.loads(pickle.dumps(adapt(pb.IndBox(0, 2))))).tolist() == [2]
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_half_precisions_come_back_as_they_came(dtype):
+    x = torch.tensor([3, 0.5], dtype=dtype, requires_grad=True)
+    z = to_torch(pb.NormL1())(x, torch.ones(2, dtype=dtype))
+    z.sum().backward()
+    assert (z.dtype, z.tolist(), x.grad.dtype, x.grad.tolist()) == (dtype, [2, 0], dtype, [1, 0])

@@ -136,6 +136,40 @@ def test_the_instruction_set_is_the_one_asked_for(capsys):
     assert "PROXBASE_ISA must be one of" in python("import proxbase", PROXBASE_ISA="v9").stderr
 
 
+def test_a_build_that_the_processor_cannot_run_says_so():
+    hide = "import importlib.util; importlib.util.find_spec = lambda name: None; import proxbase"
+    assert "ImportError: proxbase was built only for" in python(hide).stderr
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "pb.NegEntropy().prox(x)",
+        "pb.IndIntersection(pb.IndBox(0, 1), pb.IndHalfspace(1, -1), maxiter=10**12).prox(x)",
+        "pb.FiberSum(Own()).prox(x.reshape(100, -1))",
+        "pb.matvec(x.reshape(1000, -1), x[:100].tolist())",
+    ],
+    ids=["long calls", "one endless call", "callbacks", "conversions"],
+)
+def test_python_exits_while_a_daemon_thread_computes(call):
+    result = python(f"""
+import threading, time
+import numpy as np, proxbase as pb
+class Own(pb.Function):
+    _value = _prox = lambda self, x, gamma: np.exp(x)
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)  # the thread wakes in the middle of the exit
+def work(x=np.ones(100_000)):
+    while True:
+        {call}
+import os; os.slow = Slow()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+""")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_import_loads_nothing_heavy():
     assert python("import proxbase, sys; print('scipy' in sys.modules)").stdout == "False\n"
 

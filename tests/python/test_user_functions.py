@@ -150,3 +150,107 @@ def test_faults_come_through_and_write_nothing():
     with pytest.raises(TypeError, match="must define _value"):
         pb.Function()(x)
     assert (x == 1).all()
+
+
+class Weighted(pb.SeparableFunction):
+    """Σ wᵢ |xᵢ − cᵢ|."""
+
+    is_convex = True
+    preserves_zeros = False
+
+    def __init__(self, weights, center=0):
+        self.weights, self.center = np.array(weights), np.array(center)
+        self.preserves_zeros = not self.center.any()
+
+    def _value(self, x):
+        return self.weights * abs(x - self.center)
+
+    def _prox(self, x, gamma):
+        return x - np.clip(x - self.center, -gamma * self.weights, gamma * self.weights)
+
+    def _slopes(self, x):
+        signs = np.where(x <= self.center, -1, 1), np.where(x < self.center, -1, 1)
+        return self.weights * signs[0], self.weights * signs[1]
+
+
+def test_each_entry_meets_its_own_weight():
+    f, x = Weighted([0, 1, 2]), pb.SparseIterate(3)
+    for k in (2, 1, 0):
+        x[k] = 3
+    assert (np.asarray(f.prox(x)).tolist(), f(x)) == ([3, 2, 1], 9)
+    assert (f.prox_entry(3, 2), f.value_entry(3, 1), f.prox_coordinate(x, 1)) == (1, 3, 2)
+    for g in (f.restrict([2, 1, 0]), pickle.loads(pickle.dumps((1 * f).restrict([2, 1, 0])))):
+        assert g.prox([3, 3, 3]).tolist() == [1, 2, 3]
+        assert g.restrict([0]).prox([3]).tolist() == [1]
+    assert Weighted([0, 1, 2], [5, 0, 1]).restrict([1])([4]) == 6
+    assert Weighted([[1], [2]]).restrict([5, 0], shape=(2, 3)).prox([3, 3]).tolist() == [1, 2]
+    with pytest.raises(IndexError, match="below 3"):
+        f.prox_entry(3, 3)
+
+
+def test_slopes_give_the_violations():
+    weights, g = np.random.default_rng(0).random((2, 3000))
+    for wrap in (lambda f: f, lambda f: 2 * f, lambda f: pb.Translate(f, g > 0.5)):
+        mine, theirs = wrap(Weighted(weights)), wrap(pb.NormL1(1, weights))
+        assert_allclose(mine.kkt_violation(g), theirs.kkt_violation(g))
+        assert mine.kkt_violation(g, 2000) == pytest.approx(theirs.kkt_violation(g, 2000))
+    with pytest.raises(NotImplementedError, match="define _slopes"):
+        Lasso(1).kkt_violation(g)
+
+
+def test_a_set_holds_its_projection_under_a_shift():
+    class Origin(pb.Function):
+        is_convex = is_indicator = True
+
+        def _value(self, x):
+            return np.inf if x.any() else 0
+
+        def _prox(self, x, gamma):
+            return 0 * x
+
+    f = pb.Translate(pb.Translate(Origin(), X), X.T)
+    assert (f(f.prox(X)), f(X)) == (0, np.inf)
+
+
+def test_an_override_that_would_be_ignored_is_refused():
+    class Hooked(pb.NormL1):
+        def _prox(self, x, gamma):
+            return x
+
+    class Logged(pb.NormL1):
+        def prox(self, x, gamma=1.0):
+            return super().prox(x, gamma)
+
+    class HookedLoss(pb.losses.Squared):
+        def _value(self, eta, y):
+            return eta
+
+    class Steeper(pb.losses.Squared):
+        def deriv(self, eta, y):
+            return 2 * super().deriv(eta, y)
+
+    assert (Logged().prox([3]), Steeper().deriv(3, 1), copy.copy(Steeper()).deriv(3, 1)) == (
+        2,
+        4,
+        4,
+    )
+    for call, name in (
+        (Hooked, "_prox"),
+        (HookedLoss, "_value"),
+        (lambda: 2 * Logged(), "prox"),
+        (lambda: pb.gradient_mapping(Ridge(), Logged(), X, 1), "prox"),
+        (lambda: pb.Entrywise(Steeper(), 1), "deriv"),
+    ):
+        with pytest.raises(TypeError, match=f"would ignore (your|the) {name}"):
+            call()
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS[:10])
+def test_endless_recursion_is_an_error(wrap):
+    class Circular(Lasso):
+        def _prox(self, x, gamma):
+            return wrap(self).prox(X, gamma)
+
+    with pytest.raises(RecursionError):
+        Circular(1).prox(X)
+    assert wrap(Lasso(1)).prox(X).shape == X.shape

@@ -20,6 +20,14 @@ void radial_derivative(const Input<T>& x, const Input<T>& v, double length, doub
   transform(out, mix, x, v);
 }
 
+/// The derivative of the projection onto the Euclidean ball of radius r.
+template <class T>
+void ball_derivative(const Input<T>& x, const Input<T>& v, double r, const View<T>& out) {
+  const double length = norm_l2<T>(x);
+  const bool inside = length < r;
+  radial_derivative(x, v, length, inside ? 1 : r == 0 ? 0 : r / length, inside, out);
+}
+
 /// Replaces each run of equal values in z by the mean of v there, weighted by 1/γ. A run from
 /// `first` to `last` is left at v unless `is_pool(first, last)`.
 template <class T, class IsPool>

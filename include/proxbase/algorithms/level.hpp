@@ -58,11 +58,11 @@ class LevelSearch {
     double highest = -kInfinity;
   };
 
-  /// A number of precision T that is less than `value`, by at most three ulps.
+  /// A number of precision T that is less than `value`, by at most three ulps; −∞ if none is.
   static double below(double value) {
     using Limits = std::numeric_limits<T>;
     const double lower = value - (abs(value) * 2 * Limits::epsilon() + Limits::denorm_min());
-    return static_cast<T>(max(lower, Limits::lowest()));
+    return lower < Limits::lowest() ? -kInfinity : static_cast<T>(lower);
   }
 
   static Level at_least(Level level, double floor) {

@@ -65,12 +65,28 @@ struct LevelProjection {
     const Probe start = search.probe(0);
     if (!std::isfinite(start.value)) return fill_nan(out);
     const Bracket found = search.from(start, abs(start.value) / static_cast<double>(x.size));
+    if (found.low.at < -kFar / 2 && found.low.value < 0) return after_recentering<T>(x, steps, out);
     const auto between = [=, share = found.share()](auto v, auto step) {
       const auto low = lowered(v, step, found.low.at);
       return restored(v, multiply_add(lowered(v, step, found.high.at) - low, share, low));
     };
     transform(out, between, x, steps);
     return found.root();
+  }
+
+  /// For keys so low that no level reaches them, as when all are masked by the lowest number. The
+  /// key that would be the first to pass zero is raised to it, and the others with it.
+  template <class T>
+  double after_recentering(const Input<T>& x, const T* steps, const View<T>& out) const {
+    const auto rise = [&](Index i, Index j) { return static_cast<double>(steps[i]) / steps[j]; };
+    Index first = 0;
+    for (Index i = 1; i < x.size; ++i) {
+      if (x[first] == -kInfinity || x[i] > x[first] * rise(i, first)) first = i;
+    }
+    const double key = x[first];
+    if (!(key < 0 && key > -kInfinity)) return fill_nan(out);
+    for (Index i = 0; i < x.size; ++i) out[i] = static_cast<T>(min(x[i] - key * rise(i, first), 0));
+    return with_steps<T>(out, steps, out);
   }
 };
 

@@ -20,7 +20,7 @@ struct CappedSimplex {
     const double room = upper - lower;
     const double positive = sum_of(x, [](auto v) { return select(v > 0, 1, zero_or_nan(v)); });
     const double mass = clamp(weigh(positive, room), least - n * lower, most - n * lower);
-    const double rounding = kMembership<double> * (abs(most) + n * abs(lower));
+    const double rounding = kMembership<double> * (min(abs(least), abs(most)) + n * abs(lower));
     if (mass < -rounding || mass > weigh(n, room) + rounding)
       fail("Conjugate", "the set of f is empty for x of ", x.size, " entries");
     const double base = lower == 0 ? zero_or_nan(positive) : lower * sum_of(x, Signed());

@@ -1,12 +1,9 @@
 #pragma once
 
 #include "proxbase/algorithms/reductions.hpp"
-#include "proxbase/core/any_function.hpp"
+#include "proxbase/core/plus_constant.hpp"
 
 namespace proxbase {
-
-/// How deep functions may nest. Each level keeps blocks on the stack.
-inline constexpr int kMaxDepth = 32;
 
 /// The prox of f, and its value there if that is wanted.
 template <class T, class F>
@@ -78,8 +75,9 @@ class Composite : public Function<Derived> {
  protected:
   /// `traits` has the depth of the deepest part.
   Composite(std::string_view name, const Traits& traits) : Function<Derived>(name, traits) {
-    if (++this->declared_traits().depth > kMaxDepth)
-      fail(name, "functions may be nested at most ", kMaxDepth, " deep");
+    Traits& own = this->declared_traits();
+    own.depth = checked_depth(name, own.depth + 1);
+    own.nondecreasing = own.submodular = false;
   }
 
   /// Refuses a part that is not as `needed`.

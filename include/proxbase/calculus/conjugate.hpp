@@ -6,23 +6,16 @@ namespace proxbase {
 
 namespace detail {
 
-template <class G>
-std::optional<G> maybe(G g) {
-  return g;
-}
-template <class G>
-std::optional<G> maybe(std::optional<G> g) {
-  return g;
-}
-
 template <class F>
 auto known_conjugate(const F& f) {
-  if constexpr (std::same_as<F, AnyFunction>) {
-    return std::optional<F>(conjugate_of(f));
-  } else if constexpr (requires { conjugate_of(f); }) {
-    return maybe(conjugate_of(f));
+  if constexpr (!requires { conjugate_of(f); }) {
+    return DualSet<F>::takes(f) ? std::optional(DualSet<F>(f)) : std::nullopt;
+  } else if constexpr (std::same_as<decltype(conjugate_of(f)), std::optional<AnyFunction>>) {
+    std::optional<AnyFunction> known = conjugate_of(f);
+    if (!known && DualSet<F>::takes(f)) known = DualSet<F>(f);
+    return known;
   } else {
-    return std::optional<F>();
+    return std::optional(conjugate_of(f));
   }
 }
 
@@ -58,10 +51,10 @@ struct KnownConjugate<AnyFunction> {
 
 /// The convex conjugate, sup ⟨z, x⟩ − f(z) over z, of a convex f with a prox.
 ///
-/// Its prox always exists. Its value is known for the ℓ1, ℓ2, ℓ∞, group and nuclear norms, their
-/// balls, boxes, simplices, capped simplices, SqrNormL2, ElasticNet, LinearFunction and the check,
-/// hinge and ε-insensitive losses, also inside Scaled, Tilt, Translate, MoreauEnvelope, Spectral
-/// and SingularValue. `value_and_prox` knows it for any f.
+/// Its prox always exists. Its value is known for norms and cones, the ℓ1, ℓ2 and ℓ∞ balls, boxes,
+/// simplices, capped simplices, SqrNormL2, ElasticNet, LinearFunction and the hinge and
+/// ε-insensitive losses, also inside Scaled, Tilt, Translate, MoreauEnvelope, Spectral,
+/// SingularValue, Reshape and the sums over parts. `value_and_prox` knows it for any f.
 template <FunctionType F>
 class Conjugate : public Wrapper<Conjugate<F>, F> {
  public:
@@ -77,10 +70,19 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     traits.sloped = known_ && known_->traits().sloped;
     traits.indicator = primal.is_homogeneous();
     traits.homogeneous = primal.is_indicator();
+    traits.nondecreasing = capped_ ? capped_->lower >= 0 : known_ && known_->is_nondecreasing();
+    traits.submodular = capped_.has_value();
+    traits.may_refuse |= known_ && known_->traits().may_refuse;
     if (known_ && alpha_ == 1) traits.cost = known_->traits().cost;
   }
 
   using Wrapper<Conjugate, F>::f;
+
+  /// Whether it has a formula of its own, and does not rest on Moreau's identity.
+  [[nodiscard]] bool is_known() const { return known_.has_value(); }
+  [[nodiscard]] bool loses_warm_start() const {
+    return known_ && f().traits().warm_started && !known_->traits().warm_started;
+  }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
@@ -126,6 +128,17 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   }
 
   template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    known_->do_hessian_vec(reduced(x, reduced_.take<T>(x.size)), v, out);
+    scale<T>(out, 1 / alpha_, out);
+  }
+
+  void do_coordinate_lipschitz(View<double> out) const {
+    known_->do_coordinate_lipschitz(out);
+    scale<double>(out, 1 / alpha_, out);
+  }
+
+  template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
     known("known slopes").do_slope(reduced(x, out.data), side, out);
   }
@@ -147,6 +160,12 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     const bool is_lasso = this->coordinate_groups() && known_ && this->is_sign_invariant();
     if (!this->is_separable() && !is_lasso) this->lacks("restrict, since f is not separable");
     return Conjugate<Restricted<F>>(f().do_restrict(kept));
+  }
+
+  /// A group penalty omits at most a constant of its own.
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    return this->is_separable() ? Wrapper<Conjugate, F>::do_omitted_terms(kept)
+                                : -f().do_omitted_terms(kept);
   }
 
  private:
@@ -177,10 +196,11 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     const double value = this->with_steps(x, gamma, kReciprocal, [&](Step<T> step) {
       return prox_of<T>(f(), primal, step, primal, needs_value);
     });
-    // Dividing again gives exactly zero where the prox left its argument alone.
+    // Dividing again gives exactly zero where the prox left its argument alone. Where p is zero, x
+    // may be a mask of −∞.
     const auto remainder = [](auto v, auto p, auto step) {
-      const auto z = (v / step - p) * step;
-      return Evaluated<Pack<T>>{p * z, z};
+      const auto z = select(p == 0, v, (v / step - p) * step);
+      return Evaluated<Pack<T>>{select(p == 0, zero_or_nan(z), p * z), z};
     };
     const double product = transform_and_sum(out, remainder, x, primal, gamma);
     return needs_value ? product - value : zero_or_nan(product);

@@ -3,13 +3,22 @@
 #include "proxbase/calculus/box_support.hpp"
 #include "proxbase/calculus/capped_simplex.hpp"
 #include "proxbase/calculus/constrained.hpp"
+#include "proxbase/calculus/dual_set.hpp"
+#include "proxbase/calculus/envelope.hpp"
+#include "proxbase/calculus/fiber_sum.hpp"
 #include "proxbase/calculus/group_balls.hpp"
-#include "proxbase/calculus/moreau_envelope.hpp"
 #include "proxbase/calculus/of_symmetric_part.hpp"
 #include "proxbase/calculus/regularize.hpp"
+#include "proxbase/calculus/reshape.hpp"
 #include "proxbase/calculus/scaled.hpp"
+#include "proxbase/calculus/separable_sum.hpp"
+#include "proxbase/calculus/slice_sum.hpp"
+#include "proxbase/calculus/sliced_sum.hpp"
+#include "proxbase/calculus/sum_largest.hpp"
 #include "proxbase/calculus/tilt.hpp"
+#include "proxbase/calculus/top_weights.hpp"
 #include "proxbase/calculus/translate.hpp"
+#include "proxbase/calculus/zero_outside.hpp"
 #include "proxbase/norms.hpp"
 #include "proxbase/separable.hpp"
 #include "proxbase/sets.hpp"
@@ -19,9 +28,6 @@ namespace proxbase {
 
 // `conjugate_of(f)` is the conjugate of f as a function of its own, for each f where that is known.
 // A type of yours joins by an overload beside it. The result may be a std::optional.
-
-template <FunctionType F>
-class Conjugate;
 
 /// `op` of each pair of values of two parameters.
 template <class Op>
@@ -33,7 +39,7 @@ Parameter zip(const Parameter& a, const Parameter& b, Op op) {
 }
 
 inline Parameter times(double factor, const Parameter& values) {
-  return zip(factor, values, std::multiplies<>());
+  return zip(factor, values, [](double a, double b) { return a == 0 ? 0 : a * b; });
 }
 
 /// A wrapper built while a conjugate is taken at run time is erased, so that the types stay few.
@@ -54,6 +60,14 @@ auto dual(const F& f) {
 template <class Any = AnyFunction>
 Any erased_dual(const std::type_identity_t<Any>& f) {
   return Conjugate<Any>(f);
+}
+
+/// The conjugate of each function of a list.
+template <class List>
+std::vector<AnyFunction> duals(const List& fs) {
+  std::vector<AnyFunction> result;
+  for_each_part(fs, [&](const auto& f, Index /*k*/) { result.emplace_back(dual(f)); });
+  return result;
 }
 
 inline IndBox conjugate_of(const ZeroFunction& /*f*/) { return {0.0, 0.0}; }
@@ -110,6 +124,11 @@ Constrained<AnyFunction, AnyFunction> conjugate_of(const F& f) {
   return {NormL1(f.eps()), conjugate_of(NormL1(1, f.weights()))};
 }
 
+template <std::same_as<SumLargest> F, class Any = AnyFunction>
+TopWeights<Any> conjugate_of(const F& f) {
+  return {f.k(), f.lam()};
+}
+
 template <class F>
 F conjugate_of(const Conjugate<F>& f) {
   return f.f();
@@ -130,20 +149,67 @@ auto conjugate_of(const MoreauEnvelope<F>& f) {
   return Regularize(dual(f.f()), f.mu());
 }
 
+template <std::same_as<PlusConstant> F>
+PlusConstant conjugate_of(const F& f) {
+  if (f.d() == kInfinity) fail("Conjugate", "f must be finite somewhere, but its d is inf");
+  return {dual(f.f()), -f.d()};
+}
+
+template <class F>
+auto conjugate_of(const Reshape<F>& f) {
+  return Reshape(dual(f.f()), f.inner_shape());
+}
+
+template <class List>
+auto conjugate_of(const SeparableSum<List>& f) {
+  return SeparableSum<std::vector<AnyFunction>>(duals(f.fs()));
+}
+
+template <class List>
+auto conjugate_of(const SliceSum<List>& f) {
+  return SliceSum<std::vector<AnyFunction>>(duals(f.fs()), f.axis());
+}
+
+template <std::same_as<SlicedSum> F>
+ZeroOutside<AnyFunction> conjugate_of(const F& f) {
+  SlicedSum::Terms terms = f.terms();
+  for (Index k = 0; k < std::ssize(terms); ++k) terms[k].first = dual(f.fs()[k]);
+  return {SlicedSum(terms), f.slices()};
+}
+
+template <class F>
+FiberSum<AnyFunction> conjugate_of(const FiberSum<F>& f) {
+  Diagonal diagonal = f.diagonal();
+  if (diagonal.is_apart) diagonal.f = diagonal.f ? erased_dual(*f.diagonal().f) : IndBox(0.0, 0.0);
+  // A FiberSum takes many balls at once, if it can see that they are balls.
+  const auto* const norm = as<NormL2>(f.f());
+  return FiberSum(norm ? AnyFunction(conjugate_of(*norm)) : AnyFunction(dual(f.f())), diagonal,
+                  f.symmetric(), f.axis());
+}
+
 template <class Derived, class F>
 auto conjugate_of(const spectral::OfEigenvalues<Derived, F>& f) {
   return OfSymmetricPart(AnyFunction(Spectral(erased_dual(f.f()))));
 }
 
+/// Singular values are never negative, so the supremum that f* takes over all vectors must be one
+/// over the nonnegative ones. It is if f* too is nondecreasing there.
 template <class Derived, class F>
-SingularValue<AnyFunction> conjugate_of(const spectral::OfSingularValues<Derived, F>& f) {
-  return SingularValue(erased_dual(f.f()));
+std::optional<AnyFunction> conjugate_of(const spectral::OfSingularValues<Derived, F>& f) {
+  if (const auto* const top = as<SumLargest>(f.f())) {
+    const double total = static_cast<double>(top->k()) * top->lam();
+    return SingularValue(AnyFunction(
+        Constrained<AnyFunction, AnyFunction>(IndBox(0.0, top->lam()), IndHalfspace(1.0, total))));
+  }
+  const AnyFunction of_values = erased_dual(f.f());
+  if (!of_values.is_nondecreasing()) return std::nullopt;
+  return SingularValue(of_values);
 }
 
 template <class... Known>
 std::optional<AnyFunction> conjugate_among(const AnyFunction& f) {
   std::optional<AnyFunction> found;
-  ((f.as<Known>() ? void(found.emplace(conjugate_of(*f.as<Known>()))) : void()), ...);
+  ((f.as<Known>() ? void(found = conjugate_of(*f.as<Known>())) : void()), ...);
   return found;
 }
 
@@ -153,7 +219,9 @@ std::optional<F> conjugate_of(const F& f) {
                          CheckLoss, HingeLoss, EpsInsensitiveLoss, IndBox, IndNonnegative,
                          IndBallLinf, NormL2, IndBallL2, NormLinf, IndBallL1, GroupNormL2,
                          NuclearNorm, TracePSD, IndPSD, Spectral<F>, SingularValue<F>, Conjugate<F>,
-                         Tilt<F>, Translate<F>, MoreauEnvelope<F>>(f);
+                         Tilt<F>, Translate<F>, MoreauEnvelope<F>, SumLargest, PlusConstant,
+                         Reshape<F>, FiberSum<F>, SlicedSum, SliceSum<std::vector<F>>,
+                         SeparableSum<std::vector<F>>>(f);
 }
 
 /// The set of f, if it is a simplex, or one box for all entries on a hyperplane or halfspace of one

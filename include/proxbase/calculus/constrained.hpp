@@ -28,6 +28,7 @@ class Constrained : public Composite<Constrained<F, Set>> {
     Traits& traits = this->declared_traits();
     traits.proximable = true;
     traits.permutation_invariant = f_.is_permutation_invariant() && set_.is_permutation_invariant();
+    traits.nondecreasing = f_.is_nondecreasing() && set_.is_nondecreasing();
     traits.separable = on_box() != nullptr;
     traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
     traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
@@ -115,19 +116,28 @@ class Constrained : public Composite<Constrained<F, Set>> {
 
   /// A proximal point of f, clipped to the box, is in its domain if any point of the box is.
   void check_domain_meets(const OnBox<F>& method) const {
-    if (f_.traits().calls_back || !f_.is_convex()) return;
+    if (f_.traits().calls_back || f_.is_smooth()) return;
     const Layout layout{this->shape().value_or(this->parameter_shape())};
-    std::vector<double> values(2 * layout.shape.size());
+    std::vector<double> values(layout.shape.size());
     const View<double> point(values.data(), layout);
-    const View<double> again(point.end(), layout);
     method.template prox<double>(f_, point, {}, point);
-    // With the least of steps, the prox is the projection onto the domain, which needs no value.
-    f_.template do_prox<double>(point, {1e-300}, again);
-    for (Index i = 0; i < point.size; ++i) {
-      if (abs(again[i] - point[i]) > kMembership<double> * abs(point[i]) + 1e-140) {
-        fail(this->name(), "the set is empty: the domain of ", f_.name(), " does not meet ",
-             set_.name());
-      }
+    if (!is_in_domain(point)) {
+      fail(this->name(), "the set is empty: the domain of ", f_.name(), " does not meet ",
+           set_.name());
+    }
+  }
+
+  [[nodiscard]] bool is_in_domain(const View<const double>& x) const {
+    try {
+      return f_.do_value(x, 0) < kInfinity;
+    } catch (const NotImplementedError&) {
+      // A conjugate may have no value. With a tiny step its prox moves a point of its domain by
+      // about that step, and any other point by at least its root.
+      std::vector<double> moved(x.size);
+      f_.template do_prox<double>(x, {1e-100}, {moved.data(), x});
+      return std::ranges::equal(x, moved, [](double a, double b) {
+        return abs(a - b) <= kMembership<double> * abs(a) + 1e-70;
+      });
     }
   }
 

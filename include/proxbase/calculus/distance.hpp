@@ -22,12 +22,12 @@ class Distance : public Composite<Distance<Set>> {
     Traits& traits = this->declared_traits();
     traits.indicator = traits.separable = traits.preserves_zeros = traits.many_steps =
         traits.takes_stored_entries = false;
+    traits.nondecreasing = set_.preserves_zeros();
     traits.cost += 2;
   }
 
   [[nodiscard]] const Set& C() const { return set_; }
   [[nodiscard]] double lam() const { return lam_; }
-  [[nodiscard]] Convergence convergence() const { return set_.convergence(); }
 
   void check(const Layout& x) const { set_.check(x); }
 
@@ -43,8 +43,8 @@ class Distance : public Composite<Distance<Set>> {
     const double distance = distance_to(x, nearest);
     const double left = shrink(distance, gamma.scalar * lam_);
     transform(
-        out, [](auto v, auto p, auto share) { return multiply_add(v - p, share, p); }, x, nearest,
-        left == 0 ? 0 : left / distance);
+        out, [](auto v, auto p, auto share) { return multiply_add(displacement(v, p), share, p); },
+        x, nearest, left == 0 ? 0 : left / distance);
     return lam_ * left;
   }
 
@@ -54,7 +54,7 @@ class Distance : public Composite<Distance<Set>> {
     const View<T> sideways(nearest_.take<T>(x.size), x);
     const double distance = distance_to(x, sideways.data);
     const View<T> offset(offset_.take<T>(x.size), x);
-    combine<T>(offset, 1, x, -1, sideways);
+    transform(offset, kDisplacement, x, sideways);
     const double left = shrink(distance, gamma.scalar * lam_);
     set_.do_prox_jvp(x, v, Step<T>{}, sideways);
     combine<T>(out, 1, v, -1, sideways);
@@ -64,6 +64,8 @@ class Distance : public Composite<Distance<Set>> {
   }
 
  private:
+  static constexpr auto kDisplacement = [](auto v, auto p) { return displacement(v, p); };
+
   /// Writes the projection to `nearest`, unless that is null.
   template <class T>
   double distance_to(const View<const T>& x, T* nearest) const {
@@ -76,7 +78,7 @@ class Distance : public Composite<Distance<Set>> {
           sum_of(block, [](auto v, auto p) { return (v - p) * (v - p); }, projection.data);
       if (is_safe_square<T>(squares)) return std::sqrt(squares);
       const View<T> offset(space.data(), block);
-      combine<T>(offset, 1, block, -1, projection);
+      transform(offset, kDisplacement, block, projection);
       return norm_l2<T>(offset);
     };
     if (!set_.is_separable() || set_.traits().calls_back) return of_block(0, x.size);

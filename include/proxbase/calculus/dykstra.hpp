@@ -30,7 +30,6 @@ class Dykstra {
   explicit Dykstra(const Settings& settings) : settings_(settings) {}
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] const Convergence& convergence() const { return *convergence_; }
 
   template <class T>
   [[nodiscard]] double tolerance() const {
@@ -42,17 +41,16 @@ class Dykstra {
   PROXBASE_NOINLINE double solve(const View<const T>& x, double gamma, TermProx<T> prox,
                                  const View<T>& out) const {
     Run<T> run(*this, x, settings_.sets ? 0 : gamma, prox);
-    convergence_->iterations = 0;
-    convergence_->converged = run.iterate(x, *warm_);
+    bool converged = run.iterate(x, *warm_);
     // From very far away, rounding leaves the point short of the sets, and a start from there mends
-    // that.
-    for (int again = 0; again < 2 && settings_.sets && convergence_->converged && run.is_rough();
-         ++again) {
-      assign<T>(out, run.point());
-      convergence_->converged = run.iterate(out, *warm_ = {});
+    // that. A point that shrinks every time is all rounding, and the last start is the origin.
+    for (int again = 0; again < 3 && settings_.sets && converged && run.is_rough(); ++again) {
+      scale<T>(run.point(), again < 2 ? 1 : 0, out);
+      converged = run.iterate(out, *warm_ = {});
       *warm_ = {};
     }
-    convergence_->failures += !convergence_->converged;
+    if (!settings_.sets && converged) run.snap_to_origin();
+    ConvergenceMonitor::report(run.rounds(), converged);
     assign<T>(out, run.point());
     return run.value();
   }
@@ -83,25 +81,37 @@ class Dykstra {
 
     [[nodiscard]] View<T> point() const { return vector(2 * settings_.terms); }
     [[nodiscard]] double value() const { return value_; }
+    [[nodiscard]] Index rounds() const { return rounds_; }
     [[nodiscard]] bool is_rough() const {
       return rounding() > 10 * owner_.tolerance<T>() * norm_l2<T>(point());
     }
 
+    /// Rounding could put a point that should be zero outside a domain, by all of its own length.
+    void snap_to_origin() const {
+      if (!(norm_l2<T>(point()) <= 16 * rounding())) return;
+      const View<T> origin = vector(2 * settings_.terms + 2);
+      std::ranges::fill(origin, 0);
+      prox_(settings_.terms - 1, origin, origin);
+      if (norm_linf<T>(origin) == 0) assign<T>(point(), origin);
+    }
+
     bool iterate(const View<const T>& x, Warm& warm) {
+      // Whichever way this call ends, it will have written over the corrections.
+      const Warm last = std::exchange(warm, {});
       scale_ = norm_l2<T>(x);
       if (!std::isfinite(scale_)) {
         value_ = fill_nan(point());
         return true;
       }
-      start(x, std::exchange(warm, {}));
+      start(x, last);
       scale_ = max(max(scale_, norm_l2<T>(point())), std::numeric_limits<T>::min());
       std::optional<Anderson<T>> anderson;
-      InterruptTimer timer;
+
       Progress accepted{kInfinity, kInfinity, 0, 0};
       bool extrapolated = false;
-      for (Index& rounds = owner_.convergence_->iterations; rounds < settings_.maxiter;
-           timer.poll()) {
-        ++rounds;
+      while (rounds_ < settings_.maxiter) {
+        poll_interrupt();
+        ++rounds_;
         const Progress now = round(x);
         const double length = now.length;
         if (!(now.change > max(owner_.tolerance<T>() * length, rounding()))) {
@@ -109,8 +119,15 @@ class Dykstra {
             warm = {x.shape(), x.layout->order, sizeof(T), gamma_, conjugates_};
           return true;
         }
+
         if (!settings_.convex || settings_.terms == 1) continue;
         if (!anderson) anderson.emplace(later_.shape.size(), max(scale_, length), owner_.history_);
+        if (rounds_ % 32 == 0 && has_overshot(now.change)) {
+          scale<T>(corrections(), 0.25, corrections());
+          anderson->forget();
+          extrapolated = false;
+          continue;
+        }
         if (extrapolated && now.is_worse_than(accepted)) {
           assign(corrections(), anderson->last_result());
           anderson->forget();
@@ -146,6 +163,13 @@ class Dykstra {
     /// A round depends on all corrections but the first.
     [[nodiscard]] View<T> corrections() const { return {vector(1).data, later_}; }
     [[nodiscard]] double rounding() const { return 4 * kEpsilon<T> * scale_; }
+
+    /// Where sets only touch, corrections of any size beyond some least one will do. An
+    /// extrapolation may make them so large that their own rounding is all that still moves.
+    [[nodiscard]] bool has_overshot(double change) const {
+      const double size = norm_l2<T>(corrections());
+      return size > scale_ && change <= 4 * kEpsilon<T> * size;
+    }
 
     /// x less the corrections from `first` on.
     void write_remainder(const View<const T>& x, Index first, const View<T>& out) const {
@@ -214,13 +238,14 @@ class Dykstra {
     TermProx<T> prox_;
     Layout later_;
     T* memory_;
+    Index rounds_ = 0;
     double scale_ = 0;
     double value_ = 0;
     double conjugates_ = 0;
   };
 
   Settings settings_;
-  Cold<Convergence> convergence_;
+
   Cold<Warm> warm_;
   Workspace vectors_;
   Workspace history_;

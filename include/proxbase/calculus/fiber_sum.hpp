@@ -50,15 +50,6 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
     return max(f_.do_lipschitz(), diagonal_.f ? diagonal_.f->do_lipschitz() : 0);
   }
 
-  [[nodiscard]] Convergence convergence() const {
-    Convergence total;
-    for (const Share& share : *shares_) {
-      total = total + share.fibers.f().convergence() +
-              (share.diagonal ? share.diagonal->f().convergence() : Convergence());
-    }
-    return total;
-  }
-
  private:
   friend ByParts<FiberSum, Composite<FiberSum>>;
   static constexpr Index kMostShares = 64;
@@ -71,6 +62,10 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
   };
 
   [[nodiscard]] bool has_square_slices() const { return symmetric_ || diagonal_.is_apart; }
+
+  [[nodiscard]] bool may_throw() const {
+    return this->traits().may_refuse || this->traits().iterative;
+  }
 
   Index prepare_shares(const AlongAxis& along) const {
     const Index fibers = along.outer * along.inner;
@@ -92,9 +87,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
   double map(const Layout& x, const Operands<T>& whole, bool /*is_prox*/,
              const Kernel& kernel) const {
     Operands<T> apart = whole;
-    const Traits& traits = this->traits();
-    if (whole.out && (traits.may_refuse || traits.iterative))
-      apart.out = results_.take<T>(x.shape.size());
+    if (whole.out && may_throw()) apart.out = results_.take<T>(x.shape.size());
     const double total = over_shares(x, apart, kernel);
     assign<T>({whole.out, x}, {apart.out, x});
     return total;
@@ -113,6 +106,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
       const Share& share = (*shares_)[k];
       const Index end = fibers * (k + 1) / shares;
       for (Index first = fibers * k / shares, count = 0; first < end; first += count) {
+        if (may_throw()) poll_interrupt();
         // In a square slice, a run ends where it would cross the diagonal or leave its line.
         const Index ahead = side > 0 ? first / side - first % side : 1;
         const Index run = side == 0    ? batch

@@ -59,12 +59,6 @@ class Combination : public Composite<Derived> {
  public:
   [[nodiscard]] const List& fs() const { return fs_; }
 
-  [[nodiscard]] Convergence convergence() const {
-    Convergence total;
-    for_each_part(fs_, [&](const auto& f, Index /*k*/) { total = total + f.convergence(); });
-    return total;
-  }
-
   /// The bound for parts that act on different entries.
   [[nodiscard]] double do_lipschitz() const {
     double largest = 0;
@@ -84,12 +78,14 @@ class Combination : public Composite<Derived> {
   /// For parts that all take the whole of x.
   void share_argument() {
     Traits& traits = this->declared_traits();
-    traits.permutation_invariant = traits.takes_tuples = traits.of_singular_values = true;
+    traits.permutation_invariant = traits.takes_tuples = traits.of_singular_values =
+        traits.nondecreasing = true;
     traits.cost *= static_cast<double>(count_);
     for_each_part(fs_, [&](const Description& f, Index /*k*/) {
       this->declare_arguments_of(f);
       traits.permutation_invariant &= f.is_permutation_invariant();
       traits.of_singular_values &= f.traits().of_singular_values;
+      traits.nondecreasing &= f.is_nondecreasing();
       traits.takes_tuples &= f.traits().takes_tuples;
     });
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/calculus/ungrouped.hpp"
 #include "proxbase/groups/group_penalty.hpp"
 
 namespace proxbase {
@@ -9,25 +11,20 @@ namespace proxbase {
 class GroupBalls : public GroupPenalty<GroupBalls> {
  public:
   GroupBalls(double lam, const Groups& groups, const Parameter& weights)
-      : GroupPenalty("Conjugate", {.convex = true, .indicator = true, .cost = 3}, groups, weights),
+      : GroupPenalty("Conjugate", {.convex = true, .indicator = true, .cost = 3}, lam, groups,
+                     weights),
         lam_(lam),
-        grouped_(groups.least_size()) {
-    for (Index j = 0; groups.is_listed() && j < groups.start(groups.count(0)); ++j)
-      grouped_[groups.member(j)] = true;
-  }
+        free_(groups) {}
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    *slack_ = slack;
-    double value = GroupPenalty::do_value(x, slack);
-    for_each_free(x, [&](Index i) { value += indicator_of(abs(x[i]) - slack); });
-    return value;
+    return GroupPenalty::do_value(x, slack) + free_.value(x, slack);
   }
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     GroupPenalty::do_prox(x, gamma, out);
-    for_each_free(x, [&](Index i) { out[i] = zero_or_nan(out[i]); });
+    free_.set_to_zero(out);
   }
 
   template <class T>
@@ -37,17 +34,16 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
   }
 
   template <class T>
-  void do_prox_jvp(View<const T> /*x*/, View<const T> /*v*/, Step<T> /*gamma*/,
-                   View<T> /*out*/) const {
-    lacks("prox_jvp");  // Conjugate takes it from that of the norm
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    GroupPenalty::do_prox_jvp(x, v, gamma, out);
+    free_.set_to_zero(out);
   }
 
   template <class T>
-  double batch_value(const Batch& batch, const T* in) const {
+  double batch_value(const Batch& batch, const T* in, double slack) const {
     BlockBuffer<T> buffer;
-    const auto outside = [lam = lam_ * (1 + kMembership<T>),
-                          slack = *slack_ * std::sqrt(batch.start(batch.size))](auto norm,
-                                                                                auto weight) {
+    const auto outside = [lam = lam_ * (1 + kMembership<T>), slack = batch.norm_of(slack)](
+                             auto norm, auto weight) {
       return select(norm > lam * weight + slack, kInfinity, zero_or_nan(norm));
     };
     return sum_of(group_norms(batch, in, buffer), outside, group_weights());
@@ -58,6 +54,9 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
                     bool /*with_value*/) const {
     BlockBuffer<T> buffer;
     const View<T> factors = group_norms(batch, in, buffer);
+    // A norm whose square has overflowed would scale its group to zero, and not onto the ball.
+    for (Index j = norm_linf<T>(factors) < kInfinity ? batch.size : 0; j < batch.size; ++j)
+      factors[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
     transform(
         factors,
         [lam = lam_](auto norm, auto weight) {
@@ -66,6 +65,14 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
         factors, group_weights());
     scale_groups(batch, in, factors.data, out);
     return 0;
+  }
+
+  template <class T>
+  void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> /*gamma*/, T* out) const {
+    for (Index j = 0; j < batch.size; ++j) {
+      ball_derivative<T>(batch.members(x, j), batch.members(v, j), lam_ * weight(batch.first + j),
+                         batch.members(out, j));
+    }
   }
 
   template <class T>
@@ -85,17 +92,8 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
   }
 
  private:
-  template <class Visit>
-  void for_each_free(const Entries& x, const Visit& visit) const {
-    if (x.group != Entries::kNoGroup || groups().covers(x.size)) return;
-    for (Index flat = 0; flat < x.size; ++flat) {
-      if (flat >= std::ssize(grouped_) || !grouped_[flat]) visit(x.layout->position(flat));
-    }
-  }
-
   double lam_;
-  std::vector<bool> grouped_;
-  Cold<double> slack_;
+  Ungrouped free_;
 };
 
 }  // namespace proxbase

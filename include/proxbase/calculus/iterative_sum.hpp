@@ -13,12 +13,6 @@ class ByDykstra : public Combination<Derived, List> {
   [[nodiscard]] Index maxiter() const { return dykstra_.settings().maxiter; }
   [[nodiscard]] bool warmstart() const { return dykstra_.settings().warmstart; }
 
-  [[nodiscard]] Convergence convergence() const {
-    Convergence own = dykstra_.convergence();
-    own.failures += Combination<Derived, List>::convergence().failures;
-    return own;
-  }
-
   void check(const Layout& x) const { this->check_with_each(x); }
 
   template <class T>

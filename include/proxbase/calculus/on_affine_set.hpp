@@ -95,7 +95,7 @@ class OnAffineSet {
     const Index k = V_.rows();
     const Index r = Q_.rows();
     stepper_.prox(split_->quadratic, x, gamma, z, pull);
-    auto* const multipliers = vectors_.take<double>(r + k + n);
+    auto* const multipliers = vectors_.take<double>(r + k + 2 * n);
     double* const coordinates = multipliers + r;
     double* const move = coordinates + k;
     // The second round removes the residual that rounding left in the first.
@@ -104,6 +104,13 @@ class OnAffineSet {
       for (Index j = 0; j < r; ++j)
         multipliers[j] = pull * split_->rows.targets[j] / split_->rows.values[j] - multipliers[j];
       factor(gamma).solve(multipliers);
+      if (split_->quadratic.refinements > 0) {
+        // With columns of unlike scales, only the stepper applies M accurately.
+        Q_.multiply(Direction::Transposed, multipliers, move + n);
+        stepper_.prox(split_->quadratic, move + n, gamma, move, 0);
+        linalg::add_multiple<double>(n, 1, move, z);
+        continue;
+      }
       linalg::multiply_vector<double>(coordinates, split_->along.view(), multipliers);
       for (Index i = 0; i < k; ++i) coordinates[i] *= damping(i, gamma);
       V_.multiply(Direction::Transposed, coordinates, move);

@@ -41,6 +41,8 @@ class OnBall {
       return value / length * r_;
     }
     keep_best_coordinate<T>(f, x, gamma.scalar, shrunk);
+    if (norm_linf<T>(shrunk) == 0)
+      fail(owner.name(), "the set is empty: every entry is pinned at 0");
     rescale<T>(shrunk, norm_l2<T>(shrunk), r_, out);
     return with_value ? f.template do_value<T>(out, 0) : 0;
   }
@@ -64,28 +66,32 @@ class OnBall {
  private:
   OnBall(double r, bool is_sphere) : r_(r), is_sphere_(is_sphere) {}
 
-  /// Writes the direction of the coordinate that is nearest to leaving zero.
+  /// Writes the direction of the coordinate that is nearest to leaving zero, or zeros if none can.
   template <class T>
   void keep_best_coordinate(const F& f, const Input<T>& x, double gamma, const View<T>& out) const {
     const Layout& layout = *x.layout;
     const Groups single(1);
     const Groups& groups = f.coordinate_groups() ? *f.coordinate_groups() : single;
     const auto place = [&](Index j) { return layout.position(groups.member(j)); };
-    T* const margins = margins_.take<T>(x.size + groups.count(x.size));
-    std::fill_n(margins, groups.count(x.size), 0);
-    if (!f.is_indicator()) {
-      scale(x, 1 / gamma, out);
-      f.template do_kkt_violation<T>(out, margins);
-    }
-    const auto margin = [&](Index k) {
-      return groups.size(k) == 0 ? -kInfinity
-                                 : margins[f.coordinate_groups() ? k : layout.position(k)];
-    };
-    Index best = 0;
-    for (Index k = 1; k < groups.count(x.size); ++k) best = margin(k) > margin(best) ? k : best;
-
+    const Index count = groups.count(x.size);
+    // The violation at a zero gradient is minus the level that a coordinate must pass.
+    T* const violations = margins_.take<T>(x.size + count);
     std::ranges::fill(out, 0);
-    if (!groups.covers(x.size) && (groups.count(x.size) == 0 || margin(best) < 0)) {
+    std::fill_n(violations, count, 0);
+    if (!f.is_indicator()) f.template do_kkt_violation<T>(out, violations);
+    Index best = -1;
+    double best_size = 0;
+    double best_level = kInfinity;
+    for (Index k = 0; k < count; ++k) {
+      double size = 0;
+      for (Index j = groups.start(k); j < groups.start(k + 1); ++j)
+        size = std::hypot(size, static_cast<double>(x[place(j)]));
+      const double level = -violations[f.coordinate_groups() ? k : layout.position(k)];
+      // Sizes are compared with sizes: beside a high level, they would be lost in rounding.
+      if (groups.size(k) > 0 && size - best_size > gamma * (level - best_level))
+        std::tie(best, best_size, best_level) = std::tuple(k, size, level);
+    }
+    if (!groups.covers(x.size) && best_size < gamma * best_level) {
       // An entry in no group costs nothing.
       for (Index j = 0; j < groups.start(groups.count(x.size)); ++j) out[place(j)] = 1;
       Index free = 0;
@@ -94,6 +100,7 @@ class OnBall {
       out[layout.position(free)] = 1;
       return;
     }
+    if (best < 0) return;
     for (Index j = groups.start(best); j < groups.start(best + 1); ++j) out[place(j)] = x[place(j)];
     if (norm_linf<T>(out) == 0) out[place(groups.start(best))] = 1;
   }

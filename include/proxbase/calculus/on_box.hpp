@@ -57,14 +57,14 @@ class OnBox {
                                              auto weight) {
         return best_on_interval(rule, v, step, Pack<T>(0), lower, upper, weight);
       };
-      transform(out, best, x, gamma, box_.lower(), box_.upper(), mcp->weights());
+      transform(out, best, x, gamma, box_.lower(), box_.upper(), mcp->weights_in_use());
     } else if (const auto* const scad = as<SCAD>(f)) {
       const auto best = [rule = scad->rule()](auto v, auto step, auto lower, auto upper,
                                               auto weight) {
         return best_on_interval(rule, v, step, shrink(v, step * (rule.lam * weight)), lower, upper,
                                 weight);
       };
-      transform(out, best, x, gamma, box_.lower(), box_.upper(), scad->weights());
+      transform(out, best, x, gamma, box_.lower(), box_.upper(), scad->weights_in_use());
     } else if (const auto* const count = as<NormL0>(f)) {
       const auto best = [rule = count->rule()](auto v, auto step, auto lower, auto upper) {
         return best_on_interval(rule, v, step, Pack<T>(0), lower, upper);

@@ -36,8 +36,9 @@ class OnHyperplane {
   void prox(const Description& owner, const F& f, const Input<T>& x, Step<T> gamma,
             const View<T>& out) const {
     at_multiplier<T>(
-        owner, f, {x, gamma}, out, [&](const Lagrangian<T>& lagrangian, const Bracket& found) {
-          lagrangian.write({x, gamma}, found.low.at, found.high.at, found.share(), out);
+        owner, f, {x, gamma}, out,
+        [&](const Lagrangian<T>& lagrangian, const Points<T>& at, const Bracket& found) {
+          lagrangian.write(at, found.low.at, found.high.at, found.share(), out);
         });
   }
 
@@ -45,15 +46,16 @@ class OnHyperplane {
   void prox_jvp(const Description& owner, const F& f, const Input<T>& x, const Input<T>& v,
                 Step<T> gamma, const View<T>& out) const {
     at_multiplier<T>(
-        owner, f, {x, gamma}, out, [&](const Lagrangian<T>& lagrangian, const Bracket& found) {
-          lagrangian.write_derivative({x, gamma}, found.root(),
+        owner, f, {x, gamma}, out,
+        [&](const Lagrangian<T>& lagrangian, const Points<T>& at, const Bracket& found) {
+          lagrangian.write_derivative(at, found.root(),
                                       slab_.lower() == slab_.upper() || found.root() > 0, v, out);
         });
   }
 
  private:
   template <class T>
-  using Finish = FunctionRef<void(const Lagrangian<T>&, const Bracket&)>;
+  using Finish = FunctionRef<void(const Lagrangian<T>&, const Points<T>&, const Bracket&)>;
 
   template <class T>
   void at_multiplier(const Description& owner, const F& f, const Points<T>& points,
@@ -93,7 +95,7 @@ class OnHyperplane {
       solve(UniformLagrangian<T, decltype(clip)>(general, clip));
     } else if (uniform && lasso && !orthant_) {
       const auto shrunk = [rule = lasso->rule(), longest,
-                           weight = lasso->weights().scalar()](Pack<T> v) {
+                           weight = lasso->weights_in_use().scalar()](Pack<T> v) {
         return rule.template prox<Pack<T>>(v, longest, weight);
       };
       solve(UniformLagrangian<T, decltype(shrunk)>(general, shrunk));
@@ -107,26 +109,45 @@ class OnHyperplane {
 
   template <class T>
   void solve_with(const Description& owner, const F& f, const Lagrangian<T>& lagrangian,
-                  const Points<T>& points, double unit, const View<T>& out,
-                  Finish<T> finish) const {
+                  const Points<T>& points, double unit, const View<T>& out, Finish<T> finish,
+                  bool may_recenter = true) const {
     const MultiplierSearch<T> search(
         lagrangian, points, {slab_.upper(), slab_.lower() == slab_.upper(), slab_.scale(), unit},
         memory_);
     const Bracket found = search.solve(!f.traits().calls_back);
     if (std::isnan(found.low.value)) return void(fill_nan(out));
     if (search.proves_empty(found)) {
-      if (norm_linf<T>(points.x) == kInfinity)
+      const double size = norm_linf<T>(points.x);
+      if (size == kInfinity)
         fail(owner.name(), "x must be finite where the constraint depends on it");
+      if (may_recenter && size > abs(found.low.at) / 4 && slab_.lower() == slab_.upper())
+        return solve_with(owner, f, lagrangian, recentered(points, unit), unit, out, finish, false);
       fail(owner.name(), "the set is empty: on the domain of f, ⟨a, x⟩ comes no nearer to ",
            slab_.upper(), " than ", found.low.value + slab_.upper());
     }
-    finish(lagrangian, found);
+    finish(lagrangian, points, found);
+  }
+
+  /// A move along the normal does not change the prox. This one takes the largest entry to zero,
+  /// for an x so large, as when it is masked by the lowest number, that no multiplier reaches it.
+  template <class T>
+  Points<T> recentered(const Points<T>& points, double unit) const {
+    const View<const T>& x = points.x;
+    const auto direction = [&](Index i) {
+      return points.gamma[i] * slab_.a().at(x.flat_index(i), x.shape()) * unit;
+    };
+    const Index top = std::ranges::max_element(x, {}, Magnitude()) - x.begin();
+    const View<T> moved(recentered_.take<T>(x.size), x);
+    for (Index i = 0; i < x.size; ++i)
+      moved[i] = static_cast<T>(x[i] - x[top] * (direction(i) / direction(top)));
+    return direction(top) == 0 ? points : Points<T>{moved, points.gamma};
   }
 
   SlabGeometry slab_;
   std::optional<OnBox<F>> orthant_;
   MultiplierMemory memory_;
   Workspace workspace_;
+  Workspace recentered_;
 };
 
 }  // namespace proxbase

@@ -96,6 +96,10 @@ class Perturbed : public Wrapper<Derived, F> {
     add_up(out, [&](const auto& part, View<double> to) { part.do_coordinate_lipschitz(to); });
   }
 
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    return f().do_omitted_terms(kept) + term_.do_omitted_terms(kept);
+  }
+
  protected:
   Perturbed(std::string_view name, F f, Term term)
       : Wrapper<Derived, F>(name, std::move(f)), term_(std::move(term)) {
@@ -103,6 +107,8 @@ class Perturbed : public Wrapper<Derived, F> {
     this->declare_predictor(this->f().predictor_shape());
     Traits& traits = this->declared_traits();
     traits.indicator = false;
+    traits.nondecreasing = this->f().is_nondecreasing() && term_.is_nondecreasing();
+    traits.submodular = this->f().traits().submodular;
     traits.preserves_zeros &= term_.preserves_zeros();
     traits.permutation_invariant &= term_.is_permutation_invariant();
     traits.sign_invariant &= term_.is_sign_invariant();

@@ -2,6 +2,7 @@
 
 #include "proxbase/calculus/composite.hpp"
 #include "proxbase/linalg/affine_set.hpp"
+#include "proxbase/separable/rule.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 
 namespace proxbase {
@@ -43,12 +44,16 @@ class Precompose : public Composite<Precompose<F>> {
 
   template <class T>
   double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    const double from = this->is_indicator() ? norm_l2<T>(x) : 0;
-    const double value = step<T>(x, gamma.scalar, out, with_value);
-    // The rounding of a move from afar may leave the point outside the set; projecting again is
-    // free of it.
-    if (from > 4 * (this->is_indicator() ? norm_l2<T>(out) : 0))
-      step<T>(out, gamma.scalar, out, false);
+    double from = norm_l2<T>(x);
+    const View<T> target = space<T>(2);
+    const double value = prox_of<T>(f_, image<T>(x, 0), {gamma.scalar * *mu_}, target, with_value);
+    follow<T>(x, space<T>(0), target, out);
+    // A move from afar leaves more rounding in A out than `do_value` allows for, enough to leave a
+    // set or to turn zeros into nonzeros. Moving to the same target again removes it.
+    for (double reached = norm_l2<T>(out); !is_square() && from > 4 * reached && reached > 0;
+         from = std::exchange(reached, norm_l2<T>(out))) {
+      follow<T>(out, image<T>(out, 0), target, out);
+    }
     return value;
   }
 
@@ -73,6 +78,24 @@ class Precompose : public Composite<Precompose<F>> {
       A_.multiply(Direction::Forward, between.data(), out);
     };
     return weigh(mu_ ? *mu_ : largest_eigenvalue(A_.rows(), gram), f_.do_lipschitz());
+  }
+
+  /// Along entry j the curvature is aⱼᵀ H aⱼ, for column j of A and the Hessian H of f.
+  void do_coordinate_lipschitz(View<double> out) const {
+    const Index width = image_.shape.rank() == 2 ? image_.shape[1] : 1;
+    const double largest = f_.do_lipschitz();
+    const View<double> bounds = space<double>(0);
+    // Only a diagonal H is bounded by the bounds on its diagonal.
+    const bool is_diagonal = f_.is_separable() && largest < kInfinity;
+    is_diagonal ? f_.do_coordinate_lipschitz(bounds) : void(std::ranges::fill(bounds, 1));
+    std::vector<double> weights(A_.rows());
+    for (Index c = 0; c < width; ++c) {
+      for (Index i = 0; i < A_.rows(); ++i) weights[i] = bounds[i * width + c];
+      std::vector<double> squares(A_.cols());
+      A_.storage().add_column_squares(weights.data(), squares.data());
+      for (Index j = 0; j < A_.cols(); ++j)
+        out[out.layout->position(j * width + c)] = weigh(squares[j], is_diagonal ? 1 : largest);
+    }
   }
 
   template <class T>
@@ -114,22 +137,20 @@ class Precompose : public Composite<Precompose<F>> {
     return space<T>(k);
   }
 
-  template <class T>
-  double step(const Input<T>& x, double gamma, const View<T>& out, bool with_value) const {
-    const View<T> at = image<T>(x, 0);
-    const View<T> moved = space<T>(1);
-    const double value = prox_of<T>(f_, at, {gamma * *mu_}, moved, with_value);
-    follow<T>(x, at, moved, out);
-    return value;
-  }
+  [[nodiscard]] bool is_square() const { return A_.rows() == A_.cols(); }
 
-  /// Moves x as little as takes its image from `at` to `moved`, which it spoils.
+  /// Moves x as little as takes its image from `at`, which it spoils, to `target`.
   template <class T>
-  void follow(const Input<T>& x, const Input<T>& at, const View<T>& moved,
+  void follow(const Input<T>& x, const View<T>& at, const Input<T>& target,
               const View<T>& out) const {
+    // A square matrix leaves no part of x, and so none of its rounding.
+    if (is_square()) {
+      transform(at, std::divides<>(), target, *mu_);
+      return A_.apply<T>(Direction::Transposed, at, out);
+    }
     const View<T> lifted(lifted_.take<T>(x.size), x);
-    transform(moved, [mu = *mu_](auto to, auto from) { return (to - from) / mu; }, moved, at);
-    A_.apply<T>(Direction::Transposed, moved, lifted);
+    transform(at, [mu = *mu_](auto to, auto from) { return (to - from) / mu; }, target, at);
+    A_.apply<T>(Direction::Transposed, at, lifted);
     combine<T>(out, 1, x, 1, lifted);
   }
 

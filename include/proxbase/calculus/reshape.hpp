@@ -85,6 +85,10 @@ class Reshape : public Composite<Reshape<F>> {
     return f_.do_restrict(seen(kept));
   }
 
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    return f_.do_omitted_terms(seen(kept));
+  }
+
  private:
   template <class Some>
   [[nodiscard]] Some seen(Some entries) const {

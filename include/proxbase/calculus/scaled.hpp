@@ -51,11 +51,15 @@ class Scaled : public Wrapper<Scaled<F>, F> {
 
   template <class T>
   double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return alpha_ * this->over_blocks(x.size, [&](Index offset, Index count) {
-      const View<T> to = out.part(offset, count);
-      const double value = gradient_of<T>(f(), x.part(offset, count), to, with_value);
+    const auto of_part = [&](const View<const T>& from, const View<T>& to) {
+      const double value = gradient_of<T>(f(), from, to, with_value);
       amplify(to);
-      return value;
+      return alpha_ * value;
+    };
+    // A loss may be given the stored entries of an iterate, which are fewer than those of `out`.
+    if (!this->is_separable()) return of_part(x, out);
+    return this->over_blocks(x.size, [&](Index offset, Index count) {
+      return of_part(x.part(offset, count), out.part(offset, count));
     });
   }
 
@@ -111,6 +115,10 @@ class Scaled : public Wrapper<Scaled<F>, F> {
 
   [[nodiscard]] Scaled<Restricted<F>> do_restrict(const Entries& kept) const {
     return {f().do_restrict(kept), alpha_};
+  }
+
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    return alpha_ * f().do_omitted_terms(kept);
   }
 
  private:

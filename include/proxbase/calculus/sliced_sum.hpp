@@ -34,6 +34,8 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
     return result;
   }
 
+  [[nodiscard]] const Groups& slices() const { return slices_; }
+
   void check(const Layout& x) const { slices_.check_size(name(), x.shape.size(), "terms"); }
 
   [[nodiscard]] Layout block_layout(const Layout& /*x*/, Index k) const {

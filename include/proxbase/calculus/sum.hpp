@@ -70,6 +70,13 @@ class Sum : public Combination<Sum<List>, List> {
     return Sum<std::vector<AnyFunction>>(std::move(restricted));
   }
 
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    double total = 0;
+    for_each_part(this->fs(),
+                  [&](const auto& f, Index /*k*/) { total += f.do_omitted_terms(kept); });
+    return total;
+  }
+
  private:
   /// Separable terms take turns on each block, and any others get all `n` entries at once.
   double in_cache(Index n, FunctionRef<double(Index, Index)> visit) const {

@@ -15,6 +15,8 @@ class SumLargest : public Function<SumLargest> {
                                 .convex = true,
                                 .permutation_invariant = true,
                                 .homogeneous = true,
+                                .nondecreasing = true,
+                                .submodular = true,
                                 .warm_started = true,
                                 .may_refuse = true,
                                 .differentiable_prox = true,

@@ -20,7 +20,7 @@ class Tilt : public Perturbed<Tilt<F>, F, LinearFunction> {
   [[nodiscard]] double d() const { return this->term().d(); }
 
   [[nodiscard]] Tilt<Restricted<F>> do_restrict(const Entries& kept) const {
-    return {this->f().do_restrict(kept), c().take(kept), d()};
+    return {this->f().do_restrict(kept), c().take(kept), kept.holds_first_entry() ? d() : 0};
   }
 };
 

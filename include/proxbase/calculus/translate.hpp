@@ -15,6 +15,8 @@ class Translate : public Wrapper<Translate<F>, F> {
     for (const double entry : b.values()) reach_ = max(reach_, abs(entry));
     Traits& traits = this->declared_traits();
     traits.permutation_invariant &= b.is_uniform();
+    traits.nondecreasing = this->f().is_nondecreasing() && b.all([](double v) { return v <= 0; });
+    traits.submodular = this->f().traits().submodular;
     if (reach_ > 0)
       traits.preserves_zeros = traits.sign_invariant = traits.homogeneous =
           traits.of_singular_values = false;
@@ -26,8 +28,10 @@ class Translate : public Wrapper<Translate<F>, F> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     const Temporary<T> space(shifted_, x.size);
-    // The rounding that goes with the size of x − b is within every set's own tolerance.
-    return f().do_value(shifted(x, space.data()), slack + 2 * kEpsilon<T> * reach_);
+    // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
+    // rounding goes with x, and the rest is within every set's own tolerance.
+    const double size = b_.is_uniform() || f().is_smooth() ? reach_ : min(reach_, norm_linf<T>(x));
+    return f().do_value(shifted(x, space.data()), slack + 2 * kEpsilon<T> * size);
   }
 
   template <class T>

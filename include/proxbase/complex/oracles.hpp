@@ -82,6 +82,7 @@ double on_complex(const F& f, const Staging& staging, Oracle oracle,
                     "x must hold real numbers, since this function depends on more than magnitudes "
                     "or singular values");
   require_offered(f, oracle);
+  const auto monitor = f.monitor();
   const bool writes = oracle != Oracle::Value;
   const Layout layout = writes ? layout_of(x, out) : layout_of(x);
   f.check(layout);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <typeinfo>
 
@@ -39,11 +40,12 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual const std::type_info& type() const = 0;
   [[nodiscard]] virtual const Description& held() const = 0;
   virtual void check(const Layout& x) const = 0;
-  [[nodiscard]] virtual Convergence convergence() const = 0;
+
   [[nodiscard]] virtual double lipschitz() const = 0;
   virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
   virtual void coordinate_lipschitz(const View<double>& out) const = 0;
   [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
+  [[nodiscard]] virtual double omitted_terms(const Entries& kept) const = 0;
 };
 
 template <class F>
@@ -109,7 +111,7 @@ struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
   [[nodiscard]] const std::type_info& type() const override { return typeid(F); }
   [[nodiscard]] const Description& held() const override { return this->f; }
   void check(const Layout& x) const override { this->f.check(x); }
-  [[nodiscard]] Convergence convergence() const override { return this->f.convergence(); }
+
   [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
   void terms(const View<const double>& x, const View<double>& out) const override {
     this->f.do_terms(x, out);
@@ -118,33 +120,53 @@ struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
     this->f.do_coordinate_lipschitz(out);
   }
   [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
+  [[nodiscard]] double omitted_terms(const Entries& kept) const override {
+    return this->f.do_omitted_terms(kept);
+  }
 };
 
-}  // namespace detail
-
-/// Any function, by value, chosen at run time. It costs one virtual call per array or block.
-class AnyFunction : public Function<AnyFunction> {
+/// An erased function with value semantics. Copies share an original that is never called, and each
+/// clones it at its first use. So a copy costs the same however deep the function is, and a part
+/// that a wrapper holds but never calls is never cloned.
+class LazyClone {
  public:
-  template <class F>
-    requires(!std::same_as<F, AnyFunction> && std::derived_from<F, Description>)
-  // NOLINTNEXTLINE(google-explicit-constructor): every function is one
-  AnyFunction(const F& f) : AnyFunction(std::unique_ptr<detail::Erased>(new detail::Model<F>(f))) {}
+  explicit LazyClone(std::shared_ptr<const Erased> original) : original_(std::move(original)) {}
+  LazyClone(const LazyClone& other) : original_(other.original_) {}
+  LazyClone(LazyClone&& other) noexcept
+      : original_(std::move(other.original_)), clone_(other.clone_.exchange(nullptr)) {}
+  LazyClone& operator=(LazyClone other) noexcept {
+    original_.swap(other.original_);
+    other.clone_ = clone_.exchange(other.clone_);
+    return *this;
+  }
+  PROXBASE_NOINLINE ~LazyClone() { delete clone_.load(); }
 
-  PROXBASE_NOINLINE AnyFunction(const AnyFunction& other) : AnyFunction(other.erased_->clone()) {}
-  AnyFunction(AnyFunction&&) noexcept = default;
-  AnyFunction& operator=(const AnyFunction& other) { return *this = AnyFunction(other); }
-  AnyFunction& operator=(AnyFunction&&) noexcept = default;
-  PROXBASE_NOINLINE ~AnyFunction() = default;
+  /// For what uses no workspace.
+  [[nodiscard]] const Erased& original() const { return *original_; }
 
-  [[nodiscard]] const std::type_info& type() const { return erased_->type(); }
-
-  /// The function inside, if it is an F.
-  template <class F>
-  [[nodiscard]] const F* as() const {
-    return type() == typeid(F) ? static_cast<const F*>(&erased_->held()) : nullptr;
+  const Erased& operator*() const { return *operator->(); }
+  const Erased* operator->() const {
+    const Erased* const clone = clone_.load(std::memory_order_acquire);
+    return clone ? clone : make_clone();
   }
 
-  void check(const Layout& x) const { erased_->check(x); }
+ private:
+  /// The threads that share the blocks of an array may race here, and the first wins.
+  PROXBASE_NOINLINE const Erased* make_clone() const {
+    std::unique_ptr<Erased> made = original_->clone();
+    const Erased* first = nullptr;
+    return clone_.compare_exchange_strong(first, made.get()) ? made.release() : first;
+  }
+
+  std::shared_ptr<const Erased> original_;
+  mutable std::atomic<const Erased*> clone_{nullptr};
+};
+
+/// A function whose every kernel is that of an erased one.
+template <class Derived>
+class ErasedFunction : public Function<Derived> {
+ public:
+  void check(const Layout& x) const { erased_.original().check(x); }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
@@ -166,7 +188,7 @@ class AnyFunction : public Function<AnyFunction> {
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     kernels<T>().prox_jvp(x, v, gamma, out);
   }
-  [[nodiscard]] Convergence convergence() const { return erased_->convergence(); }
+
   template <class T>
   void do_gradient(View<const T> x, View<T> out) const {
     kernels<T>().gradient(x, out);
@@ -206,20 +228,58 @@ class AnyFunction : public Function<AnyFunction> {
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
   void do_terms(View<const double> x, View<double> out) const { erased_->terms(x, out); }
   void do_coordinate_lipschitz(View<double> out) const { erased_->coordinate_lipschitz(out); }
-  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
-    return erased_->restrict(kept);
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    return erased_->omitted_terms(kept);
   }
 
- private:
-  PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
-      : Function(erased->held()), erased_(std::move(erased)) {}
+ protected:
+  PROXBASE_NOINLINE explicit ErasedFunction(LazyClone erased)
+      : Function<Derived>(erased.original().held()), erased_(std::move(erased)) {}
 
+  [[nodiscard]] const LazyClone& erased() const { return erased_; }
+
+ private:
   template <class T>
-  [[nodiscard]] const detail::ErasedKernels<T>& kernels() const {
+  [[nodiscard]] const ErasedKernels<T>& kernels() const {
     return *erased_;
   }
 
-  std::unique_ptr<detail::Erased> erased_;
+  LazyClone erased_;
+};
+
+}  // namespace detail
+
+/// Any function, by value, chosen at run time. It costs one virtual call per array or block.
+class AnyFunction : public detail::ErasedFunction<AnyFunction> {
+ public:
+  template <class F>
+    requires(!std::same_as<F, AnyFunction> && std::derived_from<F, Description>)
+  // NOLINTNEXTLINE(google-explicit-constructor): every function is one
+  AnyFunction(const F& f) : AnyFunction(std::unique_ptr<detail::Erased>(new detail::Model<F>(f))) {}
+
+  PROXBASE_NOINLINE AnyFunction(const AnyFunction&) = default;
+  PROXBASE_NOINLINE AnyFunction(AnyFunction&&) noexcept = default;
+  AnyFunction& operator=(const AnyFunction&) = default;
+  AnyFunction& operator=(AnyFunction&&) noexcept = default;
+  PROXBASE_NOINLINE ~AnyFunction() = default;
+
+  [[nodiscard]] const std::type_info& type() const { return erased().original().type(); }
+
+  /// The function inside, if it is an F.
+  template <class F>
+  [[nodiscard]] const F* as() const {
+    return type() == typeid(F) ? static_cast<const F*>(&erased()->held()) : nullptr;
+  }
+
+  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
+    return erased()->restrict(kept);
+  }
+
+ private:
+  friend class PlusConstant;
+
+  PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
+      : ErasedFunction(detail::LazyClone(std::move(erased))) {}
 };
 
 /// f if it is a G, or holds one.

@@ -1,41 +1,54 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
+#include <utility>
 
-#include "proxbase/simd/pack.hpp"
+#include "proxbase/core/context.hpp"
 
 namespace proxbase {
 
-/// How an iteration has gone. It stops at its cap without throwing, so look at `converged`.
+/// How the iterations of a call have gone. They stop at their cap without throwing, so look at
+/// `converged`.
 struct Convergence {
-  /// Of the last call.
+  /// The most rounds that one of them took.
   Index iterations = 0;
   bool converged = true;
-  /// How many calls have stopped at the cap.
+  /// How many calls of the function have had an iteration stop at its cap.
   Index failures = 0;
-
-  /// The report of a function made of two.
-  friend Convergence operator+(const Convergence& a, const Convergence& b) {
-    return {std::max(a.iterations, b.iterations), a.converged && b.converged,
-            a.failures + b.failures};
-  }
 };
 
-/// If set, a long iteration calls it now and then. It may throw to end the call, as on Ctrl-C.
-inline void (*interrupt_check)() = nullptr;
-
-/// Calls `interrupt_check` a few times a second.
-class InterruptTimer {
+/// While it lives, it collects the reports of all iterations under the present call, on whichever
+/// thread and inside whichever wrappers they run.
+class ConvergenceMonitor {
  public:
-  void poll() {
-    if (interrupt_check == nullptr || Clock::now() - last_ < std::chrono::milliseconds(100)) return;
-    interrupt_check();
-    last_ = Clock::now();
+  /// `result` is updated at the end, unless no iteration has run.
+  explicit ConvergenceMonitor(Convergence& result)
+      : result_(result), outer_(std::exchange(Context::current().monitor, this)) {}
+  ConvergenceMonitor(const ConvergenceMonitor&) = delete;
+  ConvergenceMonitor& operator=(const ConvergenceMonitor&) = delete;
+
+  ~ConvergenceMonitor() {
+    Context::current().monitor = outer_;
+    if (most_iterations_ < 0) return;
+    result_ = {most_iterations_, converged_, result_.failures + (converged_ ? 0 : 1)};
+    report(most_iterations_, converged_);
+  }
+
+  /// Every iteration calls this when it ends.
+  static void report(Index iterations, bool converged) {
+    ConvergenceMonitor* const monitor = Context::current().monitor;
+    if (monitor == nullptr) return;
+    if (!converged) monitor->converged_ = false;
+    for (Index most = monitor->most_iterations_; most < iterations;) {
+      if (monitor->most_iterations_.compare_exchange_weak(most, iterations)) break;
+    }
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point last_ = Clock::now();
+  Convergence& result_;
+  ConvergenceMonitor* outer_;
+  std::atomic<Index> most_iterations_{-1};
+  std::atomic<bool> converged_{true};
 };
 
 }  // namespace proxbase

@@ -12,6 +12,14 @@ namespace proxbase {
 /// The length of the vector that stands for any array, where no parameter fixes a shape.
 inline constexpr Index kAnyLength = std::numeric_limits<Index>::max();
 
+/// How deep functions may nest. Each level keeps blocks on the stack.
+inline constexpr int kMaxDepth = 32;
+
+inline int checked_depth(std::string_view who, int depth) {
+  if (depth > kMaxDepth) fail(who, "functions may be nested at most ", kMaxDepth, " deep");
+  return depth;
+}
+
 /// A condition on a number, and how an error states it.
 struct Requirement {
   std::string_view text;
@@ -32,6 +40,7 @@ struct Requirement {
 inline constexpr Requirement kFinite{"finite", [](double v) { return std::isfinite(v); }};
 inline constexpr Requirement kNonnegative{"finite and nonnegative",
                                           [](double v) { return v >= 0 && v < kInfinity; }};
+inline constexpr Requirement kNonnegativeOrInfinite{"nonnegative", [](double v) { return v >= 0; }};
 inline constexpr Requirement kPositive{"finite and positive",
                                        [](double v) { return v > 0 && v < kInfinity; }};
 inline constexpr Requirement kFraction{"strictly between 0 and 1",
@@ -53,6 +62,11 @@ class Description {
   [[nodiscard]] bool is_permutation_invariant() const { return traits_.permutation_invariant; }
   [[nodiscard]] bool is_sign_invariant() const { return traits_.sign_invariant; }
   [[nodiscard]] bool is_homogeneous() const { return traits_.homogeneous; }
+
+  /// Whether it is convex, and known never to fall as an entry rises from zero or above.
+  [[nodiscard]] bool is_nondecreasing() const {
+    return is_convex() && (traits_.nondecreasing || is_sign_invariant() || preserves_zeros());
+  }
 
   /// The shape that x must have, if there is only one.
   [[nodiscard]] const std::optional<Shape>& shape() const { return shape_; }
@@ -99,6 +113,7 @@ class Description {
   PROXBASE_NOINLINE ~Description() = default;
 
   Traits& declared_traits() { return traits_; }
+  void declare_name(std::string_view name) { name_ = name; }
 
   double require(std::string_view argument, double value, const Requirement& requirement) {
     return requirement.check(name_, argument, value);

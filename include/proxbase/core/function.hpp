@@ -35,6 +35,7 @@ class Function : public Kernels<Derived> {
   /// f(x); infinite outside the domain.
   template <Point X>
   double operator()(const X& x) const {
+    const auto monitor = this->monitor();
     if constexpr (IterateType<X>) {
       return iterate_value(self(), staging_, x);
     } else if constexpr (ComplexArray<X>) {
@@ -107,6 +108,15 @@ class Function : public Kernels<Derived> {
   template <TupleType X, TupleType Out>
   double value_and_gradient(const X& x, const Out& out) const {
     return on_tuple(self(), staging_, Oracle::ValueAndGradient, x, 1, out);
+  }
+
+  /// How the iterations went in the last call that ran any, those inside wrappers included.
+  [[nodiscard]] const Convergence& convergence() const { return *convergence_; }
+
+  /// While the result lives, it collects that report from the kernels that this thread calls.
+  [[nodiscard]] std::optional<ConvergenceMonitor> monitor() const {
+    if (!this->traits().iterative) return std::nullopt;
+    return std::optional<ConvergenceMonitor>(std::in_place, *convergence_);
   }
 
   /// The workspaces of the oracles, for a binding with arguments of its own kind.
@@ -279,7 +289,8 @@ class Function : public Kernels<Derived> {
                    [&](View<T> to) { iterate_lla_weights(self(), staging_, x, to); });
   }
 
-  /// The function z ↦ f(x), where x is z at the flat indices `kept` and zero elsewhere.
+  /// The function z ↦ f(x), where x is z at the flat indices `kept` and zero elsewhere. It is an
+  /// AnyFunction if the terms of those zeros may add a constant.
   [[nodiscard]] auto restrict(std::span<const Index> kept,
                               const std::optional<Shape>& shape = {}) const {
     const Layout layout{checked_shape(shape)};
@@ -289,7 +300,12 @@ class Function : public Kernels<Derived> {
     if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
       fail(this->name(), "S must hold distinct indices, but ", *twice, " occurs twice");
     }
-    return self().do_restrict(Entries::listed(layout, kept));
+    const Entries entries = Entries::listed(layout, kept);
+    if constexpr (Derived::kOmitsNothing) {
+      return self().do_restrict(entries);
+    } else {
+      return restrict_with_constant(self(), entries);  // in core/plus_constant.hpp
+    }
   }
 
   /// The shape of an array with a number for each coordinate of x.
@@ -315,6 +331,7 @@ class Function : public Kernels<Derived> {
   template <class X, class Gamma, class Out>
   double prox_at(const X& x, const Gamma& gamma, Out& out, bool with_value) const {
     this->require_oracle(this->is_proximable(), "prox", "a proximable function");
+    const auto monitor = this->monitor();
     if constexpr (IterateType<X> || IterateType<Out>) {
       return iterate_prox(self(), staging_, x, gamma, out, with_value);
     } else if constexpr (ComplexArray<X>) {
@@ -332,6 +349,7 @@ class Function : public Kernels<Derived> {
   template <class X, class Out>
   double gradient_at(const X& x, Out& out, bool with_value) const {
     require_smooth("gradient");
+    const auto monitor = this->monitor();
     if constexpr (IterateType<X>) {
       double value = 0;
       with_input(x, this->traits().multiplies_stored_entries, [&]<class T>(View<const T> in) {
@@ -563,6 +581,7 @@ class Function : public Kernels<Derived> {
   }
 
   Staging staging_;
+  Cold<Convergence> convergence_;
 };
 
 /// A type that has the oracles and kernels of Function.

@@ -26,6 +26,7 @@ void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Ou
   const StagedOutput<T> output(result, layout, staging.output);
   const View<T>& y = output.view();
   f.gradient(point, Strided<T>::contiguous(y.data, layout));
+  const auto monitor = g.monitor();
   g.over_blocks(y.size, [&](Index offset, Index count) {
     const View<T> to = y.part(offset, count);
     const View<const T> from = start.part(offset, count);

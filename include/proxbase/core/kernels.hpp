@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "proxbase/core/convergence.hpp"
 #include "proxbase/core/description.hpp"
 #include "proxbase/core/frame.hpp"
@@ -39,21 +41,44 @@ void write_constant(double value, const Input<T>& x, const View<T>& out) {
 
 namespace detail {
 
+/// With `in_blocks` false, `to_slopes` sees all the entries at once, on the calling thread.
 template <class T>
-void kkt_from_slopes(const Input<T>& g, T* out, bool shared,
+void kkt_from_slopes(const Input<T>& g, T* out, bool in_blocks,
                      FunctionRef<void(View<T>, Side)> to_slopes) {
-  sum_blocks(g.size, shared ? 1 : 0, [&](Index offset, Index count) {
+  const auto of_block = [&](Index offset, Index count) {
     const View<const T> block = g.part(offset, count);
-    const auto at_zero = [&](Side side, BlockBuffer<T>&& buffer) {
-      std::fill_n(buffer.data(), count, 0);
-      to_slopes({buffer.data(), block}, side);
-      return buffer.data();
+    const auto at_zero = [&](Side side, const Temporary<T>& space) {
+      std::fill_n(space.data(), count, 0);
+      to_slopes({space.data(), block}, side);
+      return space.data();
     };
+    const std::array<Workspace, 2> beyond_a_block;
     transform(
         View<T>(out + offset, block), [](auto... v) { return steepest_descent(v...); }, block,
-        at_zero(Side::Left, {}), at_zero(Side::Right, {}));
+        at_zero(Side::Left, {beyond_a_block[0], count}),
+        at_zero(Side::Right, {beyond_a_block[1], count}));
     return 0.0;
-  });
+  };
+  in_blocks ? sum_blocks(g.size, 1, of_block) : of_block(0, g.size);
+}
+
+/// Adds up `visit(zeros)` over lists of the entries that `kept` leaves out, at most `most` a time.
+PROXBASE_NOINLINE inline double sum_omitted(const Entries& kept, Index most,
+                                            FunctionRef<double(View<const double>)> visit) {
+  std::vector<Index> sorted(kept.indices, kept.indices + kept.size);
+  std::ranges::sort(sorted);
+  const Index size = kept.shape().size();
+  const std::vector<double> zeros(std::min(most, size));
+  std::vector<Index> omitted;
+  double total = 0;
+  auto next_kept = sorted.begin();
+  for (Index i = 0; i < size; ++i) {
+    next_kept != sorted.end() && *next_kept == i ? void(++next_kept) : omitted.push_back(i);
+    if (std::ssize(omitted) < most && (i + 1 < size || omitted.empty())) continue;
+    total += visit({zeros.data(), Entries::listed(*kept.layout, omitted)});
+    omitted.clear();
+  }
+  return total;
 }
 
 /// Copies into the listed view `to` those entries of the whole array `from`.
@@ -113,12 +138,6 @@ class Kernels : public Description {
   void do_prox_jvp(View<const T> /*x*/, View<const T> /*v*/, Step<T> /*gamma*/,
                    View<T> /*out*/) const {
     lacks("prox_jvp");
-  }
-
-  /// How the iterations have gone. A function of one other function, `f()`, reports those of that.
-  [[nodiscard]] Convergence convergence() const {
-    if constexpr (requires { self().f().convergence(); }) return self().f().convergence();
-    return {};
   }
 
   template <class T>
@@ -209,7 +228,28 @@ class Kernels : public Description {
   }
 
   /// The function of the listed entries, a vector, with the others at zero. It may be of any type.
+  /// It leaves out the terms of a separable function at those others.
   [[nodiscard]] Derived do_restrict(const Entries& /*kept*/) const { lacks("restrict"); }
+
+  /// The sum of the terms that `do_restrict` leaves out.
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    if (!is_separable() || preserves_zeros()) return 0;
+    const auto value = [&](View<const double> zeros) { return self().do_value(zeros, 0); };
+    if (kept.shape().size() != kAnyLength)
+      return detail::sum_omitted(kept, traits().calls_back ? kAnyLength : kBlock, value);
+    // With no array among the parameters all terms are alike, except that the first holds any
+    // constant.
+    const auto term = [&](Index i) { return self().do_value_entry(0, i, kept.shape()); };
+    if (term(1) != 0) {
+      fail(name(), "each entry outside S adds ", term(1),
+           " to the value, so restrict needs shape=, the shape of x");
+    }
+    return kept.holds_first_entry() ? 0 : term(0);
+  }
+
+  /// Whether those terms are zero for every function of this type, so that `restrict` can return
+  /// the type that `do_restrict` does.
+  static constexpr bool kOmitsNothing = false;
 
  protected:
   using Description::Description;

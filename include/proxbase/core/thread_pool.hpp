@@ -8,6 +8,8 @@
 #include <mutex>
 #include <thread>
 
+#include "proxbase/core/context.hpp"
+
 #ifndef _WIN32
 #include <pthread.h>
 #endif
@@ -35,9 +37,12 @@ class ThreadPool {
   static void run(Index count, int threads, Task task) {
     Job job{task, count, static_cast<int>(std::min<Index>(threads, count))};
     ThreadPool* const pool = job.seats > 1 ? &instance() : nullptr;
-    const bool shared = pool != nullptr && pool->publish(job);
+    if (pool == nullptr || !pool->publish(job)) {
+      for (Index i = 0; i < count; ++i) task(i, 0);
+      return;
+    }
     job.work(0);
-    if (shared) pool->retire(job);
+    pool->retire(job);
     if (job.error) std::rethrow_exception(job.error);
   }
 
@@ -52,9 +57,20 @@ class ThreadPool {
     std::atomic<bool> failed{false};
     std::exception_ptr error{};
 
+    ConvergenceMonitor* monitor = Context::current().monitor;
+
     void work(int seat) noexcept {
-      try {
+      const Context own = std::exchange(Context::current(), {monitor, &failed});
+      attempt([&] {
         for (Index i = next++; i < count; i = next++) task(i, seat);
+      });
+      Context::current() = own;
+    }
+
+    /// The first exception ends the job, and is kept for the caller.
+    void attempt(FunctionRef<void()> action) noexcept {
+      try {
+        action();
       } catch (...) {
         next = count;
         if (!failed.exchange(true)) error = std::current_exception();
@@ -90,7 +106,12 @@ class ThreadPool {
     for (int spin = 0; spin < 200 && job.workers > 0; ++spin) std::this_thread::yield();
     std::unique_lock lock(mutex_);
     job.seats = 0;
-    left_.wait(lock, [&] { return job.workers == 0; });
+    // Only the caller hears of an interruption, so it keeps listening while it waits.
+    while (!left_.wait_for(lock, kInterruptInterval, [&] { return job.workers == 0; })) {
+      lock.unlock();
+      job.attempt([] { poll_interrupt(); });
+      lock.lock();
+    }
     job_ = nullptr;
   }
 

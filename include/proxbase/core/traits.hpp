@@ -21,6 +21,11 @@ struct Traits {
 
   /// Depends on the singular values of a matrix alone.
   bool of_singular_values = false;
+  /// Never falls as an entry rises, among the arrays with no negative entry. See
+  /// `Description::is_nondecreasing`, which also knows the cases that follow from other traits.
+  bool nondecreasing = false;
+  /// Convex and submodular, so that its prox on a box of scalar bounds is its prox, clipped.
+  bool submodular = false;
   /// Concave in each magnitude, with a finite slope at zero: it has `lla_weights`.
   bool folded_concave = false;
   /// The prox takes a step per entry, or per group if the function has groups.
@@ -45,7 +50,7 @@ struct Traits {
   bool may_refuse = false;
   /// Has `do_prox_jvp`.
   bool differentiable_prox = false;
-  /// Iterates to a tolerance, and has a `convergence()` to report.
+  /// Iterates to a tolerance, and tells a ConvergenceMonitor how that went.
   bool iterative = false;
   /// How many wrappers deep it is.
   int depth = 0;

@@ -111,6 +111,7 @@ double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, d
   if (!f.traits().takes_tuples) fail<TypeError>(f.name(), "x must be an array, got a tuple");
   require_offered(f, oracle);
   checked_step(f, gamma);
+  const auto monitor = f.monitor();
   const JoinedLayout joined(x, staging.layouts);
   f.check(joined.layout());
   joined.for_each_array(f.name(), out, [](const auto&... /*checked*/) {});

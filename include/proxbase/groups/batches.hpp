@@ -19,6 +19,11 @@ struct Batch : Entries {
     return common_size > 0 ? j * common_size : groups->start(first + j) - groups->start(first);
   }
 
+  /// At least the norm of a group whose entries are all of this size.
+  [[nodiscard]] double norm_of(double entry) const {
+    return entry == 0 ? 0 : entry * std::sqrt(common_size > 0 ? common_size : start(size));
+  }
+
   /// Only the last group can be longer than a block, and then it needs a more careful sum.
   [[nodiscard]] bool ends_in_long_group() const { return start(size) > 2 * kBlock; }
 

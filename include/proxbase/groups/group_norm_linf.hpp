@@ -13,8 +13,8 @@ namespace proxbase {
 class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
  public:
   GroupNormLinf(double lam, const Groups& groups, const Parameter& weights = {})
-      : GroupPenalty("GroupNormLinf", {.convex = true, .homogeneous = true, .cost = 10}, groups,
-                     weights, false),
+      : GroupPenalty("GroupNormLinf", {.convex = true, .homogeneous = true, .cost = 10}, lam,
+                     groups, weights, false),
         lam_(require("lam", lam, kNonnegative)) {
     const Index distinct = groups.is_listed() ? groups.count(0) : 1;
     for (Index k = 0; k < distinct; ++k) {
@@ -25,10 +25,12 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
   [[nodiscard]] double lam() const { return lam_; }
 
   template <class T>
-  double batch_value(const Batch& batch, const T* in) const {
+  double batch_value(const Batch& batch, const T* in, double slack) const {
     double total = 0;
-    for (Index j = 0; j < batch.size; ++j)
-      total += weigh(level(batch, j), norm_linf<T>(batch.members(in, j)));
+    for (Index j = 0; j < batch.size; ++j) {
+      const double norm = norm_linf<T>(batch.members(in, j));
+      total += norm <= slack ? 0 : weigh(level(batch, j), norm);
+    }
     return total;
   }
 
@@ -42,7 +44,9 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
       return clamp(v + zero_or_nan(bound), -bound, bound);
     };
     map_groups(batch, in, bounds.data, clip, out);
-    return lam_ * sum_of(bounds, std::multiplies<>(), group_weights());
+    return lam_ * sum_of(
+                      bounds, [](auto bound, auto weight) { return weigh(bound, weight); },
+                      group_weights());
   }
 
   template <class T>

@@ -10,16 +10,18 @@ namespace proxbase {
 
 /// A sum of weighted terms, one for each of some disjoint groups. `Derived` works on batches:
 ///
-///     double batch_value(batch, const T* in)
+///     double batch_value(batch, const T* in, double slack)
 ///     double batch_prox(batch, const T* in, Step<T> per_group, T* out, bool with_value)
 ///     void batch_prox_jvp(batch, const T* x, const T* v, Step<T> per_group, T* out)    `out` may
 ///     be v void batch_kkt_violation(batch, const T* in, View<T> per_group)
 template <class Derived>
 class GroupPenalty : public Function<Derived> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   [[nodiscard]] const Groups& groups() const { return *this->coordinate_groups(); }
   [[nodiscard]] const Parameter& weights() const { return given_weights_; }
-  /// The weights, with the defaults filled in.
+  /// The weights to compute with, the defaults among them.
   [[nodiscard]] const Parameter& group_weights() const { return weights_; }
 
   void check(const Layout& x) const {
@@ -28,9 +30,9 @@ class GroupPenalty : public Function<Derived> {
   }
 
   template <class T>
-  double do_value(View<const T> x, double /*slack*/) const {
+  double do_value(View<const T> x, double slack) const {
     return run<T>(x, nullptr, [&](const Batch& batch, const T* in, T* /*out*/) {
-      return this->self().batch_value(batch, in);
+      return this->self().batch_value(batch, in, slack);
     });
   }
 
@@ -76,13 +78,15 @@ class GroupPenalty : public Function<Derived> {
   }
 
  protected:
-  /// Without weights a group has the root of its size if `by_size`, and else 1.
-  GroupPenalty(std::string_view name, const Traits& traits, const Groups& groups,
+  /// `lam` is the factor of the weights. Without them a group has the root of its size if
+  /// `by_size`, and else 1.
+  GroupPenalty(std::string_view name, const Traits& traits, double lam, const Groups& groups,
                const Parameter& weights, bool by_size = true)
       : Function<Derived>(name, traits) {
     Traits& all = this->declared_traits();
     all.proximable = all.sign_invariant = all.many_steps = all.differentiable_prox = true;
     set_groups(groups, weights, by_size);
+    weights_ = weights_at_level(lam, weights_);
   }
 
   [[nodiscard]] double weight(Index k) const {
@@ -108,7 +112,7 @@ class GroupPenalty : public Function<Derived> {
  private:
   void set_groups(const Groups& groups, const Parameter& weights, bool by_size) {
     this->declare_groups(groups);
-    weights_ = given_weights_ = kNonnegative.check(this->name(), "weights", weights);
+    weights_ = given_weights_ = kNonnegativeOrInfinite.check(this->name(), "weights", weights);
     if (groups.is_listed()) check_weights(groups.count(0));
     if (weights.shape().rank() > 1)
       fail(this->name(), "weights must be a vector, got shape ", weights.shape());

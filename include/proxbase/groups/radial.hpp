@@ -10,11 +10,12 @@ template <class Derived, class Rule>
 class Radial : public GroupPenalty<Derived> {
  public:
   template <class T>
-  double batch_value(const Batch& batch, const T* in) const {
+  double batch_value(const Batch& batch, const T* in, double slack) const {
     BlockBuffer<T> buffer;
-    return sum_of(
-        group_norms(batch, in, buffer), [rule = rule_](auto... v) { return rule.value(v...); },
-        this->group_weights());
+    const auto of_group = [rule = rule_, slack = batch.norm_of(slack)](auto... v) {
+      return term::penalty_value(rule, slack, v...);
+    };
+    return sum_of(group_norms(batch, in, buffer), of_group, this->group_weights());
   }
 
   template <class T>
@@ -24,7 +25,8 @@ class Radial : public GroupPenalty<Derived> {
     const View<T> factors = group_norms(batch, in, buffer);
     const auto factor = [rule = rule_](auto norm, auto step, auto weight) {
       const auto shrunk = rule.prox(bounded(norm), step, weight);
-      return Evaluated<Pack<T>>{rule.value(min(norm, shrunk), weight), shrunk / bounded(norm)};
+      return Evaluated<Pack<T>>{term::penalty_value(rule, 0, min(norm, shrunk), weight),
+                                shrunk / bounded(norm)};
     };
     const double value = transform_and_sum(factors, factor, factors, gamma, this->group_weights());
     scale_groups(batch, in, factors.data, out);
@@ -77,7 +79,7 @@ class Radial : public GroupPenalty<Derived> {
  protected:
   Radial(std::string_view name, const Traits& traits, const Rule& rule, const Groups& groups,
          const Parameter& weights)
-      : GroupPenalty<Derived>(name, traits, groups, weights), rule_(rule) {
+      : GroupPenalty<Derived>(name, traits, rule.lam, groups, weights), rule_(rule) {
     this->declared_traits().cost = 3;
   }
 

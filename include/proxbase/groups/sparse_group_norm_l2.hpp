@@ -22,8 +22,9 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
   [[nodiscard]] double lam2() const { return rule().lam; }
 
   template <class T>
-  double batch_value(const Batch& batch, const T* in) const {
-    return lasso_.do_value(batch.members(in, 0, batch.size), 0) + Radial::batch_value(batch, in);
+  double batch_value(const Batch& batch, const T* in, double slack) const {
+    return lasso_.do_value(batch.members(in, 0, batch.size), 0) +
+           Radial::batch_value(batch, in, slack);
   }
 
   template <class T>

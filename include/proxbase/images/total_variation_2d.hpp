@@ -33,7 +33,6 @@ class TotalVariation2D : public Function<TotalVariation2D> {
   [[nodiscard]] bool isotropic() const { return isotropic_; }
   [[nodiscard]] double tol() const { return tol_; }
   [[nodiscard]] Index maxiter() const { return maxiter_; }
-  [[nodiscard]] Convergence convergence() const { return *convergence_; }
 
   void check(const Layout& x) const {
     if (x.shape.rank() != 2)
@@ -55,7 +54,9 @@ class TotalVariation2D : public Function<TotalVariation2D> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    *convergence_ = {.failures = convergence_->failures};
+    ConvergenceMonitor::report(0, true);  // for the returns that need no iteration
+    // Whichever way this call ends, it may have written over the dual.
+    const Warm last = std::exchange(*warm_, {});
     if (x.size == 0 || lam_ == 0) return assign(out, x);
     const Grid grid = grid_of(x);
     // The dual comes first, so that it stays for the next call.
@@ -74,7 +75,6 @@ class TotalVariation2D : public Function<TotalVariation2D> {
     if (lambda < kEpsilon<double>) return assign(out, x);
     transform(image, std::divides<>(), image, size);
 
-    const Warm last = std::exchange(*warm_, {});
     const Layout dual{{(isotropic_ ? 2 : 1) * x.size}};
     if (last.grid == grid) {
       scale<double>({memory, dual}, lambda / last.lambda, {memory, dual});
@@ -112,14 +112,14 @@ class TotalVariation2D : public Function<TotalVariation2D> {
 
   template <class Denoiser>
   const double* iterate(Denoiser denoiser) const {
-    Convergence& report = *convergence_;
-    report.converged = false;
-    for (InterruptTimer timer; !report.converged && report.iterations < maxiter_; timer.poll()) {
-      ++report.iterations;
+    Index rounds = 0;
+    bool converged = false;
+    for (; !converged && rounds < maxiter_; ++rounds) {
+      poll_interrupt();
       const auto [primal, gap] = denoiser.round();
-      report.converged = gap <= tol_ * primal;
+      converged = gap <= tol_ * primal;
     }
-    report.failures += !report.converged;
+    ConvergenceMonitor::report(rounds, converged);
     return denoiser.image();
   }
 
@@ -127,7 +127,7 @@ class TotalVariation2D : public Function<TotalVariation2D> {
   bool isotropic_;
   double tol_;
   Index maxiter_;
-  Cold<Convergence> convergence_;
+
   Cold<Warm> warm_;
   Workspace workspace_;
   AnisotropicDenoiser::Bands bands_;

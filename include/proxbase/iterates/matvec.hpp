@@ -38,4 +38,10 @@ void matvec(const LinearOperator& A, const X& x, Out&& out, const Staging& stagi
   }
 }
 
+/// The same for an Eigen matrix, which lives until the product ends even if it is a temporary.
+template <EigenMatrix Matrix, Point X, class Out>
+void matvec(const Matrix& A, const X& x, Out&& out, const Staging& staging = {}) {
+  matvec(LinearOperator(A), x, out, staging);
+}
+
 }  // namespace proxbase

@@ -2,7 +2,6 @@
 
 #include "proxbase/linalg/basis.hpp"
 #include "proxbase/linalg/svd.hpp"
-#include "proxbase/linalg/symmetric_eigen.hpp"
 
 namespace proxbase {
 
@@ -13,6 +12,8 @@ struct Diagonalized {
   std::vector<double> values;
   std::vector<double> targets;
   Index width = 1;
+  /// How many more passes a prox takes where the columns have unlike scales. See graded.hpp.
+  int refinements = 0;
 
   [[nodiscard]] Index rank() const { return basis.rows(); }
 };
@@ -32,6 +33,7 @@ class EigenStepper {
     const auto move = [damping = 1 / gamma, pull](auto c, auto value, auto target) {
       return (target * pull - value * c) / (value + damping);
     };
+    if (form.refinements > 0) return refined_prox(form, x, gamma, out, pull);
     auto* const image = image_.take<double>(form.rank() * width);
     if (width == 1 && form.basis.is_small()) {
       std::fill_n(out, basis.cols(), 0);
@@ -67,6 +69,31 @@ class EigenStepper {
   }
 
  private:
+  /// Adding a move to x leaves the rounding of x in each entry, which for a column of large scale
+  /// may be more than the entry itself. So the coordinates V z are computed first, without a
+  /// difference, and each pass brings z nearer to them.
+  void refined_prox(const Diagonalized& form, const double* x, double gamma, double* out,
+                    double pull) const {
+    const LinearOperator& basis = basis_of(form);
+    const Index count = form.rank() * form.width;
+    const Index size = basis.cols() * form.width;
+    auto* const wanted = image_.take<double>(2 * count + size);
+    double* const missing = wanted + count;
+    double* const move = missing + count;
+    basis.multiply(Direction::Forward, x, missing, form.width);
+    for (Index e = 0; e < count; ++e) {
+      wanted[e] =
+          (form.targets[e] * pull + missing[e] / gamma) / (form.values[e / form.width] + 1 / gamma);
+    }
+    std::copy_n(x, size, out);
+    for (int pass = 0; pass <= form.refinements; ++pass) {
+      if (pass > 0) basis.multiply(Direction::Forward, out, missing, form.width);
+      for (Index e = 0; e < count; ++e) missing[e] = wanted[e] - missing[e];
+      basis.multiply(Direction::Transposed, missing, move, form.width);
+      linalg::add_multiple<double>(size, 1, move, out);
+    }
+  }
+
   /// A copy of the shared operator, for its workspaces.
   const LinearOperator& basis_of(const Diagonalized& form) const {
     if (!*basis_) *basis_ = form.basis;
@@ -82,6 +109,7 @@ struct OwnedMatrix {
   OwnedMatrix(Index rows, Index cols) : rows(rows), cols(cols), entries(rows * cols) {}
 
   [[nodiscard]] linalg::MatrixView<double> view() { return {entries.data(), rows, cols}; }
+  [[nodiscard]] Eigen::Map<Eigen::MatrixXd> map() { return {entries.data(), rows, cols}; }
   double& operator()(Index i, Index j) { return entries[i + j * rows]; }
 
   Index rows;
@@ -113,24 +141,6 @@ PROXBASE_NOINLINE inline Diagonalized in_singular_vectors(linalg::MatrixView<dou
     linalg::multiply<double>(b, U, linalg::transposed(targets.view()), -1, 1);
   }
   return {Basis(V.view()), std::move(values), std::move(targets.entries), b.cols};
-}
-
-/// xᵀA x / 2 + bᵀx, for a positive semidefinite A.
-PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(const LinearOperator& A,
-                                                            std::span<const double> b) {
-  const Index n = A.rows();
-  OwnedMatrix V(n, n);
-  A.for_each_entry([&](Index i, Index j, double value) { V(i, j) = value; });
-  std::vector<double> values(n);
-  if (n > 0)
-    std::ranges::copy(linalg::SymmetricEigen<double>().compute(V.view(), V.view()), values.begin());
-  std::vector<double> targets(n);
-  for (Index i = 0; i < n; ++i) {
-    // Rounding may leave a zero eigenvalue on either side, where a long step would magnify it.
-    if (values[i] < 8 * kEpsilon<double> * values[0]) values[i] = 0;
-    targets[i] = -linalg::dot(n, &V(0, i), b.data());
-  }
-  return {Basis(V.view()), std::move(values), std::move(targets)};
 }
 
 }  // namespace proxbase

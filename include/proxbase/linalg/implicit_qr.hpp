@@ -20,11 +20,12 @@ inline void rotate(const Rotation& rotation, const Vectors& vectors, Index i, In
   rotation.apply(vectors.rows, vectors.column(i), vectors.column(j));
 }
 
-/// The eigenvalue of [a b; b c] that is nearer to c.
-inline double wilkinson_shift(double a, double b, double c) {
-  const double half = (a - c) / 2;
+/// How far below c the nearer eigenvalue of [c + gap, b; b, c] is. In a cluster that is less than
+/// the rounding of c, so the shift itself is never formed.
+inline double wilkinson_drop(double gap, double b) {
+  const double half = gap / 2;
   const double denominator = half + std::copysign(std::sqrt(half * half + b * b), half);
-  return denominator == 0 ? c : c - b * b / denominator;
+  return denominator == 0 ? 0 : b * b / denominator;
 }
 
 /// Calls `sweep(first, last, negligible)` on the last unreduced block until there is none.
@@ -33,14 +34,20 @@ void deflate(Index n, const double* d, const double* e, const Sweep& sweep) {
   double largest = 0;
   for (Index i = 0; i < n; ++i)
     largest = std::max({largest, std::abs(d[i]), i + 1 < n ? std::abs(e[i]) : 0});
-  const double negligible = largest * kEpsilon<double> / 2;
-  Index sweeps_left = 30 * n;
+  // Rounding can keep the couplings inside a cluster just above this, so it rises while the
+  // iteration stalls. Dropping a coupling moves no value by more than the coupling.
+  constexpr int kStalledAfter = 8;
+  const Index most_sweeps = 30 * (n + 4);
+  int sweeps = 0;
   for (Index last = n - 1; last > 0;) {
+    const double negligible =
+        largest * kEpsilon<double> / 2 * std::clamp(sweeps - kStalledAfter, 1, 64);
     Index first = last;
     while (first > 0 && std::abs(e[first - 1]) > negligible) --first;
     if (first == last) {
       --last;
-    } else if (sweeps_left-- > 0) {
+      sweeps = 0;
+    } else if (sweeps++ < most_sweeps) {
       sweep(first, last, negligible);
     } else {
       fail<std::runtime_error>("proxbase", "the QR iteration did not converge");
@@ -63,8 +70,8 @@ inline void sort_descending(Index n, double* d, const Vectors& u, const Vectors&
 PROXBASE_NOINLINE inline void diagonalize_tridiagonal(Index n, double* d, double* e,
                                                       const Vectors& vectors) {
   detail::deflate(n, d, e, [&](Index first, Index last, double /*negligible*/) {
-    const double shift = detail::wilkinson_shift(d[last - 1], e[last - 1], d[last]);
-    double pivot = d[first] - shift;
+    double pivot =
+        (d[first] - d[last]) + detail::wilkinson_drop(d[last - 1] - d[last], e[last - 1]);
     double moved = 0;
     double sine = 1;
     double cosine = 1;
@@ -107,10 +114,13 @@ PROXBASE_NOINLINE inline void diagonalize_bidiagonal(Index n, double* d, double*
       if (std::abs(d[i]) <= negligible) return clear_row(i, last);
     }
     const double above = last - 1 > first ? e[last - 2] : 0;
-    const double shift = detail::wilkinson_shift(d[last - 1] * d[last - 1] + above * above,
-                                                 d[last - 1] * e[last - 1],
-                                                 d[last] * d[last] + e[last - 1] * e[last - 1]);
-    double pivot = d[first] * d[first] - shift;
+    // The diagonal entry of BᵀB in a column, less that in the last.
+    const auto above_last = [&](Index i, double coupling) {
+      return (d[i] - d[last]) * (d[i] + d[last]) +
+             (coupling - e[last - 1]) * (coupling + e[last - 1]);
+    };
+    double pivot = above_last(first, 0) +
+                   detail::wilkinson_drop(above_last(last - 1, above), d[last - 1] * e[last - 1]);
     double bulge = d[first] * e[first];
     for (Index i = first; i < last; ++i) {
       const Rotation right(pivot, bulge);

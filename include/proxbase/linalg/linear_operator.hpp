@@ -9,8 +9,17 @@
 
 namespace proxbase {
 
+/// A matrix whose entries lie in memory as a MatrixStorage reads them.
 template <class X>
-concept EigenSparse = requires(const X& x) { x.outerIndexPtr(); };
+concept Borrowable = EigenStorage<X> || requires(const X& x) { x.outerIndexPtr(); };
+
+template <class X>
+inline constexpr bool kIsEigenMap = false;
+template <class Plain, int Options, class Stride>
+inline constexpr bool kIsEigenMap<Eigen::Map<Plain, Options, Stride>> = true;
+
+template <class X>
+concept EigenMatrix = requires(const X& x) { x.derived().eval().rows(); };
 
 /// A matrix X, dense, sparse or known by its products. It borrows the entries, and its copies share
 /// them. Large products use threads, whose number changes no bit.
@@ -25,37 +34,23 @@ class LinearOperator {
   explicit LinearOperator(std::shared_ptr<const MatrixStorage> storage, Owner origin = {})
       : storage_(std::move(storage)), origin_(std::move(origin)) {}
 
-  // NOLINTBEGIN(google-explicit-constructor): callers pass a matrix as they hold it
-  /// Borrows a dense matrix, map or block, which must outlive the operator.
+  /// Borrows an Eigen matrix, block or map that has a name, and so must outlive the operator. It
+  /// keeps its own copy of a temporary, since a block does not tell whether the matrix behind it is
+  /// one too, and of an expression. A map is always borrowed.
   template <class X>
-    requires EigenStorage<X>
-  LinearOperator(const X& x, Owner owner = {})
-      : storage_(std::make_shared<DenseStorage<typename X::Scalar>>(
-            Strided<const typename X::Scalar>{
-                x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}},
-            std::move(owner))) {}
-
-  /// Borrows a sparse matrix, which must be compressed.
-  template <EigenSparse X>
-  LinearOperator(const X& x, Owner owner = {}) {
-    using S = typename X::Scalar;
-    using I = typename X::StorageIndex;
-    if (!x.isCompressed())
-      fail("LinearOperator", "a sparse matrix must be compressed; call makeCompressed()");
-    const auto stored = static_cast<std::size_t>(x.nonZeros());
-    storage_ = std::make_shared<SparseStorage<S, I>>(
-        Compressed<S, I>{{{x.rows(), x.cols()}, X::IsRowMajor ? Order::C : Order::F},
-                         {x.outerIndexPtr(), static_cast<std::size_t>(x.outerSize() + 1)},
-                         {x.innerIndexPtr(), stored},
-                         {x.valuePtr(), stored}},
-        std::move(owner));
+    requires EigenMatrix<std::remove_cvref_t<X>>
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload): any matrix
+  // is one
+  LinearOperator(X&& x) {
+    using Plain = std::remove_cvref_t<X>;
+    if constexpr (Borrowable<Plain> && (std::is_lvalue_reference_v<X> || kIsEigenMap<Plain>)) {
+      storage_ = storage_of(x, {});
+    } else {
+      const auto kept = std::make_shared<typename Plain::PlainObject>(std::forward<X>(x));
+      if constexpr (requires { kept->makeCompressed(); }) kept->makeCompressed();
+      storage_ = storage_of(*kept, kept);
+    }
   }
-
-  /// Keeps a matrix that would not outlive the operator.
-  template <class X>
-    requires std::same_as<X, typename X::PlainObject>
-  LinearOperator(X&& x) : LinearOperator(keeping(std::make_shared<const X>(std::forward<X>(x)))) {}
-  // NOLINTEND(google-explicit-constructor)
 
   /// A dense matrix that owns its entries.
   static LinearOperator holding(std::vector<double> values, const Layout& layout) {
@@ -207,9 +202,34 @@ class LinearOperator {
  private:
   static constexpr Index kMostShares = 32;
 
+  template <EigenStorage X>
+  static std::shared_ptr<const MatrixStorage> storage_of(const X& x, Owner owner) {
+    using S = typename X::Scalar;
+    return std::make_shared<DenseStorage<S>>(
+        Strided<const S>{x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}},
+        std::move(owner));
+  }
+
   template <class X>
-  static LinearOperator keeping(const std::shared_ptr<const X>& x) {
-    return {*x, x};
+  static std::shared_ptr<const MatrixStorage> storage_of(const X& x, Owner owner) {
+    using S = typename X::Scalar;
+    using I = typename X::StorageIndex;
+    const Layout layout{{x.rows(), x.cols()}, X::IsRowMajor ? Order::C : Order::F};
+    if (!x.isCompressed())
+      fail("LinearOperator", "a sparse matrix must be compressed; call makeCompressed()");
+    if (x.outerIndexPtr() == nullptr) {
+      // A sparse vector has no index pointers to borrow.
+      typename SparseStorage<S, I>::Builder line;
+      for (Index e = 0; e < x.nonZeros(); ++e) line.add(x.innerIndexPtr()[e], x.valuePtr()[e]);
+      line.end_line();
+      return std::move(line).finish(layout);
+    }
+    // The pointers of a block count from the start of the whole matrix.
+    const std::span starts(x.outerIndexPtr(), x.outerSize() + 1);
+    const auto end = static_cast<std::size_t>(starts.back());
+    return std::make_shared<SparseStorage<S, I>>(
+        Compressed<S, I>{layout, starts, {x.innerIndexPtr(), end}, {x.valuePtr(), end}},
+        std::move(owner));
   }
 
   [[nodiscard]] const MatrixStorage::Profile& profile() const { return storage_->profile(); }

@@ -108,7 +108,10 @@ class SparseStorage final : public MatrixStorage {
  private:
   static Profile profile_of(const Compressed<S, I>& matrix) {
     const Index rows = matrix.layout.shape[0];
-    const Index stored = std::ssize(matrix.values);
+    // A block of a larger matrix has only some of the values.
+    const Index before = matrix.starts.empty() ? 0 : matrix.starts.front();
+    const Index stored =
+        std::ssize(matrix.values) - std::clamp<Index>(before, 0, std::ssize(matrix.values));
     const Index cached = std::clamp<Index>(16'384 * rows / (stored + 1) / 8 * 8, 32, kBlock);
     return {rows,       matrix.layout.shape[1], stored, matrix.by_rows(), !matrix.by_rows(), cached,
             kEpsilon<S>};

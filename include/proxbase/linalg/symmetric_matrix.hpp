@@ -61,11 +61,51 @@ inline double symmetry_tolerance(std::string_view who, std::string_view name,
   return std::sqrt(A.epsilon()) * largest;
 }
 
-/// What rounding, even to single precision, may take from an eigenvalue, relative to the trace.
+/// What rounding, even to single precision, may do to an entry, relative to its row and column.
 inline constexpr double kDefiniteness = 1e-6;
 
 inline void check_definite(std::string_view who, std::string_view name, bool holds) {
   if (!holds) fail(who, name, " must be positive semidefinite, but has a negative eigenvalue");
+}
+
+/// Each row is judged at its own scale, so that a large one does not excuse the others.
+inline void check_semidefinite(std::string_view who, std::string_view name,
+                               linalg::MatrixView<const double> A, double epsilon) {
+  const Index n = A.rows;
+  double trace = 0;
+  for (Index i = 0; i < n; ++i) trace += abs(A(i, i));
+  OwnedMatrix shifted(n, n);
+  linalg::copy<double>(shifted.view(), A);
+  for (Index i = 0; i < n; ++i) {
+    shifted(i, i) += kDefiniteness * min(static_cast<double>(n) * abs(A(i, i)), trace) +
+                     8 * epsilon * trace + std::numeric_limits<double>::min();
+  }
+  check_definite(who, name, linalg::Cholesky<double>().compute(shifted.view()));
+}
+
+/// The same as far as a few hundred products show. The diagonal of a sparse matrix is first scaled
+/// to 1, and if it dominates the other entries no product is needed.
+inline void check_semidefinite(std::string_view who, std::string_view name, const LinearOperator& A,
+                               double epsilon) {
+  const Index n = A.rows();
+  Eigen::VectorXd factors = Eigen::VectorXd::Ones(n);
+  if (A.is_sparse() && n > 0) {
+    Eigen::VectorXd diagonal = Eigen::VectorXd::Zero(n);
+    Eigen::VectorXd others = diagonal;
+    A.for_each_entry([&](Index i, Index j, double value) {
+      (i == j ? diagonal : others)[i] += i == j ? value : abs(value);
+    });
+    if ((others.array() <= diagonal.array() * (1 + kDefiniteness)).all()) return;
+    const double noise = 8 * epsilon * diagonal.lpNorm<1>() / kDefiniteness;
+    factors = (diagonal.array().abs() + noise + std::numeric_limits<double>::min()).rsqrt();
+  }
+  Eigen::VectorXd scaled(n);
+  const auto multiply = [&](const double* x, double* out) {
+    scaled = factors.cwiseProduct(Eigen::Map<const Eigen::VectorXd>(x, n));
+    A.multiply(Direction::Transposed, scaled.data(), out);
+    Eigen::Map<Eigen::VectorXd>(out, n).array() *= factors.array();
+  };
+  check_definite(who, name, !shows_negative_eigenvalue(n, multiply, kDefiniteness));
 }
 
 /// A matrix that is known by its products, with those of its transpose taken to be the same. Two
@@ -86,7 +126,9 @@ inline LinearOperator implicit_symmetric(std::string_view who, std::string_view 
   const auto forward = [A](Direction /*either*/, const double* x, double* out, Index width) {
     A.storage().add_products(Direction::Forward, x, out, width, {});
   };
-  return LinearOperator(std::make_shared<ImplicitStorage>(n, n, forward), A.origin());
+  LinearOperator symmetric(std::make_shared<ImplicitStorage>(n, n, forward), A.origin());
+  check_semidefinite(who, name, symmetric, A.epsilon());
+  return symmetric;
 }
 
 }  // namespace detail
@@ -103,16 +145,12 @@ PROXBASE_NOINLINE inline OwnedMatrix dense_semidefinite(std::string_view who, st
     dense(i, j) = dense(j, i) =
         detail::symmetrized(who, name, {i, j, dense(i, j), dense(j, i)}, tolerance);
   });
-  OwnedMatrix shifted = dense;
-  double shift = std::numeric_limits<double>::min();
-  for (Index i = 0; i < n; ++i) shift += detail::kDefiniteness * abs(dense(i, i));
-  for (Index i = 0; i < n; ++i) shifted(i, i) += shift;
-  detail::check_definite(who, name, linalg::Cholesky<double>().compute(shifted.view()));
+  detail::check_semidefinite(who, name, dense.view(), A.epsilon());
   return dense;
 }
 
-/// The same in the form that A has, held by columns. Of a sparse matrix's definiteness only the
-/// diagonal is checked, and a matrix that is known by its products is not copied.
+/// The same in the form that A has, held by columns. A matrix that is known by its products is not
+/// copied.
 PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::string_view name,
                                                      const LinearOperator& A) {
   if (!A.is_sparse() && !A.is_implicit()) {
@@ -128,13 +166,14 @@ PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::
   if (A.is_implicit()) return detail::implicit_symmetric(who, name, A);
   std::vector<detail::MirroredEntry> entries;
   A.for_each_entry([&](Index i, Index j, double value) {
-    detail::check_definite(who, name, i != j || value >= -tolerance);
     entries.push_back({i, j, value, 0});
     entries.push_back({j, i, 0, value});
   });
-  return detail::assemble(A.rows(), std::move(entries), [&](const auto& entry) {
+  LinearOperator symmetric = detail::assemble(A.rows(), std::move(entries), [&](const auto& entry) {
     return detail::symmetrized(who, name, entry, tolerance);
   });
+  detail::check_semidefinite(who, name, symmetric, A.epsilon());
+  return symmetric;
 }
 
 /// A copy of some rows of A and the same columns.

@@ -29,11 +29,11 @@ struct CheckLossRule {
 /// The check loss of quantile regression, Σ wᵢ max(tau xᵢ, (tau − 1) xᵢ), of residuals x.
 ///
 /// Its prox is soft thresholding with unequal sides. 0 < tau < 1.
-class CheckLoss : public Weighted<CheckLoss, CheckLossRule> {
+class CheckLoss : public Penalty<CheckLoss, CheckLossRule> {
  public:
   explicit CheckLoss(double tau, const Parameter& weights = {})
-      : Weighted("CheckLoss", {.convex = true, .sign_invariant = tau == 0.5, .homogeneous = true},
-                 {tau}, weights) {
+      : Penalty("CheckLoss", {.convex = true, .sign_invariant = tau == 0.5, .homogeneous = true},
+                {tau}, 1, weights) {
     require("tau", tau, kFraction);
   }
 

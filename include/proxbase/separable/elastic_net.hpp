@@ -34,11 +34,11 @@ struct ElasticNetRule {
 ///
 /// Its prox is soft thresholding divided by 1 + γ lam2. lam1, lam2 ≥ 0; the weights act on the ℓ1
 /// term alone.
-class ElasticNet : public Weighted<ElasticNet, ElasticNetRule> {
+class ElasticNet : public Penalty<ElasticNet, ElasticNetRule> {
  public:
   ElasticNet(double lam1, double lam2, const Parameter& weights = {})
-      : Weighted("ElasticNet", {.convex = true, .sign_invariant = true, .homogeneous = lam2 == 0},
-                 {{lam1}, lam2}, weights) {
+      : Penalty("ElasticNet", {.convex = true, .sign_invariant = true, .homogeneous = lam2 == 0},
+                {{lam1}, lam2}, lam1, weights) {
     require("lam1", lam1, kNonnegative);
     require("lam2", lam2, kNonnegative);
   }

@@ -32,10 +32,15 @@ struct EpsInsensitiveLossRule {
 /// Its prox moves each entry towards [−eps, eps] by at most γ w. eps ≥ 0.
 class EpsInsensitiveLoss : public Weighted<EpsInsensitiveLoss, EpsInsensitiveLossRule> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   explicit EpsInsensitiveLoss(double eps, const Parameter& weights = {})
       : Weighted("EpsInsensitiveLoss",
-                 {.convex = true, .sign_invariant = true, .homogeneous = eps == 0}, {eps},
-                 weights) {
+                 {.convex = true,
+                  .preserves_zeros = true,
+                  .sign_invariant = true,
+                  .homogeneous = eps == 0},
+                 {eps}, weights) {
     require("eps", eps, kNonnegative);
   }
 

@@ -58,6 +58,8 @@ struct Band {
 /// width for both; shape is (m, n), or p for a square matrix.
 class IndBanded : public Separable<IndBanded, SupportRule, Band> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   IndBanded(const Band& k, const Shape& shape)
       : Separable("IndBanded", SupportRule::kTraits, {}, k) {
     if (k.below < 0 || k.above < 0)

@@ -8,11 +8,16 @@ struct BinaryRule {
   static constexpr bool kPiecewiseLinear = true;
 
   template <Real V>
-  V value(V x, V lower, V upper) const {
-    const V tolerance = max(abs(lower), abs(upper)) * std::sqrt(kEpsilon<V>);
-    return select(abs(x - prox(x, x, lower, upper)) >
-                      min(tolerance, (upper - lower) * 0.25 + tolerance * 1e-3),
-                  kInfinity, zero_or_nan(x));
+  auto contains(V x, double slack, V lower, V upper) const {
+    const V nearest = prox(x, x, lower, upper);
+    const V tolerance = abs(nearest) * std::sqrt(kEpsilon<V>);
+    // Two points that are close together must still have a gap between them.
+    return abs(x - nearest) <= min(tolerance, (upper - lower) * 0.25 + tolerance * 1e-3) + slack;
+  }
+
+  template <Real V>
+  V value(V x, V /*lower*/, V /*upper*/) const {
+    return zero_or_nan(x);
   }
 
   template <Real V>

@@ -83,12 +83,10 @@ class IndNonnegative : public Box<IndNonnegative> {
 /// Its prox clips x to [−r, r]. r ≥ 0.
 class IndBallLinf : public Box<IndBallLinf> {
  public:
-  explicit IndBallLinf(double r) : Box("IndBallLinf", -kRadius.check("IndBallLinf", "r", r), r) {}
+  explicit IndBallLinf(double r)
+      : Box("IndBallLinf", -kNonnegativeOrInfinite.check("IndBallLinf", "r", r), r) {}
 
   [[nodiscard]] double r() const { return upper().scalar(); }
-
- private:
-  static constexpr Requirement kRadius{"nonnegative", [](double v) { return v >= 0; }};
 };
 
 }  // namespace proxbase

@@ -98,6 +98,8 @@ struct SupportRule {
 /// Its prox zeroes those entries. x must have the shape of P.
 class IndPattern : public Separable<IndPattern, SupportRule, Pattern> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   explicit IndPattern(const Pattern& P) : Separable("IndPattern", SupportRule::kTraits, {}, P) {
     declare_shape(P.flags().shape);
   }

@@ -32,6 +32,7 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
       : Separable("LinearFunction", {.smooth = true, .convex = true, .homogeneous = d == 0}, {}, c),
         d_(require("d", d, kFinite)) {
     require("c", c, kFinite);
+    declared_traits().nondecreasing = c.all([](double v) { return v >= 0; });
     declared_traits().sign_invariant = c.all([](double v) { return v == 0; });
     declared_traits().preserves_zeros = is_sign_invariant() && d == 0;
   }
@@ -54,6 +55,10 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
   }
 
   [[nodiscard]] static double do_lipschitz() { return 0; }
+
+  [[nodiscard]] LinearFunction do_restrict(const Entries& kept) const {
+    return LinearFunction(c().take(kept), constant_in(kept));
+  }
 
  private:
   [[nodiscard]] double constant_in(const Entries& x) const {

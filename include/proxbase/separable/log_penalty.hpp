@@ -49,6 +49,13 @@ class LogPenalty : public Penalty<LogPenalty, LogPenaltyRule> {
   }
 
   [[nodiscard]] double eps() const { return rule().eps; }
+
+  /// It rises steeply, for a small eps, at zero, so the rounding that a wrapper leaves there must
+  /// not count.
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return slack > 0 ? terms().penalty_value(x, slack) : Penalty::do_value(x, slack);
+  }
 };
 
 }  // namespace proxbase

@@ -52,7 +52,6 @@ class NegLog : public Weighted<NegLog, NegLogRule> {
   explicit NegLog(double lam = 1, const Parameter& weights = {})
       : Weighted("NegLog", {.convex = true, .cost = 6}, {lam}, weights) {
     require("lam", lam, kPositive);
-    declared_traits().preserves_zeros = false;
   }
 
   [[nodiscard]] double lam() const { return rule().lam; }

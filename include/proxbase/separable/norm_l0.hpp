@@ -30,12 +30,20 @@ struct NormL0Rule {
 /// Its prox is hard thresholding: it keeps the entries above √(2γ lam) in magnitude. lam ≥ 0.
 class NormL0 : public Separable<NormL0, NormL0Rule> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   explicit NormL0(double lam = 1)
       : Separable("NormL0", {.preserves_zeros = true, .sign_invariant = true}, {lam}) {
     require("lam", lam, kNonnegative);
   }
 
   [[nodiscard]] double lam() const { return rule().lam; }
+
+  /// It jumps at zero, so the rounding that a wrapper leaves there must not count.
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return slack > 0 ? terms().penalty_value(x, slack) : Separable::do_value(x, slack);
+  }
 };
 
 }  // namespace proxbase

@@ -32,7 +32,8 @@ struct NormL1Rule {
 
 /// The weighted ℓ1 norm, lam Σ wᵢ |xᵢ|.
 ///
-/// Its prox is soft thresholding. lam ≥ 0; a zero weight leaves an entry free, as for an intercept.
+/// Its prox is soft thresholding. lam ≥ 0; a zero weight leaves an entry free, as for an intercept,
+/// and an infinite one pins it at zero.
 class NormL1 : public Penalty<NormL1, NormL1Rule> {
  public:
   explicit NormL1(double lam = 1, const Parameter& weights = {})

@@ -33,14 +33,12 @@ struct NormL1NonnegRule {
 /// The penalty of the nonnegative lasso, lam Σ wᵢ xᵢ on x ≥ 0 and infinite elsewhere.
 ///
 /// Its prox is max(x − γ lam w, 0). lam ≥ 0; an entry of zero weight must still be nonnegative.
-class NormL1Nonneg : public Weighted<NormL1Nonneg, NormL1NonnegRule> {
+class NormL1Nonneg : public Penalty<NormL1Nonneg, NormL1NonnegRule> {
  public:
   explicit NormL1Nonneg(double lam = 1, const Parameter& weights = {})
-      : Weighted("NormL1Nonneg", {.convex = true, .homogeneous = true}, {lam}, weights) {
+      : Penalty("NormL1Nonneg", {.convex = true, .homogeneous = true}, {lam}, lam, weights) {
     require("lam", lam, kNonnegative);
   }
-
-  [[nodiscard]] double lam() const { return rule().lam; }
 };
 
 }  // namespace proxbase

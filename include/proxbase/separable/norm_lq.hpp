@@ -89,6 +89,13 @@ class NormLq : public Penalty<NormLq, NormLqRule> {
   }
 
   [[nodiscard]] double q() const { return rule().q; }
+
+  /// It rises infinitely steeply at zero, so the rounding that a wrapper leaves there must not
+  /// count.
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return slack > 0 ? terms().penalty_value(x, slack) : Penalty::do_value(x, slack);
+  }
 };
 
 }  // namespace proxbase

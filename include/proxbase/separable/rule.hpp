@@ -62,12 +62,11 @@ V prox(const Rule& rule, V x, V gamma, Values... values) {
   }
 }
 
-/// The interval widened by `slack` plus √ε of its larger finite end.
+/// The interval with each end moved out by `slack` plus √ε of that end.
 template <Real V>
 Interval<V> widened(Interval<V> ends, double slack) {
-  const auto size = [](V end) { return select(abs(end) < kInfinity, abs(end), 0); };
-  const V tolerance = max(size(ends.lower), size(ends.upper)) * std::sqrt(kEpsilon<V>) + slack;
-  return {ends.lower - tolerance, ends.upper + tolerance};
+  const auto tolerance = [slack](V end) { return abs(end) * std::sqrt(kEpsilon<V>) + slack; };
+  return {ends.lower - tolerance(ends.lower), ends.upper + tolerance(ends.upper)};
 }
 
 /// Infinite off the widened domain.
@@ -83,6 +82,13 @@ V value(const Rule& rule, double slack, V x, Values... values) {
   } else {
     return rule.value(x, values...);
   }
+}
+
+/// The same for a penalty that is 0 at 0 but may jump there, by its nature or by an infinite
+/// weight. An entry within `slack` of zero counts as zero.
+template <class Rule, Real V, class... Values>
+V penalty_value(const Rule& rule, double slack, V x, Values... values) {
+  return select(abs(x) <= slack, 0, value(rule, slack, x, values...));
 }
 
 /// The one-sided derivatives, infinite where a move would leave the domain or has yet to reach it.
@@ -127,12 +133,18 @@ V prox_derivative(const Rule& rule, V z, V gamma, Values... values) {
 
 }  // namespace term
 
+/// x − p for a proximal point p of x, where an infinite entry that stayed has not moved.
+template <Real V>
+V displacement(V x, V p) {
+  return select(x == p, 0, x - p);
+}
+
 /// The slope (x − p)/mu of a Moreau envelope cancels when x is large. But it is also a subgradient
 /// at the proximal point p, so the nearest of those takes its place, if rounding explains the
 /// difference.
 template <Real V>
 auto envelope_slope(V x, V p, double mu, V left, V right) {
-  const V quotient = select(x == p, 0, (x - p) / mu);
+  const V quotient = displacement(x, p) / mu;
   const V subgradient = clamp(quotient, left, right);
   const auto agrees = abs(subgradient - quotient) * mu <= 16 * kEpsilon<V> * (abs(x) + abs(p));
   return std::pair(select(agrees, subgradient, quotient), agrees);
@@ -154,6 +166,12 @@ V thresholded(V x, Condition dropped, Like<V> magnitude) {
 template <Real V>
 V weigh(V level, Like<V> amount) {
   return level * min(amount, select(level == 0, 0, V(kInfinity)));
+}
+
+/// The weights to compute with at the level `lam`. At 0 none matters, and an infinite one would
+/// make the product NaN.
+inline Parameter weights_at_level(double lam, const Parameter& weights) {
+  return lam == 0 && weights.is_given() ? weights.map([](double) { return 1.0; }) : weights;
 }
 
 /// The slopes of a function with one kink, or with none if the two sides agree.

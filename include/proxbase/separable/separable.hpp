@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "proxbase/core/function.hpp"
+#include "proxbase/core/plus_constant.hpp"
 #include "proxbase/separable/terms.hpp"
 
 namespace proxbase {
@@ -18,7 +18,19 @@ class Separable : public Function<Derived> {
 
   template <class T>
   PROXBASE_INLINE double do_value(View<const T> x, double slack) const {
-    return terms_.value(x, slack);
+    const double value = terms_.value(x, slack);
+    return value < kInfinity ? value : this->self().value_again(x, slack, value);
+  }
+
+  /// A second look at a value that is not finite. A parameter beyond the range of single precision
+  /// is infinite there, and gives NaN where it meets a zero.
+  template <class T>
+  PROXBASE_NOINLINE double value_again(const View<const T>& x, double slack, double value) const {
+    if constexpr (std::same_as<T, float>) {
+      const auto of_block = [&](View<const double> wide) { return terms_.value(wide, slack); };
+      if (std::isnan(value)) return terms_.in_double(x, of_block);
+    }
+    return value;
   }
 
   template <class T>
@@ -28,7 +40,8 @@ class Separable : public Function<Derived> {
 
   template <class T>
   double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return terms_.value_and_prox(x, gamma, out);
+    const double value = terms_.value_and_prox(x, gamma, out);
+    return value < kInfinity ? value : this->self().template value_again<T>(out, 0, value);
   }
 
   template <class T>
@@ -114,6 +127,8 @@ class Separable : public Function<Derived> {
     all.permutation_invariant = terms_.is_uniform();
   }
 
+  [[nodiscard]] const Terms<Rule, Fields...>& terms() const { return terms_; }
+
   template <std::size_t I>
   [[nodiscard]] const auto& field() const {
     return std::get<I>(terms_.fields);
@@ -133,22 +148,61 @@ class Weighted : public Separable<Derived, Rule, Parameter> {
   Weighted(std::string_view name, const Traits& traits, const Rule& rule, const Parameter& weights)
       : Separable<Derived, Rule, Parameter>(name, traits, rule, weights.otherwise(1)) {
     this->require("weights", this->weights(), kNonnegative);
-    this->declared_traits().preserves_zeros = true;
   }
 };
 
-/// A weighted penalty on the magnitudes of the entries, of level `lam`.
+/// lam times weighted terms that are least at zero, where they are 0. An infinite weight pins its
+/// entry there.
 template <class Derived, class Rule>
-class Penalty : public Weighted<Derived, Rule> {
+class Penalty : public Separable<Derived, Rule, Parameter> {
+  using Base = Separable<Derived, Rule, Parameter>;
+
  public:
-  [[nodiscard]] double lam() const { return this->rule().lam; }
+  static constexpr bool kOmitsNothing = true;
+
+  [[nodiscard]] double lam() const
+    requires requires(Rule rule) { rule.lam; }
+  {
+    return this->rule().lam;
+  }
+  [[nodiscard]] const Parameter& weights() const { return given_weights_; }
+  /// What the rule gets.
+  [[nodiscard]] const Parameter& weights_in_use() const { return this->template field<0>(); }
+
+  /// The rule's own formula gives ∞ · 0 at a pinned entry.
+  template <class T>
+  double value_again(const View<const T>& x, double slack, double /*value*/) const {
+    return this->terms().penalty_value(x, slack);
+  }
+
+  [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
+    return term::penalty_value(this->rule(), 0, v, weights_in_use().at(i, shape));
+  }
+
+  [[nodiscard]] Derived do_restrict(const Entries& kept) const {
+    Derived restricted = Base::do_restrict(kept);
+    static_cast<Penalty&>(restricted).given_weights_ = given_weights_.take(kept);
+    return restricted;
+  }
 
  protected:
+  /// `lam` is the factor of the weights, which `Derived` checks.
+  Penalty(std::string_view name, const Traits& traits, const Rule& rule, double lam,
+          const Parameter& weights)
+      : Base(name, traits, rule, weights_at_level(lam, weights.otherwise(1))),
+        given_weights_(this->require("weights", weights.otherwise(1), kNonnegativeOrInfinite)) {
+    this->declared_traits().preserves_zeros = true;
+  }
+
+  /// A penalty on the magnitudes of the entries, of the rule's `lam`.
   Penalty(std::string_view name, const Traits& traits, const Rule& rule, const Parameter& weights)
-      : Weighted<Derived, Rule>(name, traits, rule, weights) {
+      : Penalty(name, traits, rule, rule.lam, weights) {
     this->require("lam", lam(), kNonnegative);
     this->declared_traits().sign_invariant = true;
   }
+
+ private:
+  Parameter given_weights_;
 };
 
 /// The separable function of your own ScalarRule, with the traits that you vouch for.

@@ -38,6 +38,7 @@ class SqrNormL2 : public Separable<SqrNormL2, SqrNormL2Rule, Parameter> {
       : Separable("SqrNormL2", {.smooth = true, .convex = true}, {lam}, center) {
     require("lam", lam, kNonnegative);
     require("center", center, kFinite);
+    declared_traits().nondecreasing = center.all([](double v) { return v <= 0; });
     declared_traits().of_singular_values = declared_traits().preserves_zeros =
         declared_traits().sign_invariant = center.all([](double v) { return v == 0; });
   }

@@ -28,6 +28,29 @@ struct Terms {
     return with_numbers_or_fields([&](const auto&... each) { return sum_of(x, op, each...); });
   }
 
+  /// The value by `term::penalty_value`, in double precision, where no finite weight overflows.
+  template <class T>
+  [[nodiscard]] PROXBASE_NOINLINE double penalty_value(const View<const T>& x, double slack) const {
+    if constexpr (std::same_as<T, float>) {
+      return in_double(x, [&](View<const double> wide) { return penalty_value(wide, slack); });
+    } else {
+      const auto op = [rule = rule, slack](auto... v) {
+        return term::penalty_value(rule, slack, v...);
+      };
+      return std::apply([&](const auto&... each) { return sum_of(x, op, each...); }, fields);
+    }
+  }
+
+  /// Adds up `visit` over the blocks of x, widened.
+  static double in_double(const View<const float>& x,
+                          FunctionRef<double(View<const double>)> visit) {
+    return sum_blocks(x.size, 2, [&](Index first, Index count) {
+      BlockBuffer<double> wide;
+      std::copy_n(x.data + first, count, wide.data());
+      return visit({wide.data(), x.part(first, count)});
+    });
+  }
+
   template <class T>
   PROXBASE_INLINE void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const {
     const auto op = [rule = rule](auto... v) { return term::prox(rule, v...); };

@@ -28,6 +28,8 @@ struct ZeroRule {
 /// Its prox is the identity.
 class ZeroFunction : public Separable<ZeroFunction, ZeroRule> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   ZeroFunction()
       : Separable("ZeroFunction",
                   {.smooth = true,

@@ -32,9 +32,7 @@ class IndBallL2 : public Ball<IndBallL2> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
-    const double length = norm_l2<T>(x);
-    const bool inside = length < r();
-    radial_derivative(x, v, length, inside ? 1 : r() == 0 ? 0 : r() / length, inside, out);
+    ball_derivative(x, v, r(), out);
   }
 };
 

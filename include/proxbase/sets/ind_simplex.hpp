@@ -12,7 +12,8 @@ namespace proxbase {
 class IndSimplex : public Ball<IndSimplex> {
  public:
   explicit IndSimplex(double r = 1, bool equality = true)
-      : Ball("IndSimplex", {.convex = true, .many_steps = true}, r), equality_(equality) {}
+      : Ball("IndSimplex", {.convex = true, .nondecreasing = !equality, .many_steps = true}, r),
+        equality_(equality) {}
 
   [[nodiscard]] bool equality() const { return equality_; }
 
@@ -27,7 +28,8 @@ class IndSimplex : public Ball<IndSimplex> {
       total = sum_of(x, Signed());
     }
     const double excess = total - r();
-    return within<T>(negative, 0) +
+    // The entries are measured against the point, since the radius may be a far bound.
+    return indicator_of(negative - kMembership<T> * min(abs(total), r())) +
            within<T>(equality_ ? abs(excess) : excess, slack * static_cast<double>(x.size));
   }
 

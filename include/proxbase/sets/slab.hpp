@@ -124,15 +124,17 @@ class Slab : public Function<Derived> {
 
  protected:
   Slab(std::string_view name, const Parameter& a, double lower, double upper)
-      : Function<Derived>(name, {.proximable = true,
-                                 .convex = true,
-                                 .indicator = true,
-                                 .permutation_invariant = a.is_uniform(),
-                                 .homogeneous = (lower == 0 || std::isinf(lower)) &&
-                                                (upper == 0 || std::isinf(upper)),
-                                 .many_steps = true,
-                                 .differentiable_prox = true,
-                                 .cost = 2}),
+      : Function<Derived>(
+            name,
+            {.proximable = true,
+             .convex = true,
+             .indicator = true,
+             .permutation_invariant = a.is_uniform(),
+             .homogeneous = (lower == 0 || std::isinf(lower)) && (upper == 0 || std::isinf(upper)),
+             .nondecreasing = lower == -kInfinity && a.all([](double v) { return v >= 0; }),
+             .many_steps = true,
+             .differentiable_prox = true,
+             .cost = 2}),
         geometry_(name, a, lower, upper) {
     this->declare_parameter("a", a.shape());
   }

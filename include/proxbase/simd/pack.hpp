@@ -9,6 +9,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "proxbase/simd/build_checks.hpp"
+
 // A kernel is compiled as one loop with all that it calls inlined, so that whatever does not
 // depend on the entry is computed once, before the loop. The thin layers that lead to a kernel are
 // inlined too: on a short vector, handing views down through memory costs more than the loop.

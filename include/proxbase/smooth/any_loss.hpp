@@ -99,6 +99,7 @@ class AnyLoss {
         curvature_(loss.curvature()) {
     if constexpr (requires { Loss::kLabels; }) labels_ = Loss::kLabels;
     if constexpr (requires { loss.calls_back(); }) calls_back_ = loss.calls_back();
+    if constexpr (requires { loss.depth(); }) depth_ = loss.depth();
   }
 
   /// The loss inside, if it is a Loss.
@@ -112,6 +113,8 @@ class AnyLoss {
   [[nodiscard]] const Requirement& labels() const { return labels_; }
   /// See Traits::calls_back.
   [[nodiscard]] bool calls_back() const { return calls_back_; }
+  /// See Traits::depth.
+  [[nodiscard]] int depth() const { return depth_; }
 
  private:
   std::shared_ptr<const void> loss_;
@@ -120,6 +123,7 @@ class AnyLoss {
   double curvature_;
   Requirement labels_ = kFinite;
   bool calls_back_ = false;
+  int depth_ = 0;
 };
 
 }  // namespace proxbase

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/core/function.hpp"
+#include "proxbase/core/plus_constant.hpp"
 #include "proxbase/smooth/loss_prox.hpp"
 
 namespace proxbase {
@@ -21,6 +21,7 @@ class Entrywise : public Function<Entrywise> {
                                .calls_back = loss.calls_back(),
                                .sloped = true,
                                .differentiable_prox = true,
+                               .depth = checked_depth("Entrywise", loss.depth()),
                                .cost = 100}),
         loss_(std::move(loss)),
         y_(kFinite.check(name(), "y", require("y", y, loss_.labels()))),

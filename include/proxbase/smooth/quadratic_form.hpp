@@ -13,6 +13,8 @@ namespace proxbase {
 template <class Derived>
 class QuadraticForm : public Function<Derived> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   template <class T>
   double do_value_and_gradient(View<const T> x, View<T> out) const {
     double value = 0;

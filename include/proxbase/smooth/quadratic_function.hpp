@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/core/made_once.hpp"
-#include "proxbase/linalg/symmetric_matrix.hpp"
+#include "proxbase/linalg/quadratic.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 #include "proxbase/smooth/quadratic_form.hpp"
 
@@ -22,7 +22,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   /// The function, up to a constant, in the eigenvectors of A.
   [[nodiscard]] const Diagonalized& diagonalized() const {
-    return form_.get([&] { return diagonalize_quadratic(A_, linear_term()); });
+    return form_.get([&] { return diagonalize_quadratic(name(), A_, linear_term()); });
   }
 
   template <class T>
@@ -77,6 +77,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
       : QuadraticForm(kName,
                       {.proximable = !A.is_implicit(),
                        .calls_back = A.is_implicit(),
+                       .may_refuse = A.is_sparse(),
                        .differentiable_prox = true,
                        .cost = cost_per_entry(A)},
                       c),

@@ -9,6 +9,8 @@ namespace proxbase {
 template <class Derived>
 class RegressionLoss : public Function<Derived> {
  public:
+  static constexpr bool kOmitsNothing = true;
+
   [[nodiscard]] const Parameter& y() const { return model_.y(); }
   [[nodiscard]] LinearOperator X() const { return model_.X().current(); }
   [[nodiscard]] const Parameter& weights() const { return model_.options().weights; }
@@ -74,6 +76,7 @@ class RegressionLoss : public Function<Derived> {
     this->declare_predictor(y().shape());
     Traits& traits = this->declared_traits();
     traits.calls_back = X.is_implicit() || model_.loss().calls_back();
+    traits.depth = checked_depth(name, model_.loss().depth());
     traits.cost = cost_per_entry(X);
   }
 

@@ -28,6 +28,7 @@ class Smoothed : public LossMethods<Smoothed> {
 
   [[nodiscard]] const AnyFunction& phi() const { return phi_; }
   [[nodiscard]] double gamma() const { return gamma_; }
+  [[nodiscard]] int depth() const { return phi_.traits().depth + 1; }
   [[nodiscard]] double curvature() const { return 1 / gamma_; }
   [[nodiscard]] bool calls_back() const { return phi_.traits().calls_back; }
 

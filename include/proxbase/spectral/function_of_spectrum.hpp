@@ -98,7 +98,7 @@ class FunctionOfSpectrum : public Function<Derived> {
       truncate(values);
     };
     const auto derivative = [&](View<const T> values, View<const T> along, View<T> rates) {
-      f_.do_prox_jvp(values, along, gamma, rates);
+      this->self().prox_jvp_of_values(values, along, gamma, rates);
       truncate(rates);
     };
     SpectralDerivative<T>& chain = derivatives_.template in<T>();
@@ -119,6 +119,12 @@ class FunctionOfSpectrum : public Function<Derived> {
     return 0;
   }
 
+  template <class T>
+  void prox_jvp_of_values(View<const T> values, View<const T> along, Step<T> gamma,
+                          View<T> rates) const {
+    f_.do_prox_jvp(values, along, gamma, rates);
+  }
+
  protected:
   FunctionOfSpectrum(std::string_view name, F f, const Truncation& truncation = {})
       : Function<Derived>(name, {.proximable = true,
@@ -131,7 +137,7 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .may_refuse = true,
                                  .differentiable_prox = f.traits().differentiable_prox,
                                  .iterative = f.traits().iterative,
-                                 .depth = f.traits().depth + 1,
+                                 .depth = checked_depth(name, f.traits().depth + 1),
                                  .cost = kCost}),
         f_(std::move(f)),
         truncation_(truncation) {

@@ -5,7 +5,7 @@
 #include <pybind11/numpy.h>
 
 #include "gil.hpp"
-#include "proxbase/core/strided.hpp"
+#include "proxbase/core/array/strided.hpp"
 
 namespace proxbase::python {
 

@@ -1,5 +1,5 @@
 #include "convert.hpp"
-#include "proxbase/calculus/diagonal.hpp"
+#include "proxbase/calculus/detail/parts/diagonal.hpp"
 
 namespace proxbase::python {
 

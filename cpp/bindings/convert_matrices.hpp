@@ -1,7 +1,7 @@
 #pragma once
 
 #include "convert.hpp"
-#include "proxbase/linalg/linear_operator.hpp"
+#include "proxbase/linalg/operators/linear_operator.hpp"
 
 namespace proxbase::python {
 

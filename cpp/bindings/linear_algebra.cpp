@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "proxbase/linalg/lapack.hpp"
+#include "proxbase/linalg/dense/lapack.hpp"
 
 // The GIL is the only lock: a thread that held another while it waited for the GIL could deadlock.
 const proxbase::linalg::lapack::Table& proxbase::linalg::lapack::table() {

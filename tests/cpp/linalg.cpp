@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "matrices.hpp"
-#include "proxbase/linalg/cholesky.hpp"
-#include "proxbase/linalg/svd.hpp"
-#include "proxbase/linalg/symmetric_eigen.hpp"
+#include "proxbase/linalg/dense/cholesky.hpp"
+#include "proxbase/linalg/dense/svd.hpp"
+#include "proxbase/linalg/dense/symmetric_eigen.hpp"
 
 namespace {
 

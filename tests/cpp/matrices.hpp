@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "proxbase/linalg/matrix_view.hpp"
+#include "proxbase/linalg/dense/matrix_view.hpp"
 
 namespace matrices {
 

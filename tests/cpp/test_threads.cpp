@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "proxbase/core/thread_pool.hpp"
+#include "proxbase/core/parallel/thread_pool.hpp"
 
 namespace {
 
@@ -13,7 +13,7 @@ using proxbase::ThreadPool;
 
 void expect_each_task_runs_once(Index count, int threads) {
   std::vector<int> runs(count);
-  ThreadPool::run(count, threads, [&](Index task, int seat) { runs[task] += seat < threads; });
+  ThreadPool::run(count, threads, [&](Index task, int thread) { runs[task] += thread < threads; });
   EXPECT_EQ(runs, std::vector<int>(count, 1));
 }
 
@@ -27,7 +27,7 @@ TEST(ThreadPool, ServesManyCallersAndNestedJobs) {
     caller = std::thread([] {
       for (int round = 0; round < 50; ++round) {
         ThreadPool::run(6, 3,
-                        [](Index /*task*/, int /*seat*/) { expect_each_task_runs_once(20, 3); });
+                        [](Index /*task*/, int /*thread*/) { expect_each_task_runs_once(20, 3); });
       }
     });
   }
@@ -35,7 +35,7 @@ TEST(ThreadPool, ServesManyCallersAndNestedJobs) {
 }
 
 TEST(ThreadPool, PassesOnAnExceptionAndCarriesOn) {
-  const auto failing = [](Index task, int /*seat*/) {
+  const auto failing = [](Index task, int /*thread*/) {
     if (task == 500) throw std::runtime_error("task 500");
   };
   EXPECT_THROW(ThreadPool::run(1000, 3, failing), std::runtime_error);

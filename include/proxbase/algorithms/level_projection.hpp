@@ -3,7 +3,8 @@
 #include "proxbase/algorithms/derivatives.hpp"
 #include "proxbase/algorithms/level.hpp"
 #include "proxbase/algorithms/root_search.hpp"
-#include "proxbase/separable/rule.hpp"
+#include "proxbase/algorithms/thresholding.hpp"
+#include "proxbase/core/kernels.hpp"
 
 namespace proxbase {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/core/workspace.hpp"
+#include "proxbase/core/array/workspace.hpp"
 #include "proxbase/simd/lanes.hpp"
 #include "proxbase/simd/shuffle.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "proxbase/core/function_ref.hpp"
+#include "proxbase/core/parallel/function_ref.hpp"
 #include "proxbase/simd/math.hpp"
 
 namespace proxbase {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include "proxbase/core/workspace.hpp"
+#include "proxbase/core/array/workspace.hpp"
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {

@@ -39,13 +39,13 @@ OmegaRoot<V> scaled_wright_omega(V v, Like<V> mu, Like<V> q) {
   const V series =
       polynomial(r, 0.5, polynomial(p, -1. / 3, 0.5), polynomial(p, 0.25, -5. / 6, 5. / 8),
                  polynomial(p, -0.2, 13. / 12, -1.75, 7. / 8));
-  const V bend = r * r * series;
-  const V delta = multiply_add(p, bend, r);
+  const V remainder = r * r * series;
+  const V delta = multiply_add(p, remainder, r);
 
   // Only a guess that underflowed or is infinite has a large residual, and it needs no correction.
   const auto corrected = abs(r) < 0.01;
   return {select(corrected, multiply_add(guess, delta, guess), guess),
-          select(corrected, log_ratio + (delta - bend), log_ratio)};
+          select(corrected, log_ratio + (delta - remainder), log_ratio)};
 }
 
 }  // namespace proxbase

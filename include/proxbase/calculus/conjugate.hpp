@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/conjugate_pairs.hpp"
+#include "proxbase/calculus/detail/conjugate/pairs.hpp"
 
 namespace proxbase {
 
@@ -72,7 +72,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     traits.homogeneous = primal.is_indicator();
     traits.nondecreasing = capped_ ? capped_->lower >= 0 : known_ && known_->is_nondecreasing();
     traits.submodular = capped_.has_value();
-    traits.may_refuse |= known_ && known_->traits().may_refuse;
+    traits.may_throw |= known_ && known_->traits().may_throw;
     if (known_ && alpha_ == 1) traits.cost = known_->traits().cost;
   }
 

@@ -2,10 +2,10 @@
 
 #include <variant>
 
-#include "proxbase/calculus/function_list.hpp"
-#include "proxbase/calculus/on_affine_set.hpp"
-#include "proxbase/calculus/on_ball.hpp"
-#include "proxbase/calculus/on_hyperplane.hpp"
+#include "proxbase/calculus/detail/parts/function_list.hpp"
+#include "proxbase/calculus/detail/constrained/on_affine_set.hpp"
+#include "proxbase/calculus/detail/constrained/on_ball.hpp"
+#include "proxbase/calculus/detail/constrained/on_hyperplane.hpp"
 
 namespace proxbase {
 
@@ -33,7 +33,7 @@ class Constrained : public Composite<Constrained<F, Set>> {
     traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
     traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
     traits.sloped = on_box() && f_.traits().sloped;
-    traits.may_refuse |= on_box() == nullptr;
+    traits.may_throw |= on_box() == nullptr;
     traits.warm_started |= on_hyperplane() != nullptr;
     traits.differentiable_prox = f_.traits().differentiable_prox;
     traits.of_singular_values = f_.traits().of_singular_values && set_.traits().of_singular_values;

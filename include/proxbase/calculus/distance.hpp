@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
-#include "proxbase/calculus/composite.hpp"
+#include "proxbase/calculus/wrapper.hpp"
 #include "proxbase/separable/rule.hpp"
 
 namespace proxbase {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "proxbase/calculus/axis.hpp"
-#include "proxbase/calculus/diagonal.hpp"
-#include "proxbase/calculus/fiber_batch.hpp"
-#include "proxbase/calculus/function_list.hpp"
-#include "proxbase/calculus/interleave.hpp"
+#include "proxbase/calculus/detail/parts/axis.hpp"
+#include "proxbase/calculus/detail/parts/diagonal.hpp"
+#include "proxbase/calculus/detail/parts/fiber_batch.hpp"
+#include "proxbase/calculus/detail/parts/function_list.hpp"
+#include "proxbase/calculus/detail/parts/interleave.hpp"
 #include "proxbase/separable/zero_function.hpp"
 
 namespace proxbase {
@@ -64,7 +64,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
   [[nodiscard]] bool has_square_slices() const { return symmetric_ || diagonal_.is_apart; }
 
   [[nodiscard]] bool may_throw() const {
-    return this->traits().may_refuse || this->traits().iterative;
+    return this->traits().may_throw || this->traits().iterative;
   }
 
   Index prepare_shares(const AlongAxis& along) const {
@@ -102,7 +102,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
     const Index side = has_square_slices() ? along.across.shape[0] : 0;
     std::array<double, kMostShares> values{};
 
-    const auto run_share = [&](Index k, int /*seat*/) {
+    const auto run_share = [&](Index k, int /*thread*/) {
       const Share& share = (*shares_)[k];
       const Index end = fibers * (k + 1) / shares;
       for (Index first = fibers * k / shares, count = 0; first < end; first += count) {

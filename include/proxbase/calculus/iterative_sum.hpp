@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/dykstra.hpp"
-#include "proxbase/calculus/function_list.hpp"
+#include "proxbase/calculus/detail/iterative/dykstra.hpp"
+#include "proxbase/calculus/detail/parts/function_list.hpp"
 
 namespace proxbase {
 

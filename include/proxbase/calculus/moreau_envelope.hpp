@@ -4,4 +4,4 @@
 // defined apart and included together.
 
 #include "proxbase/calculus/conjugate.hpp"
-#include "proxbase/calculus/envelope.hpp"
+#include "proxbase/calculus/detail/conjugate/envelope.hpp"

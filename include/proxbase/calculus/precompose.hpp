@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/composite.hpp"
-#include "proxbase/linalg/affine_set.hpp"
+#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/linalg/operators/affine_set.hpp"
 #include "proxbase/separable/rule.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 
@@ -113,7 +113,7 @@ class Precompose : public Composite<Precompose<F>> {
             .homogeneous = f.homogeneous,
             .calls_back = f.calls_back || A.is_implicit(),
             .warm_started = f.warm_started,
-            .may_refuse = f.may_refuse,
+            .may_throw = f.may_throw,
             .differentiable_prox = f.differentiable_prox,
             .iterative = f.iterative,
             .depth = f.depth,

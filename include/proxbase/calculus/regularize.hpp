@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/perturbed.hpp"
+#include "proxbase/calculus/detail/affine/perturbed.hpp"
 #include "proxbase/separable/sqr_norm_l2.hpp"
 
 namespace proxbase {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/composite.hpp"
+#include "proxbase/calculus/wrapper.hpp"
 
 namespace proxbase {
 

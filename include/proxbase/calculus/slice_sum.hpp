@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/axis.hpp"
-#include "proxbase/calculus/blockwise.hpp"
+#include "proxbase/calculus/detail/parts/axis.hpp"
+#include "proxbase/calculus/detail/parts/blockwise.hpp"
 
 namespace proxbase {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/blockwise.hpp"
+#include "proxbase/calculus/detail/parts/blockwise.hpp"
 
 namespace proxbase {
 

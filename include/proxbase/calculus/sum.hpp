@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/function_list.hpp"
+#include "proxbase/calculus/detail/parts/function_list.hpp"
 
 namespace proxbase {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/capped_simplex.hpp"
-#include "proxbase/calculus/on_hyperplane.hpp"
+#include "proxbase/calculus/detail/conjugate/capped_simplex.hpp"
+#include "proxbase/calculus/detail/constrained/on_hyperplane.hpp"
 
 namespace proxbase {
 
@@ -18,7 +18,7 @@ class SumLargest : public Function<SumLargest> {
                                 .nondecreasing = true,
                                 .submodular = true,
                                 .warm_started = true,
-                                .may_refuse = true,
+                                .may_throw = true,
                                 .differentiable_prox = true,
                                 .cost = 6}),
         k_(k),

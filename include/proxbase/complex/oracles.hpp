@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/complex/magnitudes.hpp"
-#include "proxbase/linalg/complex_svd.hpp"
+#include "proxbase/linalg/dense/complex_svd.hpp"
 
 namespace proxbase {
 

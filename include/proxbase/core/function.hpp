@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "proxbase/core/kernels.hpp"
-#include "proxbase/core/staging.hpp"
-#include "proxbase/core/steps.hpp"
-#include "proxbase/core/tuple.hpp"
+#include "proxbase/core/array/staging.hpp"
+#include "proxbase/core/function/steps.hpp"
+#include "proxbase/core/function/tuple.hpp"
 
 namespace proxbase {
 

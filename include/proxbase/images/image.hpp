@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/reductions.hpp"
-#include "proxbase/core/blocks.hpp"
+#include "proxbase/core/parallel/blocks.hpp"
 
 namespace proxbase {
 
@@ -27,7 +27,7 @@ struct Grid {
       return std::min(lines, (lines * band / bands + 7) / 8 * 8);
     };
     std::array<Result, kMostBands> results{};
-    ThreadPool::run(bands, threads_for(work), [&](Index band, int /*seat*/) {
+    ThreadPool::run(bands, threads_for(work), [&](Index band, int /*thread*/) {
       results[band] = visit(band, edge(band), edge(band + 1));
     });
     return std::accumulate(results.begin() + 1, results.end(), results[0]);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/core/description.hpp"
+#include "proxbase/core/function/description.hpp"
 #include "proxbase/iterates/iterate.hpp"
 
 namespace proxbase {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "proxbase/core/groups.hpp"
-#include "proxbase/core/staging.hpp"
+#include "proxbase/core/array/groups.hpp"
+#include "proxbase/core/array/staging.hpp"
 #include "proxbase/iterates/active_set.hpp"
 
 namespace proxbase {

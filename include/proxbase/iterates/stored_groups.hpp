@@ -1,8 +1,8 @@
 #pragma once
 
-#include "proxbase/core/groups.hpp"
-#include "proxbase/core/view.hpp"
-#include "proxbase/core/workspace.hpp"
+#include "proxbase/core/array/groups.hpp"
+#include "proxbase/core/array/view.hpp"
+#include "proxbase/core/array/workspace.hpp"
 
 namespace proxbase {
 

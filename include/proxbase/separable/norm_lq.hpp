@@ -56,8 +56,8 @@ struct NormLqRule {
     constexpr int kMostIterations = 12;
     const double converged =
         std::same_as<typename ScalarOf<V>::type, float> ? 2e-3 : 3e-6;  // ∛ε / 2
-    const double bend = ((1 - least_s) / most_kappa - 1) / most_kappa;
-    V s = max(polynomial(kappa, 1, -1, -bend), least_s);
+    const double quadratic = ((1 - least_s) / most_kappa - 1) / most_kappa;
+    V s = max(polynomial(kappa, 1, -1, -quadratic), least_s);
     V s_to_q = 1;
     auto moving = s > 0;
     for (int i = 0; i < kMostIterations && any(moving); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/thresholding.hpp"
 #include "proxbase/core/kernels.hpp"
 #include "proxbase/simd/math.hpp"
 
@@ -148,24 +149,6 @@ auto envelope_slope(V x, V p, double mu, V left, V right) {
   const V subgradient = clamp(quotient, left, right);
   const auto agrees = abs(subgradient - quotient) * mu <= 16 * kEpsilon<V> * (abs(x) + abs(p));
   return std::pair(select(agrees, subgradient, quotient), agrees);
-}
-
-/// Soft thresholding: x moved towards zero by `threshold`, and exactly zero if it was nearer.
-template <Real V>
-V shrink(V x, Like<V> threshold) {
-  return x - clamp(x, -threshold, threshold);
-}
-
-/// Zero where `dropped`, and elsewhere `magnitude` with the sign of x.
-template <Real V, class Condition>
-V thresholded(V x, Condition dropped, Like<V> magnitude) {
-  return select(dropped, 0, with_sign_of(x, magnitude));
-}
-
-/// level · amount, where a zero level frees even an infinite amount.
-template <Real V>
-V weigh(V level, Like<V> amount) {
-  return level * min(amount, select(level == 0, 0, V(kInfinity)));
 }
 
 /// The weights to compute with at the level `lam`. At 0 none matters, and an infinite one would

@@ -4,7 +4,7 @@
 #include <typeinfo>
 
 #include "proxbase/core/kernels.hpp"
-#include "proxbase/core/workspace.hpp"
+#include "proxbase/core/array/workspace.hpp"
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {

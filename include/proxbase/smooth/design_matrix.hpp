@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "proxbase/core/made_once.hpp"
-#include "proxbase/linalg/linear_operator.hpp"
+#include "proxbase/core/array/made_once.hpp"
+#include "proxbase/linalg/operators/linear_operator.hpp"
 
 namespace proxbase {
 

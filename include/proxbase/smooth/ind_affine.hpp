@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/core/function.hpp"
-#include "proxbase/linalg/affine_set.hpp"
+#include "proxbase/linalg/operators/affine_set.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 
 namespace proxbase {

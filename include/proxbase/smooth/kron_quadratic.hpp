@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/kronecker.hpp"
+#include "proxbase/linalg/operators/kronecker.hpp"
 #include "proxbase/smooth/quadratic_function.hpp"
 
 namespace proxbase {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/least_squares.hpp"
+#include "proxbase/linalg/operators/least_squares.hpp"
 #include "proxbase/smooth/regression_loss.hpp"
 
 namespace proxbase {

@@ -23,7 +23,7 @@ class LossProx {
       select(lanes.keep(abs(start) < kInfinity), kInfinity, 0).store(&last_move_[lanes.at]);
     });
     do {
-      loss.evaluate({n, z_.data(), y, nullptr, slope_.data(), bend_.data()});
+      loss.evaluate({n, z_.data(), y, nullptr, slope_.data(), curvature_.data()});
     } while (advance(n, x, steps));
     return z_.data();
   }
@@ -48,7 +48,7 @@ class LossProx {
       own.store(low_.data(), low);
       own.store(high_.data(), high);
 
-      const V reach = 1 / (1 + weighted_loss(lanes.load(steps), lanes.load(bend_.data())));
+      const V reach = 1 / (1 + weighted_loss(lanes.load(steps), lanes.load(curvature_.data())));
       V next = multiply_add(-residual, reach, z);
       const V rounding = 2 * kEpsilon<double> * multiply_add(abs(x) + abs(pull), reach, abs(z));
       const auto done = abs(next - z) <= rounding && rounding < kInfinity;
@@ -85,7 +85,7 @@ class LossProx {
   /// 0 for an entry that has arrived.
   Numbers last_move_;
   Numbers slope_;
-  Numbers bend_;
+  Numbers curvature_;
 };
 
 }  // namespace proxbase

@@ -2,8 +2,8 @@
 
 // What the constructors of the functions of a matrix share.
 
-#include "proxbase/core/description.hpp"
-#include "proxbase/linalg/linear_operator.hpp"
+#include "proxbase/core/function/description.hpp"
+#include "proxbase/linalg/operators/linear_operator.hpp"
 
 namespace proxbase {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "proxbase/core/function.hpp"
-#include "proxbase/linalg/in_double.hpp"
-#include "proxbase/linalg/vectors.hpp"
+#include "proxbase/linalg/operators/in_double.hpp"
+#include "proxbase/linalg/dense/vectors.hpp"
 
 namespace proxbase {
 
@@ -89,7 +89,7 @@ class QuadraticForm : public Function<Derived> {
     const double value =
         x.indices ? value_at_stored(x, [&](Index e) { return gradient[x.indices[e]]; })
                   : linalg::dot(x.size, x.data, gradient) / 2 + linalg::dot(x.size, x.data, b) + c_;
-    linalg::add_multiple<double>(x.shape().size(), 1, b, gradient);
+    linalg::axpy<double>(x.shape().size(), 1, b, gradient);
     this->self().adjust(*x.layout, gradient);
     return value;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/core/made_once.hpp"
-#include "proxbase/linalg/quadratic.hpp"
+#include "proxbase/core/array/made_once.hpp"
+#include "proxbase/linalg/operators/quadratic.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 #include "proxbase/smooth/quadratic_form.hpp"
 
@@ -77,7 +77,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
       : QuadraticForm(kName,
                       {.proximable = !A.is_implicit(),
                        .calls_back = A.is_implicit(),
-                       .may_refuse = A.is_sparse(),
+                       .may_throw = A.is_sparse(),
                        .differentiable_prox = true,
                        .cost = cost_per_entry(A)},
                       c),

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/core/sweep.hpp"
-#include "proxbase/linalg/largest_eigenvalue.hpp"
+#include "proxbase/core/array/sweep.hpp"
+#include "proxbase/linalg/partial/largest_eigenvalue.hpp"
 #include "proxbase/smooth/design_matrix.hpp"
 #include "proxbase/smooth/losses.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"

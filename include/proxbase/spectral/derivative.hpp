@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/linalg/svd.hpp"
-#include "proxbase/linalg/symmetric_eigen.hpp"
+#include "proxbase/linalg/dense/svd.hpp"
+#include "proxbase/linalg/dense/symmetric_eigen.hpp"
 #include "proxbase/spectral/mapped_spectrum.hpp"
 
 namespace proxbase::spectral {

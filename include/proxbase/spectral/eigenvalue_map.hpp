@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/cholesky.hpp"
+#include "proxbase/linalg/dense/cholesky.hpp"
 #include "proxbase/spectral/mapped_spectrum.hpp"
 
 namespace proxbase::spectral {
@@ -60,7 +60,7 @@ class EigenvalueMap {
     Index positive = 0;
     for (Index j = 0; j < spectrum_.count(); ++j) {
       T* const vector = vectors_.column(j);
-      linalg::assign_multiple(n, std::sqrt(abs(spectrum_.weight(j))), vector, vector);
+      linalg::scale_into(n, std::sqrt(abs(spectrum_.weight(j))), vector, vector);
       if (spectrum_.weight(j) > 0 && positive++ < j)
         std::swap_ranges(vector, vector + n, vectors_.column(positive - 1));
     }

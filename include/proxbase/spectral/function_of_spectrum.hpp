@@ -134,7 +134,7 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .of_singular_values = !kIsSymmetric,
                                  .calls_back = f.traits().calls_back,
                                  .warm_started = truncation.partial || f.traits().warm_started,
-                                 .may_refuse = true,
+                                 .may_throw = true,
                                  .differentiable_prox = f.traits().differentiable_prox,
                                  .iterative = f.traits().iterative,
                                  .depth = checked_depth(name, f.traits().depth + 1),

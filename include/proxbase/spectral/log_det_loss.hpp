@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/cholesky.hpp"
+#include "proxbase/linalg/dense/cholesky.hpp"
 #include "proxbase/separable/neg_log.hpp"
 #include "proxbase/spectral/function_of_spectrum.hpp"
 
@@ -16,7 +16,7 @@ class LogDetLoss : public Function<LogDetLoss> {
       : Function("LogDetLoss", {.smooth = true,
                                 .proximable = true,
                                 .convex = true,
-                                .may_refuse = true,
+                                .may_throw = true,
                                 .differentiable_prox = true,
                                 .cost = spectral::kCost}),
         S_(symmetrized(S)),

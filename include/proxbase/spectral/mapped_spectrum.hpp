@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/core/view.hpp"
-#include "proxbase/linalg/subspace_iteration.hpp"
+#include "proxbase/core/array/view.hpp"
+#include "proxbase/linalg/partial/subspace_iteration.hpp"
 
 namespace proxbase::spectral {
 

@@ -119,7 +119,7 @@ class SingularValueMap {
   [[nodiscard]] T ratio(Index j) const { return spectrum_.weight(j) / spectrum_.value(j); }
 
   void scale_left(Index j, T factor) {
-    linalg::assign_multiple(left_.rows, factor, left_.column(j), left_.column(j));
+    linalg::scale_into(left_.rows, factor, left_.column(j), left_.column(j));
   }
 
   linalg::SVD<T> svd_;

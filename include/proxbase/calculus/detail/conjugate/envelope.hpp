@@ -1,0 +1,200 @@
+#pragma once
+
+#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/separable/rule.hpp"
+
+namespace proxbase {
+
+template <FunctionType F>
+class Conjugate;
+
+/// The smoothing of a convex f, min f(z) + ‖z − x‖² / (2 mu) over z.
+///
+/// Its gradient, (x − prox of f at the step mu) / mu, is Lipschitz with constant 1 / mu, and its
+/// prox comes from that of f at the step mu + γ. mu > 0.
+template <FunctionType F>
+class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
+ public:
+  MoreauEnvelope(F f, double mu)
+      : Wrapper<MoreauEnvelope, F>("MoreauEnvelope", std::move(f)),
+        mu_(this->require("mu", mu, kPositive)) {
+    this->expect(this->is_convex() && this->is_proximable(), "f", this->f(),
+                 "convex and proximable");
+    Traits& traits = this->declared_traits();
+    has_slopes_ = traits.separable && traits.sloped && !traits.indicator;
+    traits.smooth = true;
+    traits.sloped = traits.separable;
+    traits.indicator = traits.homogeneous = false;
+    if constexpr (!requires { this->f().rule(); }) dual_ = useful_conjugate();
+    traits.may_throw |= dual_ && dual_->traits().may_throw;
+  }
+
+  using Wrapper<MoreauEnvelope, F>::f;
+  [[nodiscard]] double mu() const { return mu_; }
+
+  template <class T>
+  double do_value(View<const T> x, double /*slack*/) const {
+    const Temporary<T> space(nearest_, x.size);
+    if (dual_) return by_conjugate<T>(x, {space.data(), x}, true);
+    return approach<T>(x, {space.data(), x}, true);
+  }
+
+  template <class T>
+  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(nearest_, x.size);
+    if (dual_) {
+      const double value = by_conjugate<T>(x, {space.data(), x}, with_value);
+      assign<T>(out, {space.data(), x});
+      return value;
+    }
+    const double value = approach<T>(x, {space.data(), x}, with_value);
+    if (f().is_indicator()) {
+      transform(
+          out, [rate = 1 / mu_](auto v, auto p) { return displacement(v, p) * rate; }, x,
+          space.data());
+      return value;
+    }
+    // It is true of an infinite entry too.
+    const auto cancels = [](auto v, auto p) { return !(abs(v - p) >= abs(v) * 0x1p-10); };
+    const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
+    const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
+    if (has_slopes_ && out.data != x.data) {
+      // x survives, so the quotient may be written before it is known to be good enough.
+      const auto both = [=](auto v, auto p) {
+        return Evaluated<Pack<T>>{count(v, p), slope(v, p)};
+      };
+      if (transform_and_sum(out, both, x, space.data()) == 0) return value;
+    } else if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
+      transform(out, slope, x, space.data());
+      return value;
+    }
+    const Temporary<T> left(left_, x.size);
+    const Temporary<T> right(right_, x.size);
+    f().template do_slope<T>({space.data(), x}, Side::Left, {left.data(), x});
+    if (!f().is_smooth())
+      f().template do_slope<T>({space.data(), x}, Side::Right, {right.data(), x});
+    const auto careful = [cancels, slope, mu = mu_](auto v, auto p, auto lower, auto upper) {
+      return select(cancels(v, p), envelope_slope(v, p, mu, lower, upper).first, slope(v, p));
+    };
+    transform(out, careful, x, space.data(), left.data(),
+              f().is_smooth() ? left.data() : right.data());
+    return value;
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(nearest_, x.size);
+    const View<T> nearest(space.data(), x);
+    const double value = this->with_steps(x, gamma, longer(), [&](Step<T> step) {
+      return prox_of<T>(f(), x, step, nearest, with_value);
+    });
+    return value + blend<T>(x, nearest, gamma, out);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    this->with_steps(x, gamma, longer(), [&](Step<T> step) { f().do_prox_jvp(x, v, step, out); });
+    blend<T>(v, out, gamma, out);
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    f().do_prox_jvp(x, v, Step<T>{mu_}, out);
+    combine<T>(out, 1 / mu_, v, -1 / mu_, out);
+  }
+
+  template <class T>
+  void do_slope(View<const T> x, Side /*side*/, View<T> out) const {
+    gradient_with<T>(x, out, false);
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    const Temporary<T> ones(nearest_, x.size);
+    std::fill_n(ones.data(), x.size, 1);
+    do_hessian_vec<T>(x, {ones.data(), x}, out);
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    if (!this->is_separable()) this->lacks("kkt_violation, since it is smooth and not separable");
+    Wrapper<MoreauEnvelope, F>::do_kkt_violation(g, out);
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    return 1 / (mu_ + (f().is_smooth() ? 1 / f().do_lipschitz() : 0));
+  }
+
+  void do_coordinate_lipschitz(View<double> out) const {
+    if (!f().is_smooth() || !f().is_separable())
+      return void(std::ranges::fill(out, do_lipschitz()));
+    f().do_coordinate_lipschitz(out);
+    for (double& bound : out) bound = 1 / (mu_ + 1 / bound);
+  }
+
+  [[nodiscard]] MoreauEnvelope<Restricted<F>> do_restrict(const Entries& kept) const {
+    if (!this->is_separable()) this->lacks("restrict, since f is not separable");
+    return {f().do_restrict(kept), mu_};
+  }
+
+ private:
+  [[nodiscard]] auto longer() const {
+    return [mu = mu_](auto step) { return step + mu; };
+  }
+
+  /// The conjugate of f, if it gives a better gradient than the quotient does. The slopes of a
+  /// separable function do as well, and the distance to a set does not cancel.
+  [[nodiscard]] std::optional<AnyFunction> useful_conjugate() const {
+    if (f().is_separable() || f().is_indicator() || f().traits().iterative) return std::nullopt;
+    const Conjugate<F> conjugate(f());
+    if (!conjugate.is_known() || conjugate.loses_warm_start()) return std::nullopt;
+    return conjugate;
+  }
+
+  /// The gradient g is the prox of f*/mu at x/mu, which subtracts nothing from x, however large.
+  /// The value is ⟨g, x⟩ − f*(g) − mu ‖g‖²/2.
+  template <class T>
+  double by_conjugate(const Input<T>& x, const View<T>& g, bool with_value) const {
+    transform(g, std::divides<>(), x, mu_);
+    const double conjugate = prox_of<T>(*dual_, g, {1 / mu_}, g, with_value);
+    const auto term = [half = mu_ / 2](auto v, auto slope) {
+      return select(slope == 0, zero_or_nan(v), slope * (v - slope * half));
+    };
+    return with_value ? sum_of(x, term, g.data) - conjugate : 0;
+  }
+
+  /// Writes the z that defines the value at x.
+  template <class T>
+  double approach(const Input<T>& x, const View<T>& nearest, bool with_value) const {
+    const double value = prox_of<T>(f(), x, {mu_}, nearest, with_value);
+    if (!with_value) return 0;
+    return value + sum_of(
+                       x, [](auto v, auto p) { return displacement(v, p) * displacement(v, p); },
+                       nearest.data) /
+                       (2 * mu_);
+  }
+
+  /// Writes the point that is mu / (mu + γ) of the way from `nearest` to x, and returns its squared
+  /// distance from `nearest` over 2 mu.
+  template <class T>
+  double blend(const Input<T>& x, const Input<T>& nearest, Step<T> gamma,
+               const View<T>& out) const {
+    const auto between = [mu = mu_](auto v, auto p, auto step) {
+      const auto offset = displacement(v, p) * (mu / (step + mu));
+      return Evaluated<Pack<T>>{offset * offset, p + offset};
+    };
+    // A number for the step keeps the division out of the loop.
+    const auto at = [&](auto step) { return transform_and_sum(out, between, x, nearest, step); };
+    return (gamma.is_scalar() ? at(gamma.rounded()) : at(gamma.entries)) / (2 * mu_);
+  }
+
+  double mu_;
+  /// Whether f can tell the slopes of its terms, and they say more than the quotient does.
+  bool has_slopes_ = false;
+  std::optional<AnyFunction> dual_;
+  Workspace nearest_;
+  Workspace left_;
+  Workspace right_;
+};
+
+}  // namespace proxbase

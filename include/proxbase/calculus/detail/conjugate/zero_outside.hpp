@@ -1,0 +1,34 @@
+#pragma once
+
+#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/calculus/detail/conjugate/ungrouped.hpp"
+
+namespace proxbase {
+
+/// An f that ignores the entries outside some groups, with those entries pinned at zero: the
+/// conjugate of a SlicedSum.
+template <FunctionType F>
+class ZeroOutside : public Wrapper<ZeroOutside<F>, F> {
+ public:
+  ZeroOutside(F f, const Groups& groups)
+      : Wrapper<ZeroOutside, F>("Conjugate", std::move(f)), outside_(groups) {
+    this->declared_traits().smooth = false;
+  }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return this->f().do_value(x, slack) + outside_.value(x, slack);
+  }
+
+  template <class T>
+  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    const double value = prox_of<T>(this->f(), x, gamma, out, with_value);
+    outside_.set_to_zero(out);
+    return value;
+  }
+
+ private:
+  Ungrouped outside_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/separable/ind_box.hpp"
+#include "proxbase/separable/mcp.hpp"
+#include "proxbase/separable/norm_l0.hpp"
+#include "proxbase/separable/scad.hpp"
+
+namespace proxbase {
+
+/// The bounds of C, if it is a box.
+template <FunctionType C>
+std::optional<IndBox> box_of(const C& set) {
+  if (const auto* const box = as<IndBox>(set)) return *box;
+  if (const auto* const ball = as<IndBallLinf>(set)) return IndBox(ball->lower(), ball->upper());
+  if (as<IndNonnegative>(set)) return IndBox(0.0, kInfinity);
+  return std::nullopt;
+}
+
+/// The global minimizer on an interval, for a penalty whose scalar problem has its local minima at
+/// x and at one shrunk point. Off the interval, those give way to its ends.
+template <class Rule, Real V, class... Values>
+V best_on_interval(const Rule& rule, V x, V gamma, V shrunk, V lower, V upper, Values... values) {
+  const auto cost = [&](V z) {
+    return multiply_add(gamma, rule.value(z, values...), (z - x) * (z - x) * 0.5);
+  };
+  const V free = rule.prox(x, gamma, values...);
+  V best = clamp(free, lower, upper);
+  V least = cost(best);
+  for (const V candidate : {clamp(shrunk, lower, upper), clamp(x, lower, upper), lower, upper}) {
+    const V other = cost(candidate);
+    best = select(other < least || (other == least && abs(candidate) < abs(best)), candidate, best);
+    least = min(least, other);
+  }
+  return select(free >= lower && free <= upper, free, best);
+}
+
+/// A separable f on a box. Where f is convex, the prox is that of f, clipped.
+template <FunctionType F>
+class OnBox {
+ public:
+  static bool takes(const F& f) {
+    return f.is_separable() && (f.is_convex() || as<MCP>(f) || as<SCAD>(f) || as<NormL0>(f));
+  }
+
+  explicit OnBox(IndBox box) : box_(std::move(box)) {}
+
+  [[nodiscard]] const IndBox& box() const { return box_; }
+
+  template <class T>
+  void prox(const F& f, const Input<T>& x, Step<T> gamma, const View<T>& out) const {
+    if (f.is_convex()) {
+      f.do_prox(x, gamma, out);
+      box_.do_prox<T>(out, {}, out);
+    } else if (const auto* const mcp = as<MCP>(f)) {
+      const auto best = [rule = mcp->rule()](auto v, auto step, auto lower, auto upper,
+                                             auto weight) {
+        return best_on_interval(rule, v, step, Pack<T>(0), lower, upper, weight);
+      };
+      transform(out, best, x, gamma, box_.lower(), box_.upper(), mcp->weights_in_use());
+    } else if (const auto* const scad = as<SCAD>(f)) {
+      const auto best = [rule = scad->rule()](auto v, auto step, auto lower, auto upper,
+                                              auto weight) {
+        return best_on_interval(rule, v, step, shrink(v, step * (rule.lam * weight)), lower, upper,
+                                weight);
+      };
+      transform(out, best, x, gamma, box_.lower(), box_.upper(), scad->weights_in_use());
+    } else if (const auto* const count = as<NormL0>(f)) {
+      const auto best = [rule = count->rule()](auto v, auto step, auto lower, auto upper) {
+        return best_on_interval(rule, v, step, Pack<T>(0), lower, upper);
+      };
+      transform(out, best, x, gamma, box_.lower(), box_.upper());
+    }
+  }
+
+  /// Zero where the box holds the point, and elsewhere as for f.
+  template <class T>
+  void prox_jvp(const F& f, const Input<T>& x, const Input<T>& v, Step<T> gamma,
+                const View<T>& out) const {
+    const Temporary<T> space(workspace_, x.size);
+    const View<T> passed(space.data(), x);
+    if (!f.is_convex()) return jvp_off_the_prox(f, x, v, gamma, passed, out);
+    f.do_prox(x, gamma, passed);
+    transform(
+        passed,
+        [](auto z, auto along, auto lower, auto upper) {
+          return select(z <= lower || z >= upper, 0, along);
+        },
+        passed, v, box_.lower(), box_.upper());
+    f.template do_prox_jvp<T>(x, passed, gamma, out);
+  }
+
+  template <class T>
+  void slope(const F& f, const Input<T>& x, Side side, const View<T>& out) const {
+    const Temporary<T> walls(workspace_, x.size);
+    box_.do_slope<T>(x, side, {walls.data(), x});
+    f.do_slope(x, side, out);
+    transform(
+        out, [](auto slope, auto wall) { return select(wall == 0, slope, wall); }, out,
+        walls.data());
+  }
+
+ private:
+  /// The minimizer may not be the prox of f, but inside the box it is a stationary point all the
+  /// same.
+  template <class T>
+  void jvp_off_the_prox(const F& f, const Input<T>& x, const Input<T>& v, Step<T> gamma,
+                        const View<T>& z, const View<T>& out) const {
+    prox<T>(f, x, gamma, z);
+    f.template do_curvature<T>(z, out);
+    const auto rate = [](auto at, auto curvature, auto along, auto step, auto lower, auto upper) {
+      return select(at == 0 || at <= lower || at >= upper, 0, along / multiply_add(step, curvature, 1));
+    };
+    transform(out, rate, z, out, v, gamma, box_.lower(), box_.upper());
+  }
+
+  IndBox box_;
+  Workspace workspace_;
+};
+
+}  // namespace proxbase

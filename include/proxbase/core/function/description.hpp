@@ -1,0 +1,193 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proxbase/core/array/groups.hpp"
+#include "proxbase/core/array/parameter.hpp"
+#include "proxbase/core/function/traits.hpp"
+
+namespace proxbase {
+
+/// The length of the vector that stands for any array, where no parameter fixes a shape.
+inline constexpr Index kAnyLength = std::numeric_limits<Index>::max();
+
+/// How deep functions may nest. Each level keeps blocks on the stack.
+inline constexpr int kMaxDepth = 32;
+
+inline int checked_depth(std::string_view who, int depth) {
+  if (depth > kMaxDepth) fail(who, "functions may be nested at most ", kMaxDepth, " deep");
+  return depth;
+}
+
+/// A condition on a number, and how an error states it.
+struct Requirement {
+  std::string_view text;
+  bool (*holds)(double);
+
+  PROXBASE_NOINLINE double check(std::string_view who, std::string_view argument,
+                                 double value) const {
+    if (!holds(value)) fail(who, argument, " must be ", text, ", got ", value);
+    return value;
+  }
+
+  Parameter check(std::string_view who, std::string_view argument, const Parameter& values) const {
+    for (const double value : values.values()) check(who, argument, value);
+    return values;
+  }
+};
+
+inline constexpr Requirement kFinite{"finite", [](double v) { return std::isfinite(v); }};
+inline constexpr Requirement kNonnegative{"finite and nonnegative",
+                                          [](double v) { return v >= 0 && v < kInfinity; }};
+inline constexpr Requirement kNonnegativeOrInfinite{"nonnegative", [](double v) { return v >= 0; }};
+inline constexpr Requirement kPositive{"finite and positive",
+                                       [](double v) { return v > 0 && v < kInfinity; }};
+inline constexpr Requirement kFraction{"strictly between 0 and 1",
+                                       [](double v) { return v > 0 && v < 1; }};
+
+/// All that a function tells without being evaluated: its name, its traits and the arrays that it
+/// takes. A constructor fills it in while it checks its arguments.
+class Description {
+ public:
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+
+  [[nodiscard]] bool is_smooth() const { return traits_.smooth; }
+  [[nodiscard]] bool is_proximable() const { return traits_.proximable; }
+  [[nodiscard]] bool is_separable() const { return traits_.separable; }
+  [[nodiscard]] bool is_convex() const { return traits_.convex; }
+  [[nodiscard]] bool is_indicator() const { return traits_.indicator; }
+  [[nodiscard]] bool preserves_zeros() const { return traits_.preserves_zeros; }
+  [[nodiscard]] bool is_permutation_invariant() const { return traits_.permutation_invariant; }
+  [[nodiscard]] bool is_sign_invariant() const { return traits_.sign_invariant; }
+  [[nodiscard]] bool is_homogeneous() const { return traits_.homogeneous; }
+
+  /// Whether it is convex, and known never to fall as an entry rises from zero or above.
+  [[nodiscard]] bool is_nondecreasing() const {
+    return is_convex() && (traits_.nondecreasing || is_sign_invariant() || preserves_zeros());
+  }
+
+  /// The shape that x must have, if there is only one.
+  [[nodiscard]] const std::optional<Shape>& shape() const { return shape_; }
+  /// The shape that the parameters broadcast to.
+  [[nodiscard]] const Shape& parameter_shape() const { return parameter_shape_; }
+  /// For a group penalty, the groups that are its coordinates.
+  [[nodiscard]] const std::optional<Groups>& coordinate_groups() const {
+    return coordinate_groups_;
+  }
+
+  /// For a loss of a design matrix, the shape of its linear predictor.
+  [[nodiscard]] const std::optional<Shape>& predictor_shape() const { return predictor_shape_; }
+
+  /// Refuses an array that the shape, the parameters or the groups do not fit.
+  PROXBASE_INLINE void check_shape(const Shape& x) const {
+    const bool is_free = !shape_ && parameter_shape_.rank() == 0;
+    const bool is_usual = x.rank() == 1 && assumed_shape_.rank() == 1 && x[0] == assumed_shape_[0];
+    if (!is_free && !is_usual) check_fit(x);
+    if (coordinate_groups_) coordinate_groups_->check_size(name_, x.size());
+  }
+
+  /// The shape that a flat index refers to in a call that sees no array.
+  [[nodiscard]] const Shape& assumed_shape() const {
+    if (ambiguous_) {
+      fail(name_, parameter_names_, " of shape ", parameter_shape_,
+           " may broadcast to many shapes; pass the shape of x");
+    }
+    return assumed_shape_;
+  }
+
+  /// Refuses a call of `oracle` unless it is `offered`.
+  void require_oracle(bool offered, std::string_view oracle, std::string_view needs) const {
+    if (!offered) fail<NotImplementedError>(name_, oracle, " needs ", needs, ", which this is not");
+  }
+
+ protected:
+  // Out of line, or every function would compile its own copy of these.
+  PROXBASE_NOINLINE Description(std::string_view name, const Traits& traits)
+      : name_(name), traits_(traits) {}
+  PROXBASE_NOINLINE Description(const Description&) = default;
+  PROXBASE_NOINLINE Description(Description&&) noexcept = default;
+  Description& operator=(const Description&) = default;
+  Description& operator=(Description&&) noexcept = default;
+  PROXBASE_NOINLINE ~Description() = default;
+
+  Traits& declared_traits() { return traits_; }
+  void declare_name(std::string_view name) { name_ = name; }
+
+  double require(std::string_view argument, double value, const Requirement& requirement) {
+    return requirement.check(name_, argument, value);
+  }
+
+  /// Checks a parameter, and notes that it must broadcast to x.
+  PROXBASE_NOINLINE Parameter require(std::string_view argument, const Parameter& values,
+                                      const Requirement& requirement) {
+    declare_parameter(argument, values.shape());
+    return requirement.check(name_, argument, values);
+  }
+
+  void declare_parameter(std::string_view argument, const Shape& shape) {
+    if (shape.rank() == 0) return;
+    const auto both = broadcast(parameter_shape_, shape);
+    if (!both) {
+      fail(name_, argument, " of shape ", shape, " must broadcast with ", parameter_names_,
+           " of shape ", parameter_shape_);
+    }
+    parameter_names_ += (parameter_names_.empty() ? "" : " and ") + std::string(argument);
+    parameter_shape_ = *both;
+    if (shape_) {
+      Description::check_shape(*shape_);
+    } else {
+      assumed_shape_ = *both;
+      ambiguous_ = both->rank() > 1 && std::ranges::find(*both, 1) != both->end();
+    }
+  }
+
+  void declare_shape(const Shape& shape) {
+    Description::check_shape(shape);
+    shape_ = assumed_shape_ = shape;
+    ambiguous_ = false;
+  }
+
+  void declare_predictor(const std::optional<Shape>& shape) { predictor_shape_ = shape; }
+
+  void declare_groups(const Groups& groups) {
+    groups.validate(name_);
+    coordinate_groups_ = groups;
+  }
+
+  /// For `restrict`: the array parameters have become vectors of `size` entries.
+  void declare_restricted(Index size) {
+    ambiguous_ = false;
+    if (shape_) shape_ = Shape{size};
+    if (parameter_shape_.rank() > 0) parameter_shape_ = Shape{size};
+    if (shape_ || parameter_shape_.rank() > 0) assumed_shape_ = Shape{size};
+  }
+
+  /// For a wrapper: x must suit `inner` too.
+  void declare_arguments_of(const Description& inner) {
+    declare_parameter(inner.parameter_names_, inner.parameter_shape_);
+    if (inner.shape_) declare_shape(*inner.shape_);
+  }
+
+ private:
+  PROXBASE_NOINLINE void check_fit(const Shape& x) const {
+    if (shape_ && *shape_ != x) fail(name_, "x must have shape ", *shape_, ", got ", x);
+    if (!parameter_shape_.broadcasts_to(x)) {
+      fail(name_, parameter_names_, " of shape ", parameter_shape_,
+           " must broadcast to x, of shape ", x);
+    }
+  }
+
+  std::string name_;
+  Traits traits_;
+  std::optional<Shape> shape_;
+  Shape parameter_shape_;
+  std::string parameter_names_;
+  Shape assumed_shape_{kAnyLength};
+  bool ambiguous_ = false;
+  std::optional<Groups> coordinate_groups_;
+  std::optional<Shape> predictor_shape_;
+};
+
+}  // namespace proxbase

@@ -1,0 +1,61 @@
+#pragma once
+
+namespace proxbase {
+
+/// What is known of a function. They are values, not types, because parameters decide some.
+struct Traits {
+  bool smooth = false;
+  bool proximable = false;
+  /// A sum of terms of one entry each, each with a prox.
+  bool separable = false;
+  bool convex = false;
+  /// 0 on a set and infinite off it.
+  bool indicator = false;
+  /// Separable, with each term and its prox 0 at 0.
+  bool preserves_zeros = false;
+  bool permutation_invariant = false;
+  /// Depends on the magnitudes of the entries alone.
+  bool sign_invariant = false;
+  /// f(t x) = t f(x) for t > 0: a norm, or the indicator of a cone.
+  bool homogeneous = false;
+
+  /// Depends on the singular values of a matrix alone.
+  bool of_singular_values = false;
+  /// Never falls as an entry rises, among the arrays with no negative entry. See
+  /// `Description::is_nondecreasing`, which also knows the cases that follow from other traits.
+  bool nondecreasing = false;
+  /// Convex and submodular, so that its prox on a box of scalar bounds is its prox, clipped.
+  bool submodular = false;
+  /// Concave in each magnitude, with a finite slope at zero: it has `lla_weights`.
+  bool folded_concave = false;
+  /// The prox takes a step per entry, or per group if the function has groups.
+  bool many_steps = false;
+  /// Its value and its prox take a listed view as the stored entries of an array that is zero
+  /// elsewhere, and the prox is zero elsewhere too.
+  bool takes_stored_entries = false;
+  /// Its prox mirrors one triangle, so only the stored entries of a symmetric iterate will do.
+  bool mirrors = false;
+  /// Its value, gradient, `gradient_entries` and `predictor` take such a view; the gradient is
+  /// whole.
+  bool multiplies_stored_entries = false;
+  /// Takes a tuple of arrays: see Layout::parts.
+  bool takes_tuples = false;
+  /// Calls code that must stay on the calling thread and see whole arrays, such as Python's.
+  bool calls_back = false;
+  /// Starts each prox from the last, so each sequence of inputs deserves its own copy.
+  bool warm_started = false;
+  /// Has `do_slope`.
+  bool sloped = false;
+  /// May throw because of the values of x, and not only its shape.
+  bool may_throw = false;
+  /// Has `do_prox_jvp`.
+  bool differentiable_prox = false;
+  /// Iterates to a tolerance, and tells a ConvergenceMonitor how that went.
+  bool iterative = false;
+  /// How many wrappers deep it is.
+  int depth = 0;
+  /// The time that an entry takes, roughly, in copies of an entry.
+  double cost = 1;
+};
+
+}  // namespace proxbase

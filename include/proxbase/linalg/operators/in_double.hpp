@@ -1,0 +1,52 @@
+#pragma once
+
+// Products with a matrix are formed in double precision and C order, whatever the arrays hold:
+// reading the matrix takes the time, and float32 results keep all their digits.
+
+#include "proxbase/core/array/staging.hpp"
+
+namespace proxbase {
+
+/// The values of x as doubles, in C order if x is whole: in place if they are so already.
+template <class T>
+const double* in_double(const View<const T>& x, const Workspace& workspace) {
+  const bool as_stored = x.indices != nullptr || x.layout->order == Order::C;
+  if constexpr (std::same_as<T, double>) {
+    if (as_stored) return x.data;
+  }
+  auto* const wide = workspace.take<double>(x.size);
+  if (as_stored) {
+    std::copy_n(x.data, x.size, wide);
+  } else {
+    const Layout by_rows{x.shape()};
+    gather(Strided<const T>::contiguous(x.data, *x.layout), View<double>(wide, by_rows));
+  }
+  return wide;
+}
+
+/// Writes such values to `out`.
+template <class T>
+void from_double(const double* values, const View<T>& out) {
+  if (out.indices != nullptr || out.layout->order == Order::C) {
+    std::copy_n(values, out.size, out.data);
+  } else {
+    gather(Strided<const double>::contiguous(values, {out.shape()}), out);
+  }
+}
+
+/// Lets `compute` write such values to the workspace, which no input shares, and then writes `out`.
+template <class T, class Compute>
+void write_from_double(const View<T>& out, const Workspace& workspace, const Compute& compute) {
+  auto* const values = workspace.take<double>(out.size);
+  compute(values);
+  from_double(values, out);
+}
+
+/// A workspace of `count` zeros.
+inline double* zeros(const Workspace& workspace, Index count) {
+  auto* const values = workspace.take<double>(count);
+  std::fill_n(values, count, 0);
+  return values;
+}
+
+}  // namespace proxbase

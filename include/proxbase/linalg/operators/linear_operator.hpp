@@ -1,0 +1,306 @@
+#pragma once
+
+#include <bit>
+
+#include "proxbase/core/parallel/blocks.hpp"
+#include "proxbase/linalg/operators/implicit_storage.hpp"
+#include "proxbase/linalg/operators/in_double.hpp"
+#include "proxbase/linalg/operators/sparse_storage.hpp"
+
+namespace proxbase {
+
+/// A matrix whose entries lie in memory as a MatrixStorage reads them.
+template <class X>
+concept Borrowable = EigenStorage<X> || requires(const X& x) { x.outerIndexPtr(); };
+
+template <class X>
+inline constexpr bool kIsEigenMap = false;
+template <class Plain, int Options, class Stride>
+inline constexpr bool kIsEigenMap<Eigen::Map<Plain, Options, Stride>> = true;
+
+template <class X>
+concept EigenMatrix = requires(const X& x) { x.derived().eval().rows(); };
+
+/// A matrix X, dense, sparse or known by its products. It borrows the entries, and its copies share
+/// them. Large products use threads, whose number changes no bit.
+///
+/// Vectors are doubles, and never overlap. A `width` above 1 makes them matrices in C order.
+class LinearOperator {
+ public:
+  /// Called on the rows from `first` on, which hold X x. It may change them, and returns a number.
+  using RowVisitor = FunctionRef<double(Index first, Index count, double* values)>;
+
+  /// `origin` is what a binding made the storage from.
+  explicit LinearOperator(std::shared_ptr<const MatrixStorage> storage, Owner origin = {})
+      : storage_(std::move(storage)), origin_(std::move(origin)) {}
+
+  /// Borrows an Eigen matrix, block or map that has a name, and so must outlive the operator. It
+  /// keeps its own copy of a temporary, since a block does not tell whether the matrix behind it is
+  /// one too, and of an expression. A map is always borrowed.
+  template <class X>
+    requires EigenMatrix<std::remove_cvref_t<X>>
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload): any matrix
+  // is one
+  LinearOperator(X&& x) {
+    using Plain = std::remove_cvref_t<X>;
+    if constexpr (Borrowable<Plain> && (std::is_lvalue_reference_v<X> || kIsEigenMap<Plain>)) {
+      storage_ = storage_of(x, {});
+    } else {
+      const auto kept = std::make_shared<typename Plain::PlainObject>(std::forward<X>(x));
+      if constexpr (requires { kept->makeCompressed(); }) kept->makeCompressed();
+      storage_ = storage_of(*kept, kept);
+    }
+  }
+
+  /// A dense matrix that owns its entries.
+  static LinearOperator holding(std::vector<double> values, const Layout& layout) {
+    return LinearOperator(DenseStorage<double>::holding(std::move(values), layout));
+  }
+
+  [[nodiscard]] Index rows() const { return profile().rows; }
+  [[nodiscard]] Index cols() const { return profile().columns; }
+  [[nodiscard]] Shape shape() const { return {rows(), cols()}; }
+  /// The entries that a product reads.
+  [[nodiscard]] Index stored() const { return profile().stored; }
+  /// Whether only its products are known.
+  [[nodiscard]] bool is_implicit() const { return !profile().cuts_rows && !profile().cuts_columns; }
+  [[nodiscard]] bool is_sparse() const { return profile().cuts_rows != profile().cuts_columns; }
+  /// The relative rounding of an entry.
+  [[nodiscard]] double epsilon() const { return profile().epsilon; }
+  [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
+  [[nodiscard]] const Owner& origin() const { return origin_; }
+
+  /// Refuses a damaged matrix, or one with an entry that is not finite.
+  PROXBASE_NOINLINE void validate(std::string_view who, std::string_view name) const {
+    storage_->validate(who, name, storage_->whole());
+    if (is_implicit()) return;
+    // Only such an entry makes the product with zero anything but zero.
+    const std::vector<double> zero(cols());
+    std::vector<double> image(rows());
+    product(Direction::Forward, storage_->whole(), zero.data(), image.data());
+    if (std::ranges::all_of(image, [](double v) { return v == 0; })) return;
+    for_each_entry([&](Index i, Index j, double value) {
+      if (!std::isfinite(value))
+        fail(who, name, " must be finite, got ", value, " at ", Shape{i, j});
+    });
+  }
+
+  /// Refuses a matrix that is damaged where its product with x would read it.
+  void validate_structure(std::string_view who, std::string_view name, const Entries& x) const {
+    if (!x.indices) return storage_->validate(who, name, storage_->whole());
+    auto* const columns = chosen_.take<Index>(x.size);
+    for (Index e = 0; e < x.size; ++e) columns[e] = x.indices[e] / (x.shape().size() / cols());
+    storage_->validate(who, name, {{0, rows()}, {0, x.size, columns}});
+  }
+
+  /// out = X x, or Xᵀx.
+  PROXBASE_NOINLINE void multiply(Direction direction, Factor x, double* out,
+                                  Index width = 1) const {
+    if (width == 1) return product(direction, storage_->whole(), x, out);
+    std::fill_n(out, (direction == Direction::Forward ? rows() : cols()) * width, 0);
+    storage_->add_products(direction, x.values, out, width, partial_sums_);
+  }
+
+  /// The same with some columns of X, at their cost alone if X is dense or in compressed columns.
+  PROXBASE_NOINLINE void multiply_columns(Direction direction, std::span<const Index> columns,
+                                          const double* x, double* out) const {
+    if (profile().cuts_columns)
+      return product(direction, {{0, rows()}, Lines::of(columns)}, x, out);
+    double* const all = zeros(spread_, cols());
+    if (direction == Direction::Forward) {
+      for (Index j = 0; j < std::ssize(columns); ++j) all[columns[j]] += x[j];
+      multiply(direction, all, out);
+    } else {
+      multiply(direction, x, all);
+      for (Index j = 0; j < std::ssize(columns); ++j) out[j] = all[columns[j]];
+    }
+  }
+
+  /// out = X x for the x that is `values` at the flat `indices` and zero elsewhere.
+  PROXBASE_NOINLINE void multiply_stored(std::span<const Index> indices, const double* values,
+                                         double* out, Index width = 1) const {
+    if (width == 1) return multiply_columns(Direction::Forward, indices, values, out);
+    auto* const columns = chosen_.take<Index>(std::ssize(indices));
+    auto* const factors = factors_.take<double>(std::ssize(indices) + rows());
+    double* const image = factors + indices.size();
+    for (Index c = 0; c < width; ++c) {
+      std::size_t count = 0;
+      for (std::size_t e = 0; e < indices.size(); ++e) {
+        if (indices[e] % width != c) continue;
+        columns[count] = indices[e] / width;
+        factors[count++] = values[e];
+      }
+      multiply_columns(Direction::Forward, {columns, count}, factors, image);
+      for (Index i = 0; i < rows(); ++i) out[i * width + c] = image[i];
+    }
+  }
+
+  /// `multiply` for a kernel's views, of any precision and order. Going forward, x may list the
+  /// stored entries of an iterate. `out` may be x.
+  template <class T>
+  void apply(Direction direction, const Input<T>& x, const View<T>& out) const {
+    const Index width = x.shape().rank() == 2 ? x.shape()[1] : 1;
+    const double* const values = in_double(x, input_);
+    write_from_double(out, output_, [&](double* result) {
+      x.indices ? multiply_stored(x.listed_indices(), values, result, width)
+                : multiply(direction, {values, std::same_as<T, float>}, result, width);
+    });
+  }
+
+  /// Sets image = X x, lets `visit` change it, and sets out = Xᵀ image. Returns the sum of what
+  /// `visit` returns. A block of rows serves both products while it is in the cache, and
+  /// the next takes its place in `image` unless that is to be kept.
+  PROXBASE_NOINLINE double round_trip(Factor x, double* image, RowVisitor visit, double* out,
+                                      bool keep_image = false) const {
+    const auto visit_rows = [&](Index first, Index count) {
+      return visit(first, count, image + first);
+    };
+    const Index shares = count_shares(stored(), cols());
+    // A wide matrix has too few rows to share, and vectors too long for the cache.
+    if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1)) {
+      multiply(Direction::Forward, x, image);
+      const double total = sum_blocks(rows(), kVisitCost, visit_rows);
+      multiply(Direction::Transposed, x.with(image), out);
+      return total;
+    }
+    const auto add_share = [&](Lines share, double* sums) {
+      const Lines all{0, cols()};
+      const Index step = profile().cached_rows;
+      double total = 0;
+      for (Index done = 0; done < share.count; done += step) {
+        const Lines block = share.part(done, std::min(step, share.count - done));
+        double* const values = image + (keep_image ? block.first : share.first);
+        std::fill_n(values, block.count, 0);
+        storage_->add_product(Direction::Forward, {block, all}, x, values);
+        total += visit(block.first, block.count, values);
+        storage_->add_product(Direction::Transposed, {block, all}, x.with(values), sums);
+      }
+      return total;
+    };
+    return add_up_shares(shares, rows(), stored(), {out, static_cast<std::size_t>(cols())},
+                         add_share);
+  }
+
+  /// A copy of distinct columns. The index `cols()` stands for a column of ones.
+  [[nodiscard]] LinearOperator copy_columns(std::span<const Index> kept) const {
+    return LinearOperator(storage_->copy_columns(kept));
+  }
+
+  /// The same matrix, with entries of its own.
+  [[nodiscard]] LinearOperator copy() const {
+    std::vector<Index> all(cols());
+    std::iota(all.begin(), all.end(), 0);
+    return copy_columns(all);
+  }
+
+  /// Calls `visit(i, j, value)` once on each entry that may not be zero.
+  void for_each_entry(EntryVisitor visit) const { storage_->for_each_entry({0, rows()}, visit); }
+
+  /// What a visitor does with a row, in copies of an entry.
+  static constexpr double kVisitCost = 8;
+
+ private:
+  static constexpr Index kMostShares = 32;
+
+  template <EigenStorage X>
+  static std::shared_ptr<const MatrixStorage> storage_of(const X& x, Owner owner) {
+    using S = typename X::Scalar;
+    return std::make_shared<DenseStorage<S>>(
+        Strided<const S>{x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}},
+        std::move(owner));
+  }
+
+  template <class X>
+  static std::shared_ptr<const MatrixStorage> storage_of(const X& x, Owner owner) {
+    using S = typename X::Scalar;
+    using I = typename X::StorageIndex;
+    const Layout layout{{x.rows(), x.cols()}, X::IsRowMajor ? Order::C : Order::F};
+    if (!x.isCompressed())
+      fail("LinearOperator", "a sparse matrix must be compressed; call makeCompressed()");
+    if (x.outerIndexPtr() == nullptr) {
+      // A sparse vector has no index pointers to borrow.
+      typename SparseStorage<S, I>::Builder line;
+      for (Index e = 0; e < x.nonZeros(); ++e) line.add(x.innerIndexPtr()[e], x.valuePtr()[e]);
+      line.end_line();
+      return std::move(line).finish(layout);
+    }
+    // The pointers of a block count from the start of the whole matrix.
+    const std::span starts(x.outerIndexPtr(), x.outerSize() + 1);
+    const auto end = static_cast<std::size_t>(starts.back());
+    return std::make_shared<SparseStorage<S, I>>(
+        Compressed<S, I>{layout, starts, {x.innerIndexPtr(), end}, {x.valuePtr(), end}},
+        std::move(owner));
+  }
+
+  [[nodiscard]] const MatrixStorage::Profile& profile() const { return storage_->profile(); }
+
+  /// Into how many shares to cut a product, if each needs `overhead` sums of its own. It does not
+  /// depend on the number of threads, so the order of the additions does not.
+  static Index count_shares(Index work, Index overhead) {
+    const Index least = std::max(static_cast<Index>(kParallelWork / 2), 32 * overhead);
+    return static_cast<Index>(
+        std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(work / least, 1, kMostShares))));
+  }
+
+  /// Cuts `count` lines into shares. `add` adds the terms of one to zeroed sums, and returns a
+  /// number. Writes the total of the sums to `out`, and returns that of the numbers.
+  double add_up_shares(Index shares, Index count, Index work, std::span<double> out,
+                       FunctionRef<double(Lines, double*)> add) const {
+    const Index size = std::ssize(out);
+    std::ranges::fill(out, 0);
+    if (shares == 1) return add({0, count}, out.data());
+    const Index spacing = (size + 15) / 8 * 8;  // no two threads write to one cache line
+    auto* const sums = partial_sums_.take<double>(shares * spacing);
+    const auto edge = [&](Index share) {
+      return std::min(count, (count * share / shares + 7) / 8 * 8);
+    };
+    std::array<double, kMostShares> numbers{};
+    ThreadPool::run(shares, threads_for(static_cast<double>(work)), [&](Index share, int /*thread*/) {
+      std::fill_n(sums + share * spacing, size, 0);
+      numbers[share] = add({edge(share), edge(share + 1) - edge(share)}, sums + share * spacing);
+    });
+    for (Index share = 0; share < shares; ++share) {
+      for (Index i = 0; i < size; ++i) out[i] += sums[share * spacing + i];
+    }
+    return std::accumulate(numbers.begin(), numbers.end(), 0.0);
+  }
+
+  void product(Direction direction, const Submatrix& part, Factor x, double* out) const {
+    const bool forward = direction == Direction::Forward;
+    const Lines written = forward ? part.rows : part.columns;
+    const Lines summed = forward ? part.columns : part.rows;
+    const auto add = [&](Lines to, Lines from, const double* factors, double* sums) {
+      storage_->add_product(direction, forward ? Submatrix{to, from} : Submatrix{from, to},
+                            x.with(factors), sums);
+      return 0.0;
+    };
+    const Index work = part.columns.count * (stored() / std::max<Index>(cols(), 1));
+    const bool cuts_written = forward ? profile().cuts_rows : profile().cuts_columns;
+    const bool cuts_summed = forward ? profile().cuts_columns : profile().cuts_rows;
+    if (cuts_written && (!cuts_summed || written.count >= summed.count)) {
+      std::fill_n(out, written.count, 0);
+      add_up_shares(
+          count_shares(work, 0), written.count, work, {}, [&](Lines share, double* /*sums*/) {
+            return add(written.part(share.first, share.count), summed, x.values, out + share.first);
+          });
+    } else {
+      const Index shares = cuts_summed ? count_shares(work, written.count) : 1;
+      add_up_shares(shares, summed.count, work, {out, static_cast<std::size_t>(written.count)},
+                    [&](Lines share, double* sums) {
+                      return add(written, summed.part(share.first, share.count),
+                                 x.values + share.first, sums);
+                    });
+    }
+  }
+
+  std::shared_ptr<const MatrixStorage> storage_;
+  Owner origin_;
+  Workspace partial_sums_;
+  Workspace spread_;
+  Workspace chosen_;
+  Workspace factors_;
+  Workspace input_;
+  Workspace output_;
+};
+
+}  // namespace proxbase

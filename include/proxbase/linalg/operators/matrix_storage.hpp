@@ -1,0 +1,108 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "proxbase/core/parallel/function_ref.hpp"
+#include "proxbase/core/array/strided.hpp"
+#include "proxbase/core/array/workspace.hpp"
+
+namespace proxbase {
+
+/// Some rows, or some columns: a run of them or a list.
+struct Lines {
+  Index first = 0;
+  Index count = 0;
+  const Index* listed = nullptr;
+
+  static Lines of(std::span<const Index> list) { return {0, std::ssize(list), list.data()}; }
+
+  [[nodiscard]] bool run_holds(Index i) const { return first <= i && i < first + count; }
+  Index operator[](Index i) const { return listed ? listed[first + i] : first + i; }
+  [[nodiscard]] Lines part(Index offset, Index size) const {
+    return {first + offset, size, listed};
+  }
+};
+
+/// The entries of a matrix in some rows and some columns.
+struct Submatrix {
+  Lines rows;
+  Lines columns;
+};
+
+enum class Direction : std::uint8_t { Forward, Transposed };
+
+/// The vector that a matrix multiplies.
+struct Factor {
+  // NOLINTNEXTLINE(google-explicit-constructor): a plain pointer asks for all digits
+  Factor(const double* values, bool single = false) : values(values), single(single) {}
+
+  [[nodiscard]] Factor with(const double* others) const { return {others, single}; }
+
+  const double* values;
+  /// It came from single precision, so a matrix of floats may multiply it in that.
+  bool single;
+};
+
+using EntryVisitor = FunctionRef<void(Index row, Index column, double value)>;
+
+/// Whatever keeps borrowed memory alive.
+using Owner = std::shared_ptr<const void>;
+
+/// One way to hold a matrix. It never changes, and its methods may run on many threads at once.
+/// LinearOperator is the interface for everybody else.
+class MatrixStorage {
+ public:
+  struct Profile {
+    Index rows;
+    Index columns;
+    /// The entries that a product reads.
+    Index stored;
+    /// Whether a Submatrix may leave out rows, and whether it may leave out columns.
+    bool cuts_rows;
+    bool cuts_columns;
+    /// How many rows stay in the cache from one product to the next.
+    Index cached_rows;
+    /// The relative rounding of an entry.
+    double epsilon = kEpsilon<double>;
+  };
+
+  explicit MatrixStorage(const Profile& profile) : profile_(profile) {}
+  MatrixStorage(const MatrixStorage&) = delete;
+  MatrixStorage& operator=(const MatrixStorage&) = delete;
+  virtual ~MatrixStorage() = default;
+
+  [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] Submatrix whole() const { return {{0, profile_.rows}, {0, profile_.columns}}; }
+
+  /// Adds the product of a submatrix, or of its transpose, with the vector x to `out`.
+  virtual void add_product(Direction direction, const Submatrix& part, Factor x,
+                           double* out) const = 0;
+
+  /// The same for the whole matrix and the `width` columns of x and `out`, which are in C order.
+  virtual void add_products(Direction direction, const double* x, double* out, Index width,
+                            const Workspace& workspace) const = 0;
+
+  /// Calls `visit(i, j, value)` once on each entry that may not be zero in a run of rows.
+  virtual void for_each_entry(Lines rows, EntryVisitor visit) const = 0;
+
+  /// Adds Σᵢ weights[i] Xᵢⱼ² to each out[j].
+  virtual void add_column_squares(const double* weights, double* out) const {
+    for_each_entry(whole().rows,
+                   [&](Index i, Index j, double value) { out[j] += weights[i] * value * value; });
+  }
+
+  /// A copy of distinct columns. The index after the last column stands for a column of ones.
+  [[nodiscard]] virtual std::shared_ptr<const MatrixStorage> copy_columns(
+      std::span<const Index> kept) const = 0;
+
+  /// Refuses a storage that a product with a submatrix would read out of bounds.
+  virtual void validate(std::string_view /*who*/, std::string_view /*name*/,
+                        const Submatrix& /*part*/) const {}
+
+ private:
+  Profile profile_;
+};
+
+}  // namespace proxbase

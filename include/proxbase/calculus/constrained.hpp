@@ -2,10 +2,10 @@
 
 #include <variant>
 
-#include "proxbase/calculus/detail/parts/function_list.hpp"
 #include "proxbase/calculus/detail/constrained/on_affine_set.hpp"
 #include "proxbase/calculus/detail/constrained/on_ball.hpp"
 #include "proxbase/calculus/detail/constrained/on_hyperplane.hpp"
+#include "proxbase/calculus/detail/parts/function_list.hpp"
 
 namespace proxbase {
 

@@ -3,10 +3,10 @@
 #include <complex>
 #include <utility>
 
-#include "proxbase/core/kernels.hpp"
 #include "proxbase/core/array/staging.hpp"
 #include "proxbase/core/function/steps.hpp"
 #include "proxbase/core/function/tuple.hpp"
+#include "proxbase/core/kernels.hpp"
 
 namespace proxbase {
 

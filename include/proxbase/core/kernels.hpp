@@ -2,10 +2,10 @@
 
 #include <vector>
 
+#include "proxbase/core/array/sweep.hpp"
 #include "proxbase/core/function/convergence.hpp"
 #include "proxbase/core/function/description.hpp"
 #include "proxbase/core/function/frame.hpp"
-#include "proxbase/core/array/sweep.hpp"
 
 namespace proxbase {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <typeinfo>
 
-#include "proxbase/core/kernels.hpp"
 #include "proxbase/core/array/workspace.hpp"
+#include "proxbase/core/kernels.hpp"
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {

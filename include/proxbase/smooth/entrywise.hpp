@@ -74,7 +74,10 @@ class Entrywise : public Function<Entrywise> {
     do_prox(x, gamma, out);
     do_curvature<T>(out, out);
     transform(
-        out, [](auto along, auto step, auto curvature) { return along / multiply_add(step, curvature, 1); },
+        out,
+        [](auto along, auto step, auto curvature) {
+          return along / multiply_add(step, curvature, 1);
+        },
         v, gamma, out);
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "proxbase/core/function.hpp"
-#include "proxbase/linalg/operators/in_double.hpp"
 #include "proxbase/linalg/dense/vectors.hpp"
+#include "proxbase/linalg/operators/in_double.hpp"
 
 namespace proxbase {
 

@@ -5,8 +5,8 @@
 
 #include <tuple>
 
-#include "proxbase/core/parallel/blocks.hpp"
 #include "proxbase/core/array/parameter.hpp"
+#include "proxbase/core/parallel/blocks.hpp"
 #include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/core/function/description.hpp"
 #include "proxbase/core/array/sweep.hpp"
+#include "proxbase/core/function/description.hpp"
 
 namespace proxbase {
 

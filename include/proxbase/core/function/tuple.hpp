@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "proxbase/core/function/oracle.hpp"
 #include "proxbase/core/array/staging.hpp"
+#include "proxbase/core/function/oracle.hpp"
 #include "proxbase/core/function/steps.hpp"
 
 namespace proxbase {

@@ -3,8 +3,8 @@
 #include <array>
 #include <numeric>
 
-#include "proxbase/core/parallel/thread_pool.hpp"
 #include "proxbase/core/array/workspace.hpp"
+#include "proxbase/core/parallel/thread_pool.hpp"
 
 namespace proxbase {
 

@@ -40,7 +40,9 @@ class Perturbed : public Wrapper<Derived, F> {
     move<T>(x, gamma, moved);
     transform(
         View<T>(direction.data(), x),
-        [curvature = term_.do_lipschitz()](auto along, auto step) { return along / (1 + step * curvature); },
+        [curvature = term_.do_lipschitz()](auto along, auto step) {
+          return along / (1 + step * curvature);
+        },
         v, gamma);
     shortened(x, gamma, [&](Step<T> step) {
       f().template do_prox_jvp<T>(moved, {direction.data(), x}, step, out);
@@ -149,7 +151,8 @@ class Perturbed : public Wrapper<Derived, F> {
   auto shortened(const Entries& x, Step<T> gamma, const Use& use) const {
     const double curvature = term_.do_lipschitz();
     if (curvature == 0) return use(gamma);
-    return this->with_steps(x, gamma, [curvature](auto step) { return 1 / (1 / step + curvature); }, use);
+    return this->with_steps(
+        x, gamma, [curvature](auto step) { return 1 / (1 / step + curvature); }, use);
   }
 
   /// Writes the sum of what `write(part, to)` gives for the term and for f.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/wrapper.hpp"
 #include "proxbase/calculus/detail/conjugate/ungrouped.hpp"
+#include "proxbase/calculus/wrapper.hpp"
 
 namespace proxbase {
 

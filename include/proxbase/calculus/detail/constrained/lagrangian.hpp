@@ -107,7 +107,9 @@ class Lagrangian {
       };
       const View<T> flags(spaces[2].data(), block.x);
       transform(flags, flag, from, to, block.gamma, a_);
-      const auto straight = [](auto z, auto a, auto kinked) { return select(kinked == 0, z * a, 0); };
+      const auto straight = [](auto z, auto a, auto kinked) {
+        return select(kinked == 0, z * a, 0);
+      };
       sums = {sums.low + sum_of(from, straight, a_, flags),
               sums.high + sum_of(to, straight, a_, flags)};
       for (Index i = 0, count = flagged(flags, flags.data); i < count; ++i)
@@ -221,9 +223,9 @@ class UniformLagrangian final : public Lagrangian<T> {
                 PointList<T>& nonlinear) const override {
     EndSums sums;
     for (Index first = 0; first < points.x.size; first += kBlock) {
-      const EndSums block =
-          split_block(formula_, points.x.data + first, std::min(kBlock, points.x.size - first),
-                      min(shift(low), shift(high)), max(shift(low), shift(high)), rounding, nonlinear);
+      const EndSums block = split_block(
+          formula_, points.x.data + first, std::min(kBlock, points.x.size - first),
+          min(shift(low), shift(high)), max(shift(low), shift(high)), rounding, nonlinear);
       sums = {sums.low + block.low, sums.high + block.high};
     }
     if (a() < 0) std::swap(sums.low, sums.high);
@@ -246,7 +248,8 @@ class UniformLagrangian final : public Lagrangian<T> {
   [[nodiscard]] double shift(double nu) const { return a() > 0 ? nu : -nu; }
 
   PROXBASE_KERNEL static EndSums split_block(Formula prox, const T* x, Index n, double low,
-                                             double high, double rounding, PointList<T>& nonlinear) {
+                                             double high, double rounding,
+                                             PointList<T>& nonlinear) {
     PackSum<T> lows;
     Index falling = 0;
     T* kept = nonlinear.values + nonlinear.size;

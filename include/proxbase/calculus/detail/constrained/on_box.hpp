@@ -109,7 +109,8 @@ class OnBox {
     prox<T>(f, x, gamma, z);
     f.template do_curvature<T>(z, out);
     const auto rate = [](auto at, auto curvature, auto along, auto step, auto lower, auto upper) {
-      return select(at == 0 || at <= lower || at >= upper, 0, along / multiply_add(step, curvature, 1));
+      return select(at == 0 || at <= lower || at >= upper, 0,
+                    along / multiply_add(step, curvature, 1));
     };
     transform(out, rate, z, out, v, gamma, box_.lower(), box_.upper());
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/calculus/detail/parts/blockwise.hpp"
 #include "proxbase/calculus/detail/conjugate/group_balls.hpp"
+#include "proxbase/calculus/detail/parts/blockwise.hpp"
 #include "proxbase/groups/group_norm_l2.hpp"
 #include "proxbase/groups/sparse_group_norm_l2.hpp"
 #include "proxbase/norms/norm_l2.hpp"

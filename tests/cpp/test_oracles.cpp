@@ -4,11 +4,15 @@
 
 #include <vector>
 
+#include "proxbase/calculus/reshape.hpp"
+#include "proxbase/calculus/translate.hpp"
 #include "proxbase/core/any_function.hpp"
 #include "proxbase/core/gradient_mapping.hpp"
 #include "proxbase/groups/group_norm_l2.hpp"
+#include "proxbase/norms/norm_l2.hpp"
 #include "proxbase/separable.hpp"
 #include "proxbase/sets/ind_simplex.hpp"
+#include "proxbase/spectral/nuclear_norm.hpp"
 
 namespace {
 
@@ -100,6 +104,23 @@ TEST(Oracles, AnyFunctionHoldsEachByValue) {
   EXPECT_EQ(functions[0].prox(x), Eigen::Vector2d(0.75, 0.25));
   EXPECT_EQ(functions[0].as<pb::NormL1>(), nullptr);
   EXPECT_EQ(pb::gradient_mapping(pb::SqrNormL2(), functions[0], x, 1.0), Eigen::Vector2d(2.5, 2));
+}
+
+TEST(Reshape, ShowsAFlatVectorAsAMatrix) {
+  const pb::Reshape f(pb::NuclearNorm(), {2, 2});
+  EXPECT_TRUE(f.prox(Eigen::Vector4d(3, 0, 0, 0.5)).isApprox(Eigen::Vector4d(2, 0, 0, 0)));
+}
+
+TEST(Derivative, AgreesWithDifferences) {
+  const pb::Translate f(pb::NormL2(), {0.5, 0, -1});
+  const Eigen::Vector3d x(1, -2, 3);
+  const Eigen::Vector3d v(0.3, 1, -0.7);
+  const double h = 1e-6;
+  const Eigen::Vector3d above = x + h * v;
+  const Eigen::Vector3d below = x - h * v;
+  Eigen::Vector3d exact;
+  f.prox_jvp(x, v, 0.8, exact);
+  EXPECT_TRUE(exact.isApprox((f.prox(above, 0.8) - f.prox(below, 0.8)) / (2 * h), 1e-8));
 }
 
 }  // namespace

@@ -202,3 +202,22 @@ def test_a_row_has_no_memory(case):
 @pytest.mark.parametrize("case", WARM, ids=lambda case: case.id)
 def test_a_warm_start_changes_only_the_time(case, seed):
     run(case, seed, 60)
+
+
+def test_a_warm_start_does_not_outlive_its_memory():
+    rng = np.random.default_rng(0)
+    image = 100 * rng.random((32, 32))
+    for build in (
+        lambda: pb.TotalVariation2D(25, isotropic=True),
+        lambda: pb.TotalVariation2D(25),
+        lambda: pb.IterativeSum(pb.NormL1(25), pb.NormL2(100)),
+    ):
+        for other in (
+            1e-3 * rng.random((8, 8)),
+            np.full((8, 8), np.nan),
+            np.full((50, 50), np.nan),
+        ):
+            f = build()
+            expected = f.prox(image)
+            f.prox(other)
+            np.testing.assert_array_equal(f.prox(image), expected)

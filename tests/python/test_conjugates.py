@@ -51,7 +51,8 @@ def test_nested_conjugates_are_built_at_once(wrap):
     for _ in range(15):
         f = pb.Conjugate(wrap(f, 0.1))
     assert np.isfinite(f.value_and_prox([3.0, 4])[0])
-    assert time.process_time() - start < 2  # it doubled with each level when copies were deep
+    # A deep copy at each level would make the time exponential in the depth.
+    assert time.process_time() - start < 2
 
 
 def test_the_ky_fan_norm_from_the_largest_entries():
@@ -96,33 +97,3 @@ def test_the_conjugate_of_such_a_function_that_is_not_even():
         cp.Problem(cp.Minimize(model + cp.sum_squares(Z - X) / 2)).solve(cp.CLARABEL)
         assert_allclose(pb.SingularValue(f).prox(X), Z.value, atol=1e-3)
         assert_allclose(pb.Conjugate(pb.SingularValue(f)).prox(X), X - Z.value, atol=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("f", "x"),
-    [
-        (pb.SingularValue(pb.LinearFunction(1)), np.diag([3, 0.5, 0.2])),
-        (pb.SingularValue(pb.Tilt(pb.SqrNormL2(), 1)), np.eye(3, 4) * [[3], [0.5], [0]]),
-        (pb.SingularValue(pb.SumLargest(2)), np.diag([3, 0.5, 0.2])),
-        (pb.TotalVariation1D(1, [1, 0, 1]), np.array([1.0, 2, 1, 2])),
-        (pb.TotalVariation1D(1, [0, 0, 1]), np.ones(4)),
-    ],
-    ids=lambda item: type(item).__name__,
-)
-def test_the_derivative_of_a_prox_that_is_clipped_or_cut(f, x):
-    v = np.random.default_rng(0).standard_normal(x.shape)
-    assert_allclose(
-        f.prox_jvp(x, v), (f.prox(x + 1e-6 * v) - f.prox(x - 1e-6 * v)) / 2e-6, atol=1e-6
-    )
-
-
-def test_restrict_keeps_the_terms_of_the_zeros():
-    f = pb.SqrNormL2(1, [1, -2, 3]).restrict([0])
-    assert (f([1.0]), repr(f.f), f.d) == (6.5, "SqrNormL2(center=array([1.]))", 6.5)
-    assert f.restrict([])([]) == 7
-    assert pb.LinearFunction(2, 5).restrict([3])([1.0]) == 7
-    assert pb.NegLog().restrict([0], shape=2)([1.0]) == np.inf
-    for g in (pb.SqrNormL2(1, 2), pb.HingeLoss(), pb.Regularize(pb.GroupNormL2(1, 2), 1, 2)):
-        with pytest.raises(ValueError, match="needs shape="):
-            g.restrict([0])
-        assert g.restrict([1], shape=4)([5.0]) == pytest.approx(g([0, 5.0, 0, 0]))

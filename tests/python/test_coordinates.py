@@ -102,6 +102,18 @@ def test_restrict_keeps_the_terms_of_the_zeros(case):
         assert value == pytest.approx(case.defined_value(embedded), rel=1e-12, abs=1e-12)
 
 
+def test_restrict_holds_the_terms_of_the_zeros_as_a_constant():
+    f = pb.SqrNormL2(1, [1, -2, 3]).restrict([0])
+    assert (f([1.0]), repr(f.f), f.d) == (6.5, "SqrNormL2(center=array([1.]))", 6.5)
+    assert f.restrict([])([]) == 7
+    assert pb.LinearFunction(2, 5).restrict([3])([1.0]) == 7
+    assert pb.NegLog().restrict([0], shape=2)([1.0]) == np.inf
+    for g in (pb.SqrNormL2(1, 2), pb.HingeLoss(), pb.Regularize(pb.GroupNormL2(1, 2), 1, 2)):
+        with pytest.raises(ValueError, match="needs shape="):
+            g.restrict([0])
+        assert g.restrict([1], shape=4)([5.0]) == pytest.approx(g([0, 5.0, 0, 0]))
+
+
 @having("entries")
 def test_indices_are_checked(case):
     f, x = case.make(), case.point()

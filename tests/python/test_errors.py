@@ -58,6 +58,18 @@ REFUSALS = {
         ("IndToeplitz()(X[0])", "x must be a matrix"),
         ("shrink([1], -1)", "shrink: t must be nonnegative"),
         ("set_num_threads(0)", "n must be between 1 and"),
+        (
+            "SlicedSum([(NormL1(), [0, 1]), (NormL2(), [1])])",
+            "disjoint, but the index 1 occurs twice",
+        ),
+        ("Reshape(IndPSD(), (2, 3))", "square"),
+        ("Reshape(NormL1(), (2, 3))([1])", r"shape \(6,\)"),
+        ("IndStiefel().prox([[1, 2]])", "more columns than rows"),
+        ("IndHyperslab(1, 2, 1)", "the set is empty"),
+        ("IndBinary(1, 0)", "lower must not exceed upper"),
+        ("Entrywise(losses.Logistic(), [-1, 1])", "Entrywise: y must be"),
+        ("TotalVariation1D(1, [1, 2])([1, 2])", r"shape \(3,\)"),
+        ("TotalVariation2D()([1, 2])", "x must be a matrix"),
     ],
     TypeError: [
         ("NormL1('1')", "lam must hold real numbers"),
@@ -76,17 +88,21 @@ REFUSALS = {
         ("IndBallL0(1.5)", "s must be an integer"),
         ("IndSimplex(equality='no')", "equality must be True or False"),
         ("gradient_mapping(1, NormL1(), X, 1)", "f must be a proxbase Function"),
+        ("SlicedSum([NormL1()])", r"pairs \(f, indices\)"),
+        ("Distance(IndSphereL2())", "a convex set"),
     ],
     IndexError: [
         ("GroupNormL2(1, [[-1]])", "groups holds the index -1"),
         ("GroupNormL2(1, [[6]])(X)", "groups holds the index 6, but x has 6 entries"),
         ("GroupMCP(1, 2, [1, 2]).lla_weight(1, 2)", "none for group 2"),
         ("NormL1(1, X).restrict([6])", "S must be below 6"),
+        ("SlicedSum([(NormL1(), [5])])([1])", "the index 5"),
     ],
     NotImplementedError: [
         ("NormLq(1, 0.5).lla_weights(X)", "finite slope at zero"),
         ("NormL2().kkt_violation(X)", "a separable function or a group penalty"),
         ("NormL2().restrict([0])", "no restrict"),
+        ("TotalVariation2D().prox_jvp([[1]], [[1]])", "known derivative"),
     ],
 }
 

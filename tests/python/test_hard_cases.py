@@ -53,6 +53,10 @@ def test_value_uses_the_weights():
     assert pb.NormL1(2, [1, 0, 3])([1, np.inf, -2]) == 14
 
 
+def test_the_sum_of_no_largest_entries_and_of_negative_ones():
+    assert (pb.SumLargest(0)([1, 2]), pb.SumLargest(2, 3)([1, -5, -2])) == (0, -3)
+
+
 def test_a_box_is_met_to_the_size_of_the_bound():
     values = [pb.IndBox(0, 1)([v]) for v in (-1e-12, 1 + 1e-12, 1 + 1e-6)]
     assert values == [np.inf, 0, np.inf]

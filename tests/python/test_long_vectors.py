@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from sklearn.isotonic import isotonic_regression
 
 import proxbase as pb
 from case import DTYPES
@@ -158,3 +159,26 @@ def test_short_and_long_groups_give_what_each_gives_alone(kind, dtype):
         alone = pb.NormLinf(lam).prox(x[group])
         assert abs(clipped[group] - alone).max(initial=0) <= rounding * abs(x[group]).max(initial=0)
         assert np.array_equal(thinned[group], pb.IndBallL0(3).prox(x[group]))
+
+
+def test_steps_per_entry_and_weighted_differences(kind, dtype):
+    x = draw(kind, 3001, dtype)
+    steps = np.exp(np.random.default_rng(0).standard_normal(x.size)).astype(dtype)
+    ulps = 32 * float(np.finfo(dtype).eps) * max(float(abs(x).max()), 1)
+    expected = isotonic_regression(x.astype(float), sample_weight=1 / steps.astype(float))
+    np.testing.assert_allclose(pb.IndIsotonic().prox(x, steps), expected, rtol=0, atol=4 * ulps)
+
+    for f, keys in ((pb.IndSimplex(30), x), (pb.IndBallL1(0.5), abs(x))):
+        z = f.prox(x, steps)
+        level = np.median(((keys - abs(z).astype(float)) / steps)[z != 0])
+        assert f(z) == 0
+        np.testing.assert_allclose(
+            abs(z), np.maximum(keys - level * steps, 0), rtol=0, atol=ulps * steps.max()
+        )
+
+    widths = steps[1:].astype(float) * np.resize([1, 1, 1, 0, 1, 1e30], x.size - 1)
+    z = pb.TotalVariation1D(1, widths).prox(x)
+    dual, rounding = np.cumsum(z.astype(np.longdouble) - x)[:-1], ulps * np.arange(1, x.size)
+    jumps = abs(np.diff(z)) > ulps
+    assert (abs(dual) <= widths + rounding).all()
+    assert (abs(dual - widths * np.sign(np.diff(z))) <= rounding)[jumps].all()

@@ -1,5 +1,7 @@
 """A set forgives its own rounding, and nothing else."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -89,3 +91,35 @@ def test_a_set_that_misses_the_domain_is_empty(f, C):
 def test_a_set_that_touches_a_closed_domain_is_not():
     for f in (pb.NegEntropy(), pb.NormL1Nonneg(), pb.NegLog(1, 0), pb.Conjugate(pb.NegEntropy())):
         assert pb.Constrained(f, pb.IndBox(-1, 0)).prox([3.0]).tolist() == [0]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize("order", "CF")
+def test_any_one_entry_can_spoil_a_toeplitz_matrix(symmetric, order, dtype):
+    f = pb.IndToeplitz(symmetric=symmetric)
+    shape = (5, 5) if symmetric else (4, 6)
+    x = f.prox(np.random.default_rng(0).standard_normal(shape, dtype))
+    assert f(np.array(x, order=order)) == 0
+    for i, j in np.ndindex(shape):
+        is_alone = not symmetric and np.diagonal(x, j - i).size == 1
+        for entry, value in ((9, 0 if is_alone else np.inf), (np.inf, np.inf), (np.nan, np.nan)):
+            spoiled = np.array(x, order=order)
+            spoiled[i, j] = entry
+            np.testing.assert_equal(f(spoiled), value)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("order", "CF")
+def test_orthonormal_columns_are_told_from_nearly_orthonormal_ones(order, dtype):
+    q = orthonormal(np.random.default_rng(0), 60, 25)
+    root = math.sqrt(np.finfo(dtype).eps)
+    for stretch, value in (
+        (0, 0),
+        (root / 8, 0),
+        (root * 0.8, 0),
+        (8 * root, np.inf),
+        (-1, np.inf),
+    ):
+        x = np.array(q * np.r_[np.ones(24), 1 + stretch], dtype, order=order)
+        assert pb.IndStiefel()(x) == value

@@ -1,4 +1,4 @@
-"""The pickles that were written when each class was new still load, as the same objects."""
+"""The stored pickle of each class loads as the same object that its constructor makes."""
 
 import base64
 import json

@@ -103,3 +103,21 @@ def test_long_vectors():
         pb.Tilt(pb.Conjugate(pb.NegEntropy()), 1),
     ):
         assert_derivative(f, x, v / 100, 0.7)
+
+
+@pytest.mark.parametrize(
+    ("f", "x"),
+    [
+        (pb.SingularValue(pb.LinearFunction(1)), np.diag([3, 0.5, 0.2])),
+        (pb.SingularValue(pb.Tilt(pb.SqrNormL2(), 1)), np.eye(3, 4) * [[3], [0.5], [0]]),
+        (pb.SingularValue(pb.SumLargest(2)), np.diag([3, 0.5, 0.2])),
+        (pb.TotalVariation1D(1, [1, 0, 1]), np.array([1.0, 2, 1, 2])),
+        (pb.TotalVariation1D(1, [0, 0, 1]), np.ones(4)),
+    ],
+    ids=lambda item: type(item).__name__,
+)
+def test_the_derivative_of_a_prox_that_is_clipped_or_cut(f, x):
+    v = np.random.default_rng(0).standard_normal(x.shape)
+    assert_allclose(
+        f.prox_jvp(x, v), (f.prox(x + 1e-6 * v) - f.prox(x - 1e-6 * v)) / 2e-6, atol=1e-6
+    )

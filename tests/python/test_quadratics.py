@@ -10,6 +10,7 @@ from scipy.fft import dct, idct
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import proxbase as pb
+from case import DTYPES
 from matrices import FORMS, random_matrix
 
 EPS = np.finfo(float).eps
@@ -201,3 +202,17 @@ LOPSIDED, INDEFINITE = np.array([[2.0, 1], [0, 2]]), [[1, 2], [2, 1]]
 def test_bad_arguments_are_named(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_quadratic_loses_no_digit_of_its_matrix(dtype):
+    rng = np.random.default_rng(0)
+    root, x = rng.standard_normal((40, 40), dtype), rng.standard_normal(40)
+    exact = root @ root.T
+    uneven = exact.copy()
+    uneven[0, 1] = np.nextafter(uneven[0, 1], np.inf)
+    for A in (exact, uneven):
+        symmetric = A.astype(float) / 2 + A.T.astype(float) / 2
+        f = pickle.loads(pickle.dumps(pb.QuadraticFunction(A)))
+        np.testing.assert_array_equal(f.A, symmetric)
+        np.testing.assert_allclose(f.gradient(x), symmetric @ x, rtol=0, atol=1e-12)

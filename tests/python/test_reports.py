@@ -94,29 +94,3 @@ def test_ctrl_c_ends_a_long_call(prepare):
         call()
     signal.signal(signal.SIGVTALRM, previous)
     assert time.process_time() - start < 2  # Python would raise it after the call too
-
-
-def test_a_sum_on_either_side_stays_flat():
-    f = pb.NormL1()
-    for _ in range(50):
-        f = pb.NormL2() + f
-    assert len((f + f).fs) == 102
-
-
-def test_a_warm_start_does_not_outlive_its_memory():
-    rng = np.random.default_rng(0)
-    image = 100 * rng.random((32, 32))
-    for build in (
-        lambda: pb.TotalVariation2D(25, isotropic=True),
-        lambda: pb.TotalVariation2D(25),
-        lambda: pb.IterativeSum(pb.NormL1(25), pb.NormL2(100)),
-    ):
-        for other in (
-            1e-3 * rng.random((8, 8)),
-            np.full((8, 8), np.nan),
-            np.full((50, 50), np.nan),
-        ):
-            f = build()
-            expected = f.prox(image)
-            f.prox(other)
-            np.testing.assert_array_equal(f.prox(image), expected)

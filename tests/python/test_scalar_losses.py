@@ -1,4 +1,4 @@
-"""The members of proxbase.losses."""
+"""The members of proxbase.losses, and the prox that Entrywise gives them."""
 
 import copy
 import pickle
@@ -171,3 +171,30 @@ def test_a_function_of_your_own_is_smoothed_in_a_large_regression():
 def test_bad_arguments_are_named(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    ("loss", "y"),
+    [
+        (pb.losses.Squared(), 2),
+        (pb.losses.Logistic(), 1),
+        (pb.losses.Poisson(), 3),
+        (pb.losses.Poisson(), 0),
+        (pb.losses.Huber(1), 2),
+        (pb.losses.SquaredHinge(), -1),
+        (pb.losses.SmoothCheck(0.3, 0.01), 1),
+        (pb.losses.ConvolutionCheck(0.3, 0.01), 1),
+        (pb.losses.Smoothed(pb.CheckLoss(0.2), 0.1), 1),
+    ],
+    ids=repr,
+)
+def test_an_entrywise_prox_is_the_root_at_any_scale(loss, y):
+    x = np.r_[
+        0, np.geomspace(1e-6, 1e150, 200), -np.geomspace(1e-6, 1e150, 200), np.linspace(-9, 9, 200)
+    ]
+    for gamma in (1e-9, 1.0, 1e9):
+        z = pb.Entrywise(loss, y).prox(x, gamma)
+        margin = 1e-14 * (abs(z) + np.minimum(abs(x), 1e3) + 1)
+        below, above = (at - x + gamma * loss.deriv(at, y) for at in (z - margin, z + margin))
+        assert (below <= 1e-15 * abs(x)).all()
+        assert (above >= -1e-15 * abs(x)).all()

@@ -4,10 +4,12 @@ import numpy as np
 import proxbase as pb
 from case import Case
 from oracles import METRIC, NORM
+from table.calculus import program
 from table.sets import convex
 
 N = 37
 LEVELS = np.linspace(1.5, 0, N)
+WEIGHTS = np.random.default_rng(9).uniform(0, 2, 29) * (np.arange(29) % 7 > 0)
 
 
 def penalty(name, build, expression, n=N, **options):
@@ -61,5 +63,15 @@ CASES = [
         lambda z: [cp.diff(z) <= 0],
         (N,),
         oracles=METRIC,
+    ),
+    program(
+        "SumLargest", lambda s: pb.SumLargest(4, 1.5 * s), lambda z: 1.5 * cp.sum_largest(z, 4)
+    ),
+    program("SumLargest-all", lambda s: pb.SumLargest(99, 0.5 * s), lambda z: 0.5 * cp.sum(z)),
+    penalty(
+        "TotalVariation1D-weighted",
+        lambda s: pb.TotalVariation1D(s, WEIGHTS),
+        lambda z: WEIGHTS @ cp.abs(cp.diff(z)),
+        n=30,
     ),
 ]

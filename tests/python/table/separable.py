@@ -236,4 +236,5 @@ CASES = [
         lambda x: indicator((OFFSET >= -1) & (OFFSET <= 2) | (x == 0)),
         oracles=EVEN,
     ),
+    row("IndBinary", lambda s: pb.IndBinary(0, s), lambda x: indicator((x == 0) | (x == 1))),
 ]

@@ -111,6 +111,13 @@ CASES = [
         lambda z: [dot(NORMAL[0], z) <= -1],
         oracles=METRIC,
     ),
+    convex(
+        "IndHyperslab",
+        lambda s: pb.IndHyperslab(NORMAL, -s, 2 * s),
+        lambda z: [dot(NORMAL, z) >= -1, dot(NORMAL, z) <= 2],
+        oracles=METRIC,
+    ),
+    convex("IndSOC", lambda s: pb.IndSOC(), lambda z: [cp.norm(z[1:]) <= z[0]], (6,)),
     convex("IndToeplitz", lambda s: pb.IndToeplitz(), lambda z: [z[1:, 1:] == z[:-1, :-1]]),
     convex(
         "IndToeplitz-symmetric",

@@ -1,5 +1,6 @@
 import cvxpy as cp
 import numpy as np
+from scipy.linalg import polar
 
 import proxbase as pb
 from case import Case, indicator
@@ -198,5 +199,14 @@ CASES = [
         model=lambda z: (0.8 * (cp.trace(COVARIANCE @ z) - cp.log_det(z)), [z == z.T]),
         sample=definite,
         oracles=PROXIMABLE | SMOOTH,
+    ),
+    Case(
+        "IndStiefel",
+        lambda s: pb.IndStiefel(),
+        (5, 3),
+        value=lambda x: indicator(np.allclose(x.T @ x, np.eye(3))),
+        prox=lambda x, gamma: polar(x)[0],
+        scales=False,
+        oracles=NORM,
     ),
 ]

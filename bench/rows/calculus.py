@@ -86,6 +86,12 @@ def zero_sum(v, low, high):
     last[0] = solve(v, 0, soft, lambda: out != 0, last[0])
     return out
 """
+TOWARDS_BOX = """
+def towards_box(x):
+    offset = x - np.clip(x, -0.1, 0.1)
+    return x - offset / max(np.linalg.norm(offset), 1)
+"""
+SOFT = "def soft(x, t): return x - np.clip(x, -t, t)"
 FIBERS = {"10": (3, 4), "1e3": (250, 4), "1e5": (25_000, 4), "1e7": (2_500_000, 4)}
 PAIRS = {"10": (2, 5), "1e3": (2, 500), "1e5": (2, 50_000), "1e7": (2, 5_000_000)}
 
@@ -172,6 +178,27 @@ CASES = [
         "by_halves(x)",
         "np.abs(x[0], out=out[0]).sum() if x[1].min() >= 0 else np.inf",
         sizes=PAIRS,
+    ),
+    Case(
+        "Distance(pb.IndBallLinf(0.1))",
+        "towards_box(x)",
+        "np.linalg.norm(x - np.clip(x, -0.1, 0.1))",
+        setup=TOWARDS_BOX,
+        floor=Floor.READ_THEN_COPY,
+    ),
+    Case(
+        "SumLargest(k)",
+        "np.subtract(x, capped(x, k), out=out)",
+        "np.partition(x, -k)[-k:].sum()",
+        setup=f"{MULTIPLIERS}k = 1 + n // 100",
+        floor=Floor.READ_THEN_COPY,
+    ),
+    Case("Reshape(pb.NormL1(), (2, n // 2))", "soft(x, 1)", "np.abs(x).sum()", setup=SOFT),
+    Case(
+        "SlicedSum([(pb.NormL1(), slice(0, n // 2)), (pb.IndNonnegative(), slice(n // 2, n))])",
+        "np.concatenate([soft(x[: n // 2], 1), np.maximum(x[n // 2 :], 0)], out=out)",
+        setup=SOFT,
+        label="SlicedSum(NormL1(), IndNonnegative())",
     ),
 ]
 

@@ -240,6 +240,11 @@ CASES = [
         Julia("SqrNormL2(T(0.5))", "SqrNormL2(T(0.5))"),
         targets=PIECEWISE,
     ),
+    Case(
+        "IndBinary()",
+        "np.greater(x, 0.5, out=out, casting='unsafe')",
+        julia=Julia("IndBinary(T(0), T(1))"),
+    ),
 ]
 
 

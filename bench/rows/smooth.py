@@ -139,6 +139,16 @@ GRAM = "X = rng.standard_normal((len(x), len(x)), T) / len(x) ** 0.5; X = X @ X.
 LEAST_SQUARES = Julia(
     "LeastSquares(X, y, T(1))", "LeastSquaresLoss(y, X)", "LeastSquaresLoss(y, X)"
 )
+LOGISTIC = """
+from scipy.special import expit
+y = (rng.random(n) < 0.5).astype(T)
+def newton(x):
+    z = x.copy()
+    for _ in range(4):
+        p = expit(z)
+        z -= (z - x + p - y) / (1 + p * (1 - p))
+    return z
+"""
 CASES = [
     regression(
         "LeastSquaresLoss(y, X)",
@@ -203,6 +213,14 @@ CASES = [
         setup=DATA,
         inputs=coefficients,
         sizes={"10": (2, 5), "1e3": (20, 50), "1e5": (100, 1000)},
+    ),
+    Case(
+        "Entrywise(pb.losses.Logistic(), y)",
+        "newton(x)",
+        "np.logaddexp(0, x).sum() - y @ x",
+        "np.subtract(expit(x), y, out=out)",
+        setup=LOGISTIC,
+        floor=Floor.COMBINE,
     ),
 ]
 

@@ -127,6 +127,13 @@ CASES = [
         inputs=definite,
         sizes=SIZES,
     ),
+    Case(
+        "IndStiefel()",
+        "np.matmul(*np.linalg.svd(x)[::2], out=out)",
+        "0.0 if abs(x.T @ x - eye).max() <= 1e-4 else np.inf",
+        setup="eye = np.eye(len(x), dtype=T)",
+        sizes=SIZES,
+    ),
 ]
 
 

@@ -78,6 +78,15 @@ def shrink_groups(x):
     factors = np.maximum(1 - np.sqrt(sizes / np.bincount(owner, x * x)), 0)
     return np.multiply(x, factors[owner], out=out)
 """
+CONE = """
+def cone(x, out):
+    length = np.sqrt(x[1:] @ x[1:])
+    if length <= x[0]:
+        return np.positive(x, out=out)
+    out[0] = height = max((length + x[0]) / 2, 0)
+    np.multiply(x[1:], height / length, out=out[1:])
+    return out
+"""
 NORMAL = "a = rng.random(n, T) - 0.25; aa = a @ a"
 TWO_PASSES = {"floor": Floor.READ_THEN_COPY}
 
@@ -281,6 +290,14 @@ CASES = [
         inside("(x[1:, 1:] == x[:-1, :-1]).all()"),
         julia=Julia(base="IndToeplitz()"),
         sizes=SQUARES,
+    ),
+    Case("IndSOC()", "cone(x, out)", setup=CONE, floor=Floor.READ_THEN_COPY),
+    Case(
+        "IndHyperslab(a, -0.1, 0.1)",
+        "np.subtract(x, ((t := a @ x) - np.clip(t, -0.1, 0.1)) / aa * a, out=out)",
+        "0.0 if abs(a @ x) <= 0.1 + 1e-4 * n else np.inf",
+        setup="a = rng.standard_normal(n, T); aa = a @ a",
+        floor=Floor.READ_THEN_COMBINE,
     ),
 ]
 HARD_INPUTS = {

@@ -31,7 +31,11 @@ nav:
       - Spectral functions: spectral.md
       - The calculus: calculus.md
       - Sparse iterates: iterates.md
-      - Steps, images, derivatives: beyond.md
+      - A step per entry: steps.md
+      - Complex arrays: complex.md
+      - Images: images.md
+      - The derivative of a prox: derivatives.md
+      - Other packages' solvers: interop.md
       - Your own functions: own-functions.md
       - Reference: reference.md
   - Coming from:

@@ -8,6 +8,7 @@ from sklearn.isotonic import isotonic_regression
 
 import proxbase as pb
 from case import DTYPES
+from isotonic import pool_violators
 from signals import SIGNALS, draw
 
 pytestmark = [pytest.mark.parametrize("kind", SIGNALS), pytest.mark.parametrize("dtype", DTYPES)]
@@ -26,17 +27,6 @@ def level_by_sorting(keys, mass):
     return float(
         ((np.cumsum(ranked - ranked[0]) - mass) / np.arange(1, keys.size + 1)).max() + ranked[0]
     )
-
-
-def pool_violators(y):
-    pools = []
-    for value in y.astype(np.longdouble):
-        total, size = value, 1
-        while pools and pools[-1][0] * size > total * pools[-1][1]:
-            last = pools.pop()
-            total, size = total + last[0], size + last[1]
-        pools.append((total, size))
-    return np.repeat([float(t / s) for t, s in pools], [s for _, s in pools])
 
 
 def test_levels(kind, dtype):

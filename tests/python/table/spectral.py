@@ -13,6 +13,7 @@ from decompositions import (
     with_eigenvalues,
     with_singular_values,
 )
+from isotonic import pool_violators
 from oracles import NORM, PROXIMABLE, SMOOTH
 
 WIDE, TALL, SQUARE, LARGE = (4, 6), (7, 3), (5, 5), (48, 48)
@@ -61,6 +62,11 @@ def signal_and_noise(rng, shape):
 
 def signed_signal_and_noise(rng, shape):
     return with_eigenvalues(rng, shape[0], [30, 20, 12, -6]) + 1e-3 * rng.standard_normal(shape)
+
+
+def slope_prox(values, gamma):
+    """For descending values: the nearest descending, nonnegative vector to values − γ SLOPES."""
+    return np.maximum(-pool_violators(gamma * SLOPES - values), 0)
 
 
 def psd(z):
@@ -172,7 +178,7 @@ CASES = [
         lambda s: pb.SingularValue(pb.SLOPE(s * SLOPES)),
         TALL,
         value=lambda x: SLOPES @ singular_values(x),
-        prox=lambda x, gamma: map_singular_values(x, lambda v: pb.SLOPE(SLOPES).prox(v, gamma)),
+        prox=lambda x, gamma: map_singular_values(x, lambda v: slope_prox(v, gamma)),
         oracles=NORM,
     ),
     Case(

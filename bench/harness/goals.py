@@ -6,7 +6,7 @@ OURS, CPP, AVX2 = "proxbase", "proxbase C++", "proxbase AVX2"
 COPY, CPP_COPY, FLOOR = "copy", "copy C++", "floor"
 OPERATORS, BASE = "ProximalOperators.jl", "ProximalBase.jl"
 # Other calls of proxbase that a row may be compared with. They are no peers.
-OWN = {OURS, CPP, AVX2, "prox", "one thread", "dense"}
+OWN = {OURS, CPP, AVX2, "prox", "one thread", "dense", "unwrapped"}
 
 LEAD, NEAR_FLOOR = 2, 1.25
 

@@ -202,6 +202,35 @@ CASES = [
     ),
 ]
 
+# Every parameter is a scalar.
+AFFINE_CHAINS = {
+    "Scaled": "Scaled(pb.NormL1(), 0.5)",
+    "Tilt": "Tilt(pb.NormL1(), 0.1)",
+    "Translate": "Translate(pb.NormL1(), 0.5)",
+    "Regularize": "Regularize(pb.NormL1(), 1, 0.2)",
+    "all four": "Regularize(pb.Translate(pb.Tilt(pb.Scaled(pb.NormL1(), 0.5), 0.1), 0.5), 1, 0.2)",
+    "all four reversed": (
+        "Scaled(pb.Tilt(pb.Translate(pb.Regularize(pb.NormL1(), 1, 0.2), 0.5), 0.1), 0.5)"
+    ),
+}
+ORACLES = {
+    "value": "f(x)",
+    "prox": "f.prox(x, 1.0, out=out)",
+    "value_and_prox": "f.value_and_prox(x, 1.0, out=out)[1]",
+}
+
+
+def affine_chain(chain, oracle):
+    """The same call of NormL1 alone sets the time. Its result differs, so it is not compared."""
+    return Row(
+        f"affine over NormL1: {chain}, {oracle}",
+        normal(N),
+        Call(ORACLES[oracle], f"f = pb.{AFFINE_CHAINS[chain]}"),
+        {"unwrapped": Call(ORACLES[oracle], "f = pb.NormL1()", compare=None)},
+        (AtMost(1.6, "unwrapped"),),
+    )
+
+
 ROWS = [
     *grid(CASES),
     Row(
@@ -212,6 +241,7 @@ ROWS = [
             "f = pb.SeparableSum(pb.NormL1(), pb.IndNonnegative())",
         ),
         {"NumPy": Call("by_halves(x)", BY_HAND)},
+        (AtMost(1.3),),
     ),
     Row(
         "IterativeSum(NormL1(0.3), NormL2(10))",
@@ -259,6 +289,24 @@ ROWS = [
         prox("Regularize(pb.Translate(pb.Tilt(pb.NormL1(0.5), 0.1), 0.5), 1)"),
         targets=(AtMost(2.5),),
     ),
+    *[affine_chain(chain, oracle) for chain in AFFINE_CHAINS for oracle in ORACLES],
+    Row(
+        "MoreauEnvelope(NormL1(), 1) gradient against np.clip",
+        normal(N),
+        Call("f.gradient(x, out=out)", "f = pb.MoreauEnvelope(pb.NormL1(), 1)"),
+        {"NumPy": Call("np.clip(x, -1, 1, out=out)")},
+        (Faster(1, "NumPy"),),
+    ),
+    *[
+        Row(
+            f"FiberSum(2 * NormL2()) K=4, {oracle}",
+            normal((N // 4, 4)),
+            Call(code, "f = pb.FiberSum(2 * pb.NormL2())"),
+            {"unwrapped": Call(code, "f = pb.FiberSum(pb.NormL2(2))")},
+            (AtMost(1.1, "unwrapped"),),
+        )
+        for oracle, code in ORACLES.items()
+    ],
     Row(
         "FiberSum(NormL2) K=4, axis=0",
         normal((4, N // 4)),

@@ -86,6 +86,12 @@ def zero_sum(v, low, high):
     last[0] = solve(v, 0, soft, lambda: out != 0, last[0])
     return out
 """
+TOWARDS_BOX = """
+def towards_box(x):
+    offset = x - np.clip(x, -0.1, 0.1)
+    return x - offset / max(np.linalg.norm(offset), 1)
+"""
+SOFT = "def soft(x, t): return x - np.clip(x, -t, t)"
 FIBERS = {"10": (3, 4), "1e3": (250, 4), "1e5": (25_000, 4), "1e7": (2_500_000, 4)}
 PAIRS = {"10": (2, 5), "1e3": (2, 500), "1e5": (2, 50_000), "1e7": (2, 5_000_000)}
 
@@ -173,7 +179,57 @@ CASES = [
         "np.abs(x[0], out=out[0]).sum() if x[1].min() >= 0 else np.inf",
         sizes=PAIRS,
     ),
+    Case(
+        "Distance(pb.IndBallLinf(0.1))",
+        "towards_box(x)",
+        "np.linalg.norm(x - np.clip(x, -0.1, 0.1))",
+        setup=TOWARDS_BOX,
+        floor=Floor.READ_THEN_COPY,
+    ),
+    Case(
+        "SumLargest(k)",
+        "np.subtract(x, capped(x, k), out=out)",
+        "np.partition(x, -k)[-k:].sum()",
+        setup=f"{MULTIPLIERS}k = 1 + n // 100",
+        floor=Floor.READ_THEN_COPY,
+    ),
+    Case("Reshape(pb.NormL1(), (2, n // 2))", "soft(x, 1)", "np.abs(x).sum()", setup=SOFT),
+    Case(
+        "SlicedSum([(pb.NormL1(), slice(0, n // 2)), (pb.IndNonnegative(), slice(n // 2, n))])",
+        "np.concatenate([soft(x[: n // 2], 1), np.maximum(x[n // 2 :], 0)], out=out)",
+        setup=SOFT,
+        label="SlicedSum(NormL1(), IndNonnegative())",
+    ),
 ]
+
+# Every parameter is a scalar.
+AFFINE_CHAINS = {
+    "Scaled": "Scaled(pb.NormL1(), 0.5)",
+    "Tilt": "Tilt(pb.NormL1(), 0.1)",
+    "Translate": "Translate(pb.NormL1(), 0.5)",
+    "Regularize": "Regularize(pb.NormL1(), 1, 0.2)",
+    "all four": "Regularize(pb.Translate(pb.Tilt(pb.Scaled(pb.NormL1(), 0.5), 0.1), 0.5), 1, 0.2)",
+    "all four reversed": (
+        "Scaled(pb.Tilt(pb.Translate(pb.Regularize(pb.NormL1(), 1, 0.2), 0.5), 0.1), 0.5)"
+    ),
+}
+ORACLES = {
+    "value": "f(x)",
+    "prox": "f.prox(x, 1.0, out=out)",
+    "value_and_prox": "f.value_and_prox(x, 1.0, out=out)[1]",
+}
+
+
+def affine_chain(chain, oracle):
+    """The same call of NormL1 alone sets the time. Its result differs, so it is not compared."""
+    return Row(
+        f"affine over NormL1: {chain}, {oracle}",
+        normal(N),
+        Call(ORACLES[oracle], f"f = pb.{AFFINE_CHAINS[chain]}"),
+        {"unwrapped": Call(ORACLES[oracle], "f = pb.NormL1()", compare=None)},
+        (AtMost(1.6, "unwrapped"),),
+    )
+
 
 ROWS = [
     *grid(CASES),
@@ -185,6 +241,7 @@ ROWS = [
             "f = pb.SeparableSum(pb.NormL1(), pb.IndNonnegative())",
         ),
         {"NumPy": Call("by_halves(x)", BY_HAND)},
+        (AtMost(1.3),),
     ),
     Row(
         "IterativeSum(NormL1(0.3), NormL2(10))",
@@ -232,6 +289,24 @@ ROWS = [
         prox("Regularize(pb.Translate(pb.Tilt(pb.NormL1(0.5), 0.1), 0.5), 1)"),
         targets=(AtMost(2.5),),
     ),
+    *[affine_chain(chain, oracle) for chain in AFFINE_CHAINS for oracle in ORACLES],
+    Row(
+        "MoreauEnvelope(NormL1(), 1) gradient against np.clip",
+        normal(N),
+        Call("f.gradient(x, out=out)", "f = pb.MoreauEnvelope(pb.NormL1(), 1)"),
+        {"NumPy": Call("np.clip(x, -1, 1, out=out)")},
+        (Faster(1, "NumPy"),),
+    ),
+    *[
+        Row(
+            f"FiberSum(2 * NormL2()) K=4, {oracle}",
+            normal((N // 4, 4)),
+            Call(code, "f = pb.FiberSum(2 * pb.NormL2())"),
+            {"unwrapped": Call(code, "f = pb.FiberSum(pb.NormL2(2))")},
+            (AtMost(1.1, "unwrapped"),),
+        )
+        for oracle, code in ORACLES.items()
+    ],
     Row(
         "FiberSum(NormL2) K=4, axis=0",
         normal((4, N // 4)),

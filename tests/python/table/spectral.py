@@ -1,5 +1,6 @@
 import cvxpy as cp
 import numpy as np
+from scipy.linalg import polar
 
 import proxbase as pb
 from case import Case, indicator
@@ -12,6 +13,7 @@ from decompositions import (
     with_eigenvalues,
     with_singular_values,
 )
+from isotonic import pool_violators
 from oracles import NORM, PROXIMABLE, SMOOTH
 
 WIDE, TALL, SQUARE, LARGE = (4, 6), (7, 3), (5, 5), (48, 48)
@@ -60,6 +62,11 @@ def signal_and_noise(rng, shape):
 
 def signed_signal_and_noise(rng, shape):
     return with_eigenvalues(rng, shape[0], [30, 20, 12, -6]) + 1e-3 * rng.standard_normal(shape)
+
+
+def slope_prox(values, gamma):
+    """For descending values: the nearest descending, nonnegative vector to values − γ SLOPES."""
+    return np.maximum(-pool_violators(gamma * SLOPES - values), 0)
 
 
 def psd(z):
@@ -171,7 +178,7 @@ CASES = [
         lambda s: pb.SingularValue(pb.SLOPE(s * SLOPES)),
         TALL,
         value=lambda x: SLOPES @ singular_values(x),
-        prox=lambda x, gamma: map_singular_values(x, lambda v: pb.SLOPE(SLOPES).prox(v, gamma)),
+        prox=lambda x, gamma: map_singular_values(x, lambda v: slope_prox(v, gamma)),
         oracles=NORM,
     ),
     Case(
@@ -198,5 +205,14 @@ CASES = [
         model=lambda z: (0.8 * (cp.trace(COVARIANCE @ z) - cp.log_det(z)), [z == z.T]),
         sample=definite,
         oracles=PROXIMABLE | SMOOTH,
+    ),
+    Case(
+        "IndStiefel",
+        lambda s: pb.IndStiefel(),
+        (5, 3),
+        value=lambda x: indicator(np.allclose(x.T @ x, np.eye(3))),
+        prox=lambda x, gamma: polar(x)[0],
+        scales=False,
+        oracles=NORM,
     ),
 ]

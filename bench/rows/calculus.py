@@ -160,6 +160,14 @@ CASES = [
         sizes={"10": 4, "1e3": 44, "1e5": 448},
     ),
     case(
+        "PrecomposeDiagonal(pb.NormL1(), a)",
+        "np.subtract(x, np.clip(x, -a, a), out=out)",
+        "np.abs(a * x).sum()",
+        operators="PrecomposeDiagonal(NormL1(T(1)), a, T(0))",
+        setup="a = 0.5 + rng.random(n, T)",
+        floor=Floor.COMBINE,
+    ),
+    case(
         "Constrained(pb.IndBox(0, 1), pb.IndHyperplane(1, n / 10))",
         "capped(x, n / 10)",
         "0.0 if x.min() >= 0 and x.max() <= 1 and abs(10 * x.sum() / n - 1) < 1e-4 else np.inf",

@@ -74,6 +74,8 @@ class OutputArray {
 
   [[nodiscard]] const Strided<T>& strided() const { return strided_; }
 
+  [[nodiscard]] bool is_direct() const { return !clean_; }
+
   /// Delivers the result and returns the array that holds it.
   py::object finish();
 

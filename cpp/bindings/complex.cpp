@@ -12,8 +12,7 @@ py::object call_in(const Call& f, Oracle oracle, const py::array& x, py::handle 
   const Strided<const Complex> point = strided_of<const Complex>(x);
   const auto compute = [&](const Strided<Complex>& to) {
     return f.with_step(gamma, [&](const auto& step) {
-      return f.run(point.shape.size(),
-                   [&] { return on_complex(*f, f->staging(), oracle, point, step, to); });
+      return f.run(point.shape.size(), [&] { return on_complex(*f, oracle, point, step, to); });
     });
   };
   if (oracle == Oracle::Value) return py::float_(compute({}));

@@ -46,18 +46,20 @@ py::object map_leaves(py::handle given, Argument argument, const Map& map, int d
   return mapped;
 }
 
-/// Refuses an `out` that is not built like x, or not of its dtypes.
-void check_like(py::handle out, py::handle x, Argument argument) {
+/// Refuses an `out` that is not built like x, or not of its dtypes. Returns whether all its arrays
+/// are written directly, and none through a clean copy.
+bool check_like(py::handle out, py::handle x, Argument argument) {
   if (!PyTuple_Check(x.ptr())) {
-    if (holds_float32(x)) static_cast<void>(OutputArray<float>(out, argument));
-    if (!holds_float32(x)) static_cast<void>(OutputArray<double>(out, argument));
-    return;
+    return holds_float32(x) ? OutputArray<float>(out, argument).is_direct()
+                            : OutputArray<double>(out, argument).is_direct();
   }
   if (!PyTuple_Check(out.ptr())) wrong_type(argument, "a tuple of arrays, like x", out);
   if (py::len(out) != py::len(x))
     fail(argument.who, "out must hold ", py::len(x), " arrays, got ", py::len(out));
+  bool direct = true;
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(x.ptr()); ++i)
-    check_like(PyTuple_GET_ITEM(out.ptr(), i), PyTuple_GET_ITEM(x.ptr(), i), argument);
+    direct &= check_like(PyTuple_GET_ITEM(out.ptr(), i), PyTuple_GET_ITEM(x.ptr(), i), argument);
+  return direct;
 }
 
 }  // namespace
@@ -79,17 +81,16 @@ py::object call_on_tuple(const Call& f, Oracle oracle, py::handle x, py::handle 
   });
   const auto run = [&](Index size, const auto& work) { return f.run(size, work); };
   const ArrayTuple<false> point{arrays, input};
-  if (oracle == Oracle::Value)
-    return py::float_(on_tuple(*f, f->staging(), oracle, point, step, point, run));
+  if (oracle == Oracle::Value) return py::float_(on_tuple(*f, oracle, point, step, point, run));
 
   const bool fresh = !out || out.is_none();
   py::object result =
       fresh ? map_leaves(arrays, output,
                          py::module_::import("numpy").attr("empty_like").cast<py::function>())
             : py::reinterpret_borrow<py::object>(out);
-  check_like(result, arrays, output);
+  const bool direct = check_like(result, arrays, output);
   const double value =
-      on_tuple(*f, f->staging(), oracle, point, step, ArrayTuple<true>{result, output}, run);
+      on_tuple(*f, oracle, point, step, ArrayTuple<true>{result, output}, run, direct);
   // Numbers come back as numbers.
   const auto unwrap = [](py::handle leaf) -> py::object {
     const auto array = py::reinterpret_borrow<py::array>(leaf);

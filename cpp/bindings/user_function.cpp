@@ -131,7 +131,9 @@ void UserFunction::do_slope(View<const T> x, Side side, View<T> out) const {
 
 void UserFunction::do_terms(View<const double> x, View<double> out) const {
   const WithGil locked;
-  write("_value", method("_value", x)(shown(x.data, x)), out);
+  const py::object result = method("_value", x)(shown(x.data, x));
+  const bool is_total = InputArray(result, {name(), "the result of _value"}).array().ndim() == 0;
+  is_total ? Function::do_terms(x, out) : write("_value", result, out);
 }
 
 double UserFunction::do_lipschitz() const {

@@ -14,6 +14,7 @@ void bind_calculus() {
   using Regularize = proxbase::Regularize<Any>;
   using MoreauEnvelope = proxbase::MoreauEnvelope<Any>;
   using Precompose = proxbase::Precompose<Any>;
+  using PrecomposeDiagonal = proxbase::PrecomposeDiagonal<Any>;
   using Conjugate = proxbase::Conjugate<Any>;
   using Constrained = proxbase::Constrained<Any, Any>;
   using Reshape = proxbase::Reshape<Any>;
@@ -39,6 +40,9 @@ void bind_calculus() {
   bind<Precompose>("Precompose", "pb.NormL1(), [[1, 1, 0], [1, -1, 0]], mu=2",
                    arg<&Precompose::f>("f"), arg<&Precompose::A>("A"),
                    arg<&Precompose::mu>("mu", "None"));
+  bind<PrecomposeDiagonal>("PrecomposeDiagonal", "pb.NormL1(), [1, 2, -1], 1",
+                           arg<&PrecomposeDiagonal::f>("f"), arg<&PrecomposeDiagonal::a>("a"),
+                           arg<&PrecomposeDiagonal::b>("b", "0.0"));
   bind<Conjugate>("Conjugate", "pb.NormL1()", arg<&Conjugate::f>("f"));
   bind<Constrained>("Constrained", "pb.NormL1(0.5), pb.IndHyperplane(1, 0)",
                     arg<&Constrained::f>("f"), arg<&Constrained::C>("C"));

@@ -7,6 +7,7 @@
 #include "proxbase/calculus/iterative_sum.hpp"
 #include "proxbase/calculus/moreau_envelope.hpp"
 #include "proxbase/calculus/precompose.hpp"
+#include "proxbase/calculus/precompose_diagonal.hpp"
 #include "proxbase/calculus/regularize.hpp"
 #include "proxbase/calculus/reshape.hpp"
 #include "proxbase/calculus/scaled.hpp"

@@ -76,6 +76,7 @@ __all__ = [
     "PlusConstant",
     "PoissonLoss",
     "Precompose",
+    "PrecomposeDiagonal",
     "QuadraticFunction",
     "Regularize",
     "Reshape",
@@ -685,6 +686,15 @@ class Precompose(Function):
     def A(self) -> Any: ...
     @property
     def mu(self) -> float | None: ...
+
+class PrecomposeDiagonal(Function):
+    def __init__(self, /, f: Function, a: ArrayLike, b: ArrayLike = 0.0) -> None: ...
+    @property
+    def f(self) -> Function: ...
+    @property
+    def a(self) -> float | NDArray[np.float64]: ...
+    @property
+    def b(self) -> float | NDArray[np.float64]: ...
 
 class QuadraticFunction(Function):
     def __init__(self, /, A: Any, b: ArrayLike | None = None, c: float = 0.0) -> None: ...

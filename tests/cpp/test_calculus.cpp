@@ -74,6 +74,31 @@ TEST(Calculus, ComposesStatically) {
   EXPECT_TRUE(both.convergence().converged);
 }
 
+TEST(Calculus, FoldsAffineWrappersStatically) {
+  const pb::Regularize chain(pb::Translate(2 * pb::Tilt(pb::MCP(1, 9), 0.5), {1, 2, 3}), 0.5);
+  static_assert(std::same_as<decltype(chain)::Core, pb::MCP>);
+  EXPECT_EQ(pb::violated_laws(chain, {3}), Laws());
+  EXPECT_EQ(pb::violated_laws(pb::Constrained(chain, pb::IndBox(0.0, 1.0)), {3}), Laws());
+  EXPECT_EQ(pb::violated_laws(pb::PrecomposeDiagonal(kHuber, {1, -2, 3}, 0.5), {3}), Laws());
+  EXPECT_THROW(1e200 * (1e200 * pb::NormL1()), pb::ValueError);
+}
+
+/// 2 f(x), by an author who has stated nothing.
+struct Twice : pb::Wrapper<Twice, pb::IndBox> {
+  explicit Twice(const pb::IndBox& f) : Wrapper("Twice", f) {}
+
+  template <class T>
+  double do_value(pb::View<const T> x, double slack) const {
+    return 2 * f().do_value(x, slack);
+  }
+};
+
+TEST(Calculus, AWrapperInheritsNoProperty) {
+  const Twice f(pb::IndBox(-1.0, 1.0));
+  EXPECT_FALSE(f.is_convex() || f.is_separable() || f.is_indicator() || f.preserves_zeros());
+  EXPECT_THROW(static_cast<void>(f.prox(Vector2d(3, 0))), pb::NotImplementedError);
+}
+
 TEST(Calculus, ReportsAnIterationAtItsCapThroughWrappers) {
   const pb::IndIntersection both(std::tuple(pb::IndBox(0.0, 1.0), Constant()), 1e-10, 1);
   const pb::Conjugate f(pb::Translate(both, 0.5));

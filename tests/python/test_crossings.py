@@ -1,5 +1,6 @@
 """Every wrapper around every kind of function, at every kind of input, against NumPy models."""
 
+import inspect
 import itertools
 import random
 import zlib
@@ -24,7 +25,7 @@ SHAPES = {
     "long": [(2, 1030), (2076,)],
 }
 STEP = 0.7
-# How many of the 9100 pairs of wrappers around a leaf are tried.
+# How many of the 10,000 or so pairs of wrappers around a leaf are tried.
 PAIRS = 900
 
 
@@ -290,3 +291,12 @@ def test_restrict(crossing):
         crossing.check(restricted.gradient(z.flat[chosen]), model.gradient(embedded).flat[chosen])
     if model.has("prox_coordinate"):
         crossing.check(restricted.prox(x.flat[chosen], STEP), z.flat[chosen])
+
+
+def test_every_function_of_functions_has_a_model():
+    def takes_a_function(cls):
+        return inspect.signature(cls).parameters.keys() & {"f", "fs", "C", "sets", "terms"}
+
+    classes = [c for c in vars(pb).values() if isinstance(c, type) and issubclass(c, pb.Function)]
+    wrappers = {cls.__name__ for cls in classes if takes_a_function(cls)}
+    assert wrappers == {name.split("_")[0] for name in WRAPPERS} - {"Smoothed"}

@@ -50,3 +50,23 @@ def test_fibers_across_the_slow_axes(length, dtype):
     eps = float(np.finfo(dtype).eps)
     np.testing.assert_allclose(z, x * np.maximum(1 - 1 / norms, 0), rtol=0, atol=16 * eps)
     assert value == pytest.approx(np.maximum(norms - 1, 0).sum(), rel=16 * eps)
+
+
+@pytest.mark.parametrize("held", ["apart", "in place", "swapped", "shifted", "strided", "unaligned"])
+def test_a_long_tuple_gives_one_result_wherever_its_arrays_lie(held):
+    n = 3000
+    memory = np.random.default_rng(5).standard_normal(4 * n)
+    x = memory[:n], memory[n : 2 * n]
+    out = {
+        "apart": (memory[2 * n : 3 * n], memory[3 * n :]),
+        "in place": x,
+        "swapped": x[::-1],
+        "shifted": (memory[1 : n + 1], memory[3 * n :]),
+        "strided": (memory[2 * n :: 2], memory[2 * n + 1 :: 2]),
+        "unaligned": (np.zeros(8 * n + 1, np.uint8)[1:].view(float), memory[3 * n :]),
+    }[held]
+    soft, scaled = x[0] - x[0].clip(-1, 1), x[1] / 3
+    f = pb.SeparableSum(pb.NormL1(), pb.SqrNormL2(2))
+    assert f(x) == pytest.approx(abs(x[0]).sum() + x[1] @ x[1])
+    assert f.value_and_prox(x, out=out)[0] == pytest.approx(abs(soft).sum() + scaled @ scaled)
+    np.testing.assert_allclose(out, (soft, scaled), rtol=1e-15)

@@ -19,28 +19,9 @@ auto known_conjugate(const F& f) {
   }
 }
 
-/// (α g)*(y) = α g*(y/α), so a factor is kept apart from the function that it scales.
-template <class F>
-auto unscaled(const F& f, double& alpha) {
-  if constexpr (std::same_as<F, AnyFunction>) {
-    const F* inner = &f;
-    for (; const auto* const scaled = as<Scaled<F>>(*inner); inner = &scaled->f())
-      alpha *= scaled->alpha();
-    return *inner;
-  } else if constexpr (requires {
-                         f.alpha();
-                         requires std::same_as<F, Scaled<std::remove_cvref_t<decltype(f.f())>>>;
-                       }) {
-    return unscaled(f.f(), alpha *= f.alpha());
-  } else {
-    return f;
-  }
-}
-
 template <class F>
 struct KnownConjugate {
-  using type =
-      decltype(known_conjugate(unscaled(std::declval<const F&>(), std::declval<double&>())));
+  using type = decltype(known_conjugate(std::declval<const F&>()));
 };
 template <>
 struct KnownConjugate<AnyFunction> {
@@ -58,51 +39,54 @@ struct KnownConjugate<AnyFunction> {
 template <FunctionType F>
 class Conjugate : public Wrapper<Conjugate<F>, F> {
  public:
-  explicit Conjugate(F f) : Wrapper<Conjugate, F>("Conjugate", std::move(f)) {
-    const F& primal = this->f();
-    this->expect(primal.is_convex() && primal.is_proximable(), "f", primal,
-                 "convex and proximable");
-    const auto core = detail::unscaled(primal, alpha_);
-    known_ = detail::known_conjugate(core);
-    capped_ = capped_simplex_of(core);
-    Traits& traits = this->declared_traits();
-    traits.smooth = known_ && known_->is_smooth();
-    traits.sloped = known_ && known_->traits().sloped;
-    traits.indicator = primal.is_homogeneous();
-    traits.homogeneous = primal.is_indicator();
-    traits.nondecreasing = capped_ ? capped_->lower >= 0 : known_ && known_->is_nondecreasing();
-    traits.submodular = capped_.has_value();
-    traits.may_throw |= known_ && known_->traits().may_throw;
-    if (known_ && alpha_ == 1) traits.cost = known_->traits().cost;
+  explicit Conjugate(const F& f) : Wrapper<Conjugate, F>("Conjugate", f) {
+    this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
+    known_ = detail::known_conjugate(f);
+    capped_ = capped_simplex_of(f);
+    const Traits& primal = f.traits();
+    const Traits known = known_ ? known_->traits() : Traits();
+    this->declare_groups_of(f);
+    this->declare_properties(
+        {.smooth = known.smooth,
+         .proximable = true,
+         .separable = primal.separable,
+         .convex = true,
+         .indicator = primal.homogeneous,
+         .preserves_zeros = primal.preserves_zeros,
+         .permutation_invariant = primal.permutation_invariant,
+         .sign_invariant = primal.sign_invariant,
+         .homogeneous = primal.indicator,
+         .of_singular_values = primal.of_singular_values,
+         .nondecreasing = capped_ ? capped_->lower >= 0 : known_ && known_->is_nondecreasing(),
+         .submodular = capped_ || known.submodular,
+         .many_steps = primal.many_steps,
+         .takes_tuples = primal.takes_tuples,
+         .cuts_blocks = known.cuts_blocks && known.many_steps,
+         .sloped = known.sloped,
+         .may_throw = known.may_throw,
+         .differentiable_prox = primal.differentiable_prox});
+    if (known_) this->declared_traits().cost = known.cost;
   }
 
   using Wrapper<Conjugate, F>::f;
 
   /// Whether it has a formula of its own, and does not rest on Moreau's identity.
   [[nodiscard]] bool is_known() const { return known_.has_value(); }
+  [[nodiscard]] bool has_value() const { return known_ || capped_; }
   [[nodiscard]] bool loses_warm_start() const {
     return known_ && f().traits().warm_started && !known_->traits().warm_started;
   }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    if (capped_) return capped_->support(x, reduced_);
-    const Temporary<T> space(reduced_, x.size);
-    return alpha_ * known("known value").do_value(reduced(x, space.data()), slack / alpha_);
+    return capped_ ? capped_->support(x, reduced_) : known("known value").do_value(x, slack);
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    if (!known_ || (!gamma.is_scalar() && !known_->traits().many_steps))
-      return by_moreau<T>(x, gamma, out, with_value);
-    if (alpha_ == 1) return prox_of<T>(*known_, x, gamma, out, with_value);
-    BlockBuffer<T> buffer;
-    const View<const T> in = reduced(x, this->argument_space(out, buffer).data);
-    const double value = this->with_steps(
-        x, gamma, [alpha = alpha_](auto step) { return step / alpha; },
-        [&](Step<T> step) { return prox_of<T>(*known_, in, step, out, with_value); });
-    scale<T>(out, alpha_, out);
-    return alpha_ * value;
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    if (known_ && (gamma.is_scalar() || known_->traits().many_steps))
+      return prox_of<T>(*known_, x, gamma, out, with_value);
+    return by_moreau<T>(x, gamma, out, with_value);
   }
 
   template <class T>
@@ -121,32 +105,25 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   }
 
   template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
-    BlockBuffer<T> buffer;
-    return alpha_ * gradient_of<T>(*known_, reduced(x, this->argument_space(out, buffer).data), out,
-                                   with_value);
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return gradient_of<T>(*known_, x, out, with_value);
   }
 
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    known_->do_hessian_vec(reduced(x, reduced_.take<T>(x.size)), v, out);
-    scale<T>(out, 1 / alpha_, out);
+    known_->do_hessian_vec(x, v, out);
   }
 
-  void do_coordinate_lipschitz(View<double> out) const {
-    known_->do_coordinate_lipschitz(out);
-    scale<double>(out, 1 / alpha_, out);
-  }
+  void do_coordinate_lipschitz(View<double> out) const { known_->do_coordinate_lipschitz(out); }
 
   template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
-    known("known slopes").do_slope(reduced(x, out.data), side, out);
+    known("known slopes").do_slope(x, side, out);
   }
 
   template <class T>
   void do_curvature(View<const T> x, View<T> out) const {
-    known("known second derivative").do_curvature(reduced(x, out.data), out);
-    scale<T>(out, 1 / alpha_, out);
+    known("known second derivative").do_curvature(x, out);
   }
 
   template <class T>
@@ -154,7 +131,11 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     known("known kkt_violation").do_kkt_violation(g, out);
   }
 
-  [[nodiscard]] double do_lipschitz() const { return known_->do_lipschitz() / alpha_; }
+  [[nodiscard]] double do_lipschitz() const { return known_->do_lipschitz(); }
+
+  [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const {
+    return known_ ? known_->do_framed_loop() : std::nullopt;
+  }
 
   [[nodiscard]] Conjugate<Restricted<F>> do_restrict(const Entries& kept) const {
     const bool is_lasso = this->coordinate_groups() && known_ && this->is_sign_invariant();
@@ -178,13 +159,6 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     return *known_;
   }
 
-  template <class T>
-  View<const T> reduced(const View<const T>& x, T* space) const {
-    if (alpha_ == 1) return x;
-    transform(View<T>(space, x), [alpha = alpha_](auto v) { return v / alpha; }, x);
-    return {space, x};
-  }
-
   /// z = γ (x/γ − p) for the prox p of f at x/γ with the step 1/γ. Since z is a subgradient at p,
   /// the value is ⟨p, z⟩ − f(p).
   template <class T>
@@ -206,7 +180,6 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     return needs_value ? product - value : zero_or_nan(product);
   }
 
-  double alpha_ = 1;
   typename detail::KnownConjugate<F>::type known_;
   std::optional<CappedSimplex> capped_;
   Workspace reduced_;

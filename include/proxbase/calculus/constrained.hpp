@@ -1,11 +1,6 @@
 #pragma once
 
-#include <variant>
-
-#include "proxbase/calculus/detail/constrained/on_affine_set.hpp"
-#include "proxbase/calculus/detail/constrained/on_ball.hpp"
-#include "proxbase/calculus/detail/constrained/on_hyperplane.hpp"
-#include "proxbase/calculus/detail/parts/function_list.hpp"
+#include "proxbase/calculus/detail/constrained/exact_pair.hpp"
 
 namespace proxbase {
 
@@ -14,44 +9,26 @@ namespace proxbase {
 /// On a box: a convex separable function, MCP, SCAD or NormL0. On a hyperplane, halfspace or
 /// simplex: a convex separable function, which may itself be on a box. On an ℓ2 ball: a norm or a
 /// cone. On a sphere: NormL1, GroupNormL2 or IndBallL0. On an affine set: LeastSquaresLoss or
-/// QuadraticFunction.
+/// QuadraticFunction. In all of them f may be scaled, tilted or regularized, and C translated. f
+/// may be translated too, unless C is a ball or a sphere.
 template <FunctionType F, FunctionType Set>
-class Constrained : public Composite<Constrained<F, Set>> {
+class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
+  template <class G>
+  static constexpr bool kMayBeAffine = AffineType<G> || std::same_as<G, AnyFunction>;
+  static constexpr bool kLooksThrough = kMayBeAffine<F> || kMayBeAffine<Set>;
+  using Any = std::conditional_t<kLooksThrough, AnyFunction, F>;
+  using Pair = ExactPair<Any, std::conditional_t<kLooksThrough, AnyFunction, Set>>;
+
  public:
-  Constrained(F f, Set C)
-      : Composite<Constrained>("Constrained", in_common(f.traits(), C.traits())),
-        f_(std::move(f)),
-        set_(std::move(C)),
-        method_(choose()) {
-    this->declare_arguments_of(f_);
-    this->declare_arguments_of(set_);
-    Traits& traits = this->declared_traits();
-    traits.proximable = true;
-    traits.permutation_invariant = f_.is_permutation_invariant() && set_.is_permutation_invariant();
-    traits.nondecreasing = f_.is_nondecreasing() && set_.is_nondecreasing();
-    traits.separable = on_box() != nullptr;
-    traits.preserves_zeros = f_.preserves_zeros() && set_.preserves_zeros();
-    traits.many_steps = f_.traits().many_steps && (on_box() || on_hyperplane());
-    traits.sloped = on_box() && f_.traits().sloped;
-    traits.may_throw |= on_box() == nullptr;
-    traits.warm_started |= on_hyperplane() != nullptr;
-    traits.differentiable_prox = f_.traits().differentiable_prox;
-    traits.of_singular_values = f_.traits().of_singular_values && set_.traits().of_singular_values;
-    traits.cost += on_box() ? 0.5 : 4;
-    if (on_box()) check_domain_meets(*on_box());
-    if (on_hyperplane() && on_hyperplane()->orthant())
-      check_domain_meets(*on_hyperplane()->orthant());
-  }
+  Constrained(F f, Set C) : Constrained(method_for(f, C), f, C) {}
 
   [[nodiscard]] const F& f() const { return f_; }
   [[nodiscard]] const Set& C() const { return set_; }
-  /// The form of the problem, if it is this one.
-  [[nodiscard]] const OnBox<F>* on_box() const { return std::get_if<OnBox<F>>(&method_); }
-  [[nodiscard]] const OnHyperplane<F>* on_hyperplane() const {
-    return std::get_if<OnHyperplane<F>>(&method_);
-  }
+  /// Null if there is an affine form around it.
+  [[nodiscard]] const Pair* exact_pair() const { return this->template as<Pair>(); }
 
   void check(const Layout& x) const {
+    this->check_shape(x.shape);
     f_.check(x);
     set_.check(x);
   }
@@ -61,89 +38,52 @@ class Constrained : public Composite<Constrained<F, Set>> {
     return set_.do_value(x, slack) + f_.do_value(x, slack);
   }
 
-  template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
-      return ball->template prox<T>(*this, f_, x, gamma, out, with_value);
-    if (on_box()) on_box()->template prox<T>(f_, x, gamma, out);
-    if (on_hyperplane()) on_hyperplane()->template prox<T>(*this, f_, x, gamma, out);
-    if (const auto* const affine = std::get_if<OnAffineSet>(&method_))
-      affine->template prox<T>(x, gamma.scalar, out);
-    if (!with_value) return 0;
-    return f_.is_indicator() ? indicator_at_projection<T>(out) : f_.template do_value<T>(out, 0);
-  }
-
-  template <class T>
-  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    if (on_box()) on_box()->template prox_jvp<T>(f_, x, v, gamma, out);
-    if (on_hyperplane()) on_hyperplane()->template prox_jvp<T>(*this, f_, x, v, gamma, out);
-    if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
-      ball->template prox_jvp<T>(f_, x, v, gamma, out);
-    if (const auto* const affine = std::get_if<OnAffineSet>(&method_))
-      affine->template prox<T>(v, gamma.scalar, out, 0);
-  }
-
-  template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const {
-    on_box()->template slope<T>(f_, x, side, out);
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    f_.do_curvature(x, out);
-  }
-
   [[nodiscard]] Constrained<Restricted<F>, Restricted<Set>> do_restrict(const Entries& kept) const {
-    if (!on_box()) this->lacks("restrict, since it is not separable");
+    if (!this->is_separable()) this->lacks("restrict, since it is not separable");
     return {f_.do_restrict(kept), set_.do_restrict(kept)};
   }
 
  private:
-  using Method = std::variant<OnBox<F>, OnHyperplane<F>, OnBall<F>, OnAffineSet>;
-
-  [[nodiscard]] Method choose() const {
-    if (auto box = box_of(set_); box && OnBox<F>::takes(f_)) return OnBox<F>(std::move(*box));
-    if (auto method = OnHyperplane<F>::of(f_, set_)) return std::move(*method);
-    if (auto method = OnBall<F>::of(f_, set_)) return std::move(*method);
-    if (auto method = OnAffineSet::of(f_, set_)) return std::move(*method);
-    fail<TypeError>(this->name(), "there is no exact prox of ", f_.name(), " on ", set_.name(),
-                    ". C may be a box, for a convex separable f, MCP, SCAD or NormL0; a "
-                    "hyperplane, halfspace or simplex, for a convex "
-                    "separable f; an ℓ2 ball, for a norm or a cone; a sphere, for NormL1, "
-                    "GroupNormL2 or IndBallL0; or an IndAffine, for "
-                    "LeastSquaresLoss or QuadraticFunction. IterativeSum takes any convex pair");
+  Constrained(const AnyFunction& method, F& f, Set& C)
+      : detail::ErasedFunction<Constrained>("Constrained", method),
+        f_(std::move(f)),
+        set_(std::move(C)) {
+    this->declare_arguments_of(f_);
+    this->declare_arguments_of(set_);
+    Traits traits = method.traits();
+    traits.cuts_blocks = false;
+    traits.depth = 0;
+    this->declare_properties(traits);
+    this->declare_part(f_);
+    this->declare_part(set_);
   }
 
-  /// A proximal point of f, clipped to the box, is in its domain if any point of the box is.
-  void check_domain_meets(const OnBox<F>& method) const {
-    if (f_.traits().calls_back || f_.is_smooth()) return;
-    const Layout layout{this->shape().value_or(this->parameter_shape())};
-    std::vector<double> values(layout.shape.size());
-    const View<double> point(values.data(), layout);
-    method.template prox<double>(f_, point, {}, point);
-    if (!is_in_domain(point)) {
-      fail(this->name(), "the set is empty: the domain of ", f_.name(), " does not meet ",
-           set_.name());
-    }
-  }
-
-  [[nodiscard]] bool is_in_domain(const View<const double>& x) const {
-    try {
-      return f_.do_value(x, 0) < kInfinity;
-    } catch (const NotImplementedError&) {
-      // A conjugate may have no value. With a tiny step its prox moves a point of its domain by
-      // about that step, and any other point by at least its root.
-      std::vector<double> moved(x.size);
-      f_.template do_prox<double>(x, {1e-100}, {moved.data(), x});
-      return std::ranges::equal(x, moved, [](double a, double b) {
-        return abs(a - b) <= kMembership<double> * abs(a) + 1e-70;
-      });
+  /// An affine form commutes with adding an indicator, so it moves outside the pair. The shift
+  /// that goes with it is that of the set, and f keeps the difference.
+  static AnyFunction method_for(const F& f, const Set& C) {
+    if constexpr (kLooksThrough) {
+      const auto [core, form] = affine_parts(f);
+      const auto [set, placement] = affine_parts(C);
+      if (placement.adds_terms()) return Pair(f, C);
+      if (!broadcast(f.parameter_shape(), C.parameter_shape())) {
+        fail("Constrained", "the parameters of f, of shape ", f.parameter_shape(),
+             ", must broadcast with those of C, of shape ", C.parameter_shape());
+      }
+      const AffineForm inside{.b = AffineForm::fold(std::minus<>(), form.b, placement.b)};
+      const Pair pair(inside.is_shifted() ? Any(Affine<Any>(f.name(), core, inside)) : Any(core),
+                      set);
+      AffineForm outside = form;
+      outside.b = placement.b;
+      if (core.is_indicator()) outside.alpha = 1;
+      if (outside.alpha == 1 && !outside.is_shifted() && !outside.adds_terms()) return pair;
+      return Affine<Any>("Constrained", pair, outside);
+    } else {
+      return Pair(f, C);
     }
   }
 
   F f_;
   Set set_;
-  Method method_;
 };
 
 }  // namespace proxbase

@@ -10,20 +10,27 @@ namespace proxbase {
 ///
 /// Its prox moves x towards its projection by at most γ lam. lam ≥ 0.
 template <FunctionType Set>
-class Distance : public Composite<Distance<Set>> {
+class Distance : public Function<Distance<Set>> {
  public:
   explicit Distance(Set C, double lam = 1)
-      : Composite<Distance>("Distance", C.traits()),
+      : Function<Distance>("Distance", {}),
         set_(std::move(C)),
         lam_(this->require("lam", lam, kNonnegative)) {
     this->expect(set_.is_indicator() && set_.is_convex() && set_.is_proximable(), "C", set_,
                  "a convex set with a projection");
     this->declare_arguments_of(set_);
-    Traits& traits = this->declared_traits();
-    traits.indicator = traits.separable = traits.preserves_zeros = traits.many_steps =
-        traits.takes_stored_entries = false;
-    traits.nondecreasing = set_.preserves_zeros();
-    traits.cost += 2;
+    this->declare_part(set_);
+    const Traits& set = set_.traits();
+    this->declare_properties({.proximable = true,
+                              .convex = true,
+                              .permutation_invariant = set.permutation_invariant,
+                              .sign_invariant = set.sign_invariant,
+                              .homogeneous = set.homogeneous,
+                              .of_singular_values = set.of_singular_values,
+                              .nondecreasing = set.preserves_zeros,
+                              .takes_tuples = set.takes_tuples,
+                              .differentiable_prox = set.differentiable_prox,
+                              .cost = set.cost + 2});
   }
 
   [[nodiscard]] const Set& C() const { return set_; }
@@ -37,8 +44,8 @@ class Distance : public Composite<Distance<Set>> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out,
-                   bool /*with_value*/) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     T* const nearest = nearest_.take<T>(x.size);
     const double distance = distance_to(x, nearest);
     const double left = shrink(distance, gamma.scalar * lam_);
@@ -81,7 +88,7 @@ class Distance : public Composite<Distance<Set>> {
       transform(offset, kDisplacement, block, projection);
       return norm_l2<T>(offset);
     };
-    if (!set_.is_separable() || set_.traits().calls_back) return of_block(0, x.size);
+    if (!set_.works_in_blocks()) return of_block(0, x.size);
     return reduce_blocks<double>(
         x.size, this->traits().cost, of_block,
         +[](double a, double b) { return std::isnan(a + b) ? kNaN : std::hypot(a, b); });

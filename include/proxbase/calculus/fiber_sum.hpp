@@ -15,19 +15,24 @@ namespace proxbase {
 /// function for the fibers on the diagonal, or None to leave them free, and with `symmetric` only
 /// the lower triangle is read, and the result is mirrored.
 template <FunctionType F>
-class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
+class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
  public:
   explicit FiberSum(F f, Diagonal diagonal = {}, bool symmetric = false, Index axis = -1)
-      : ByParts<FiberSum, Composite<FiberSum>>(
-            "FiberSum", in_common(as_part(f), diagonal.f ? as_part(*diagonal.f) : as_part(f))),
+      : ByParts<FiberSum, Function<FiberSum>>("FiberSum", {}),
         f_(std::move(f)),
         diagonal_(std::move(diagonal)),
         symmetric_(symmetric),
         axis_(axis) {
-    Traits& traits = this->declared_traits();
+    const auto each = [&](const auto& see) {
+      see(f_);
+      if (diagonal_.f) see(*diagonal_.f);
+    };
+    each([&](const Description& part) { this->declare_part(part); });
+    Traits traits = shared_properties(each);
     traits.sign_invariant &= !symmetric;
     traits.many_steps &= !symmetric;
     traits.differentiable_prox &= !symmetric;
+    this->declare_properties(traits);
   }
 
   [[nodiscard]] const F& f() const { return f_; }
@@ -46,28 +51,27 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
     if (diagonal_.f) diagonal_.f->check(Layout{{along.length}});
   }
 
+  /// With mirrored fibers the bounds of f alone would not hold.
+  void do_coordinate_lipschitz(View<double> out) const { std::ranges::fill(out, do_lipschitz()); }
+
   [[nodiscard]] double do_lipschitz() const {
     return max(f_.do_lipschitz(), diagonal_.f ? diagonal_.f->do_lipschitz() : 0);
   }
 
  private:
-  friend ByParts<FiberSum, Composite<FiberSum>>;
+  friend ByParts<FiberSum, Function<FiberSum>>;
   static constexpr Index kMostShares = 64;
 
   /// A run of fibers has functions of its own, so a warm start never depends on the threads.
   struct Share {
     FiberBatch<F> fibers;
     std::optional<FiberBatch<AnyFunction>> diagonal;
-    Workspace gathered;
   };
 
   [[nodiscard]] bool has_square_slices() const { return symmetric_ || diagonal_.is_apart; }
 
-  [[nodiscard]] bool may_throw() const {
-    return this->traits().may_throw || this->traits().iterative;
-  }
-
-  Index prepare_shares(const AlongAxis& along) const {
+  [[nodiscard]] auto plan(const Layout& x) const {
+    const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
     const double work = static_cast<double>(fibers * along.length) * (this->traits().cost + 2);
     const Index wanted =
@@ -75,58 +79,42 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
     const Index count = std::min(fibers, std::clamp<Index>(wanted, 1, kMostShares));
     if (std::exchange(*length_, along.length) != along.length) shares_->clear();
     while (std::ssize(*shares_) < count) {
-      shares_->push_back({{f_, along.length}, {}, {}});
+      shares_->push_back({{f_, along.length}, {}});
       if (diagonal_.is_apart)
         shares_->back().diagonal.emplace(diagonal_.f.value_or(ZeroFunction()), along.length);
     }
-    return count;
-  }
-
-  /// If a later fiber may yet be refused, the results wait in the workspace.
-  template <class T, class Kernel>
-  double map(const Layout& x, const Operands<T>& whole, bool /*is_prox*/,
-             const Kernel& kernel) const {
-    Operands<T> apart = whole;
-    if (whole.out && may_throw()) apart.out = results_.take<T>(x.shape.size());
-    const double total = over_shares(x, apart, kernel);
-    assign<T>({whole.out, x}, {apart.out, x});
-    return total;
+    *tasks_ = count;
+    return typename FiberSum::Tasks{count};
   }
 
   template <class T, class Kernel>
-  double over_shares(const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
     const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
-    const Index shares = prepare_shares(along);
     const Index batch = std::max<Index>(1, kBlock / std::max<Index>(along.length, 1));
     const Index side = has_square_slices() ? along.across.shape[0] : 0;
-    std::array<double, kMostShares> values{};
-
-    const auto run_share = [&](Index k, int /*thread*/) {
-      const Share& share = (*shares_)[k];
-      const Index end = fibers * (k + 1) / shares;
-      for (Index first = fibers * k / shares, count = 0; first < end; first += count) {
-        if (may_throw()) poll_interrupt();
-        // In a square slice, a run ends where it would cross the diagonal or leave its line.
-        const Index ahead = side > 0 ? first / side - first % side : 1;
-        const Index run = side == 0    ? batch
-                          : ahead > 0  ? ahead
-                          : ahead == 0 ? 1
-                                       : side - first % side;
-        count = std::min({batch, run, end - first});
-        const bool mirrored = symmetric_ && ahead != 0;
-        if (mirrored && (ahead > 0) != (along.across.order == Order::C)) continue;
-        const auto apply = [&](const Operands<T>& at) {
-          return ahead == 0 && share.diagonal ? share.diagonal->run(at, count, kernel)
-                                              : share.fibers.run(at, count, kernel);
-        };
-        values[k] += (mirrored ? 2 : 1) * on_fibers<T>(along, {first, count, mirrored ? side : 0},
-                                                       whole, share.gathered, apply);
-      }
-    };
-    const double work = static_cast<double>(x.shape.size()) * (this->traits().cost + 2);
-    ThreadPool::run(shares, this->traits().calls_back ? 1 : threads_for(work), run_share);
-    return std::accumulate(values.begin(), values.end(), 0.0);
+    const Share& share = (*shares_)[k];
+    const Index end = fibers * (k + 1) / *tasks_;
+    double total = 0;
+    for (Index first = fibers * k / *tasks_, count = 0; first < end; first += count) {
+      if (this->may_fail_midway()) poll_interrupt();
+      // In a square slice, a run ends where it would cross the diagonal or leave its line.
+      const Index ahead = side > 0 ? first / side - first % side : 1;
+      const Index run = side == 0    ? batch
+                        : ahead > 0  ? ahead
+                        : ahead == 0 ? 1
+                                     : side - first % side;
+      count = std::min({batch, run, end - first});
+      const bool mirrored = symmetric_ && ahead != 0;
+      if (mirrored && (ahead > 0) != (along.across.order == Order::C)) continue;
+      const auto apply = [&](const Operands<T>& at) {
+        return ahead == 0 && share.diagonal ? share.diagonal->run(at, count, kernel)
+                                            : share.fibers.run(at, count, kernel);
+      };
+      total += (mirrored ? 2 : 1) *
+               on_fibers<T>(k, along, {first, count, mirrored ? side : 0}, whole, apply);
+    }
+    return total;
   }
 
   /// Neighbouring fibers, and the side of the slices if the results go to their mirror images too.
@@ -138,9 +126,8 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
 
   /// Calls `apply` with the fibers side by side, which they are already along the fastest axis.
   template <class T>
-  static double on_fibers(const AlongAxis& along, Run run, const Operands<T>& whole,
-                          const Workspace& workspace,
-                          FunctionRef<double(const Operands<T>&)> apply) {
+  double on_fibers(Index task, const AlongAxis& along, Run run, const Operands<T>& whole,
+                   FunctionRef<double(const Operands<T>&)> apply) const {
     const Index length = along.length;
     const Index inner = along.inner;
     // Calls `copy(fibers, position in the array, position side by side)` on each stretch of
@@ -155,30 +142,25 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
         done += together;
       }
     };
-    T* const out = whole.out;
-    Operands<T> at = whole.from(run.first * length);
-    if (inner > 1) {
-      const Index room = std::max(length, kBlock);
-      T* const memory = workspace.take<T>(4 * room);
-      const auto gathered = [&](const T* array, T* to) -> const T* {
-        if (array)
-          each_stretch(run.first, 1, [&](const Interleaved& fibers, Index from, Index place) {
-            fibers.gather(array + from, to + place);
-          });
-        return array ? to : array;
-      };
-      at = {gathered(whole.x, memory),
-            {whole.gamma.scalar, gathered(whole.gamma.entries, memory + room)},
-            gathered(whole.v, memory + 2 * room),
-            whole.v ? memory + 3 * room : memory};
-    }
-    const double value = apply(at);
-    const auto deliver = [&](const Interleaved& fibers, Index to, Index from) {
-      fibers.scatter<T>(at.out + from, out + to);
+    const auto gather = [&](const T* array, T* to) {
+      each_stretch(run.first, 1, [&](const Interleaved& fibers, Index from, Index place) {
+        fibers.gather(array + from, to + place);
+      });
     };
-    if (inner > 1 && out) each_stretch(run.first, 1, deliver);
-    if (const Index side = run.mirror_side; out && side > 0)
-      each_stretch(run.first % side * side + run.first / side, side, deliver);
+    const auto scatter = [&](const T* result) {
+      const auto deliver = [&](const Interleaved& fibers, Index to, Index from) {
+        fibers.scatter<T>(result + from, whole.out + to);
+      };
+      if (inner > 1) each_stretch(run.first, 1, deliver);
+      if (const Index side = run.mirror_side; side > 0)
+        each_stretch(run.first % side * side + run.first / side, side, deliver);
+    };
+    if (inner > 1)
+      return this->template through_copies<T>(task, std::max(length, kBlock), whole, gather, apply,
+                                              scatter);
+    const Operands<T> at = whole.from(run.first * length);
+    const double value = apply(at);
+    if (whole.out) scatter(at.out);
     return value;
   }
 
@@ -188,7 +170,7 @@ class FiberSum : public ByParts<FiberSum<F>, Composite<FiberSum<F>>> {
   Index axis_;
   Cold<std::vector<Share>> shares_;
   Cold<Index> length_;
-  Workspace results_;
+  Cold<Index> tasks_;
 };
 
 }  // namespace proxbase

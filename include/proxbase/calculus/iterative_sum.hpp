@@ -25,8 +25,8 @@ class ByDykstra : public Combination<Derived, List> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out,
-                   bool /*with_value*/) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     const auto term_prox = [&](Index term, View<const T> in, View<T> to) {
       double value = 0;
       for_parts(this->fs(), term, term + 1, [&](const auto& f, Index /*k*/) {

@@ -12,13 +12,20 @@ namespace proxbase {
 /// Its gradient is Aᵀ∇f(A x). It has a prox only with `mu`, which says that A Aᵀ is mu times the
 /// identity. x is a vector, or a matrix if f is known to take one.
 template <FunctionType F>
-class Precompose : public Composite<Precompose<F>> {
+class Precompose : public Function<Precompose<F>> {
  public:
   Precompose(F f, const LinearOperator& A, std::optional<double> mu = {})
-      : Composite<Precompose>("Precompose", derived_traits(f.traits(), A, mu.has_value())),
-        f_(std::move(f)),
-        A_(own_copy(A)),
-        mu_(mu) {
+      : Function<Precompose>("Precompose", {}), f_(std::move(f)), A_(own_copy(A)), mu_(mu) {
+    const Traits& inner = f_.traits();
+    this->declare_part(f_);
+    this->declare_properties({.smooth = inner.smooth,
+                              .proximable = inner.proximable && mu,
+                              .convex = inner.convex,
+                              .indicator = inner.indicator,
+                              .homogeneous = inner.homogeneous,
+                              .calls_back = A.is_implicit(),
+                              .differentiable_prox = inner.differentiable_prox,
+                              .cost = inner.cost + cost_per_entry(A)});
     const Shape known = f_.shape().value_or(f_.parameter_shape());
     const bool is_matrix = known.rank() == 2;
     image_ = {is_matrix ? Shape{A.rows(), known[1]} : Shape{A.rows()}};
@@ -43,7 +50,7 @@ class Precompose : public Composite<Precompose<F>> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     double from = norm_l2<T>(x);
     const View<T> target = space<T>(2);
     const double value = prox_of<T>(f_, image<T>(x, 0), {gamma.scalar * *mu_}, target, with_value);
@@ -58,11 +65,19 @@ class Precompose : public Composite<Precompose<F>> {
   }
 
   template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     const View<T> at = image<T>(x, 0);
     const double value = gradient_of<T>(f_, at, at, with_value);
     A_.apply<T>(Direction::Transposed, at, out);
     return value;
+  }
+
+  /// All of A x is needed, so the whole gradient costs at most twice as much as a part.
+  template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    const View<T> whole(lifted_.take<T>(x.size), x);
+    gradient_kernel<T>(x, whole, false);
+    detail::pick_entries<T>(whole, out);
   }
 
   template <class T>
@@ -105,21 +120,6 @@ class Precompose : public Composite<Precompose<F>> {
   }
 
  private:
-  static Traits derived_traits(const Traits& f, const LinearOperator& A, bool is_frame) {
-    return {.smooth = f.smooth,
-            .proximable = f.proximable && is_frame,
-            .convex = f.convex,
-            .indicator = f.indicator,
-            .homogeneous = f.homogeneous,
-            .calls_back = f.calls_back || A.is_implicit(),
-            .warm_started = f.warm_started,
-            .may_throw = f.may_throw,
-            .differentiable_prox = f.differentiable_prox,
-            .iterative = f.iterative,
-            .depth = f.depth,
-            .cost = f.cost + cost_per_entry(A)};
-  }
-
   [[nodiscard]] LinearOperator own_copy(const LinearOperator& A) const {
     A.validate(this->name(), "A");
     return A.is_implicit() ? A : A.copy();

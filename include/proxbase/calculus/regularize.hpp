@@ -1,7 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/detail/affine/perturbed.hpp"
-#include "proxbase/separable/sqr_norm_l2.hpp"
+#include "proxbase/calculus/detail/affine/affine.hpp"
 
 namespace proxbase {
 
@@ -10,20 +9,28 @@ namespace proxbase {
 /// Its prox is that of f at (x + γ rho center) / (1 + γ rho), with the step γ / (1 + γ rho).
 /// rho ≥ 0; the center is 0 when left out.
 template <FunctionType F>
-class Regularize : public Perturbed<Regularize<F>, F, SqrNormL2> {
+class Regularize : public Affine<CoreOf<F>> {
  public:
   Regularize(F f, double rho, const Parameter& center = {})
-      : Perturbed<Regularize, F, SqrNormL2>(
-            "Regularize", std::move(f),
-            SqrNormL2(kNonnegative.check("Regularize", "rho", rho),
-                      kFinite.check("Regularize", "center", center))) {}
+      : Affine<CoreOf<F>>("Regularize", f),
+        f_(std::move(f)),
+        rho_(this->require("rho", rho, kNonnegative)),
+        center_(this->require("center", center, kFinite)) {
+    this->fold(f_, [&](const AffineForm& form) { return form.regularized(rho, center); });
+  }
 
-  [[nodiscard]] double rho() const { return this->term().lam(); }
-  [[nodiscard]] const Parameter& center() const { return this->term().center(); }
+  [[nodiscard]] const F& f() const { return f_; }
+  [[nodiscard]] double rho() const { return rho_; }
+  [[nodiscard]] const Parameter& center() const { return center_; }
 
   [[nodiscard]] Regularize<Restricted<F>> do_restrict(const Entries& kept) const {
-    return {this->f().do_restrict(kept), rho(), center().take(kept)};
+    return {f_.do_restrict(kept), rho_, center_.take(kept)};
   }
+
+ private:
+  F f_;
+  double rho_;
+  Parameter center_;
 };
 
 }  // namespace proxbase

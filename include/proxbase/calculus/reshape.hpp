@@ -8,16 +8,19 @@ namespace proxbase {
 ///
 /// It lets a function of matrices into a solver that works on vectors, and copies nothing.
 template <FunctionType F>
-class Reshape : public Composite<Reshape<F>> {
+class Reshape : public Forwarding<Reshape<F>> {
  public:
   Reshape(F f, const Shape& shape)
-      : Composite<Reshape>("Reshape", f.traits()), f_(std::move(f)), inner_{shape} {
+      : Forwarding<Reshape>("Reshape", {}), f_(std::move(f)), inner_{shape} {
     f_.check(inner_);
     this->declare_shape({shape.size()});
-    if (f_.coordinate_groups()) this->declare_groups(*f_.coordinate_groups());
+    this->declare_part(f_);
+    this->declare_groups_of(f_);
     this->declare_predictor(f_.predictor_shape());
-    Traits& traits = this->declared_traits();
-    traits.takes_tuples = traits.of_singular_values = false;
+    // The numbers are those of f, so it is easier to say what is lost.
+    Traits kept = f_.traits();
+    kept.of_singular_values = kept.takes_tuples = kept.takes_unjoined_tuples = false;
+    this->declare_properties(kept);
   }
 
   [[nodiscard]] const F& f() const { return f_; }
@@ -30,55 +33,27 @@ class Reshape : public Composite<Reshape<F>> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     return prox_of<T>(f_, seen(x), gamma, seen(out), with_value);
   }
 
   template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     return gradient_of<T>(f_, seen(x), seen(out), with_value);
   }
 
   template <class T>
-  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    f_.do_prox_jvp(seen(x), seen(v), gamma, seen(out));
+  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
+    return f_.do_at_nonzeros(oracle, Nonzeros<T>{seen(x.listed)}, gamma, result(oracle, out));
   }
 
   template <class T>
-  void do_gradient_entries(View<const T> x, View<T> out) const {
-    f_.do_gradient_entries(seen(x), seen(out));
+  void forward(const KernelCall<T>& call) const {
+    KernelCall<T>{call.oracle, seen(call.x), result(call.oracle, call.out), call.gamma, call.v}
+        .run_other(f_);
   }
 
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    f_.do_hessian_vec(seen(x), seen(v), seen(out));
-  }
-
-  template <class T>
-  void do_predictor(View<const T> x, View<T> out) const {
-    f_.do_predictor(seen(x), out);
-  }
-
-  template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const {
-    f_.do_slope(seen(x), side, seen(out));
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    f_.do_curvature(seen(x), seen(out));
-  }
-
-  template <class T>
-  void do_kkt_violation(View<const T> g, T* out) const {
-    f_.do_kkt_violation(seen(g), out);
-  }
-
-  template <class T>
-  void do_lla_weights(View<const T> x, T* out) const {
-    f_.do_lla_weights(seen(x), out);
-  }
-
+  void do_terms(View<const double> x, View<double> out) const { f_.do_terms(seen(x), seen(out)); }
   [[nodiscard]] double do_lipschitz() const { return f_.do_lipschitz(); }
   void do_coordinate_lipschitz(View<double> out) const { f_.do_coordinate_lipschitz(seen(out)); }
   [[nodiscard]] Restricted<F> do_restrict(const Entries& kept) const {
@@ -94,6 +69,12 @@ class Reshape : public Composite<Reshape<F>> {
   [[nodiscard]] Some seen(Some entries) const {
     entries.layout = &inner_;
     return entries;
+  }
+
+  /// A predictor has a shape of its own.
+  template <class T>
+  [[nodiscard]] View<T> result(Oracle oracle, const View<T>& out) const {
+    return oracle == Oracle::Predictor ? out : seen(out);
   }
 
   F f_;

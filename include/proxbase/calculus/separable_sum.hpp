@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/detail/parts/blockwise.hpp"
+#include "proxbase/calculus/detail/parts/by_parts.hpp"
 
 namespace proxbase {
 
@@ -12,7 +12,7 @@ class SeparableSum : public Blockwise<SeparableSum<List>, List> {
  public:
   explicit SeparableSum(List fs) : Blockwise<SeparableSum, List>("SeparableSum", std::move(fs)) {
     Traits& traits = this->declared_traits();
-    traits.takes_tuples = true;
+    traits.takes_tuples = traits.takes_unjoined_tuples = true;
     traits.many_steps = traits.differentiable_prox = false;
   }
 
@@ -34,12 +34,26 @@ class SeparableSum : public Blockwise<SeparableSum<List>, List> {
     });
   }
 
-  static Layout block_layout(const Layout& x, Index k) { return x.parts[k]; }
-
-  template <class T>
-  static Strided<T> block_of(T* data, const Layout& x, Index k, Index entries_before) {
-    return Strided<T>::contiguous(data + entries_before, x.parts[k]);
+  [[nodiscard]] auto plan(const Layout& x) const {
+    typename SeparableSum::Tasks tasks{this->count()};
+    starts_->assign(1, 0);
+    for (const Layout& part : x.parts) {
+      tasks.have_empty_part |= part.shape.size() == 0;
+      starts_->push_back(starts_->back() + part.shape.size());
+    }
+    return tasks;
   }
+
+  template <class T, class Kernel>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+    if (!x.arrays) return this->run_part(k, x.parts[k], whole.from((*starts_)[k]), kernel);
+    const Operands<T> at{static_cast<const T*>(x.arrays[k].x), whole.gamma, nullptr,
+                         static_cast<T*>(x.arrays[k].out)};
+    return this->run_part(k, x.parts[k], at, kernel);
+  }
+
+ private:
+  Cold<std::vector<Index>> starts_;
 };
 
 template <FunctionType... Fs>

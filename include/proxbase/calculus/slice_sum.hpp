@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxbase/calculus/detail/parts/axis.hpp"
-#include "proxbase/calculus/detail/parts/blockwise.hpp"
+#include "proxbase/calculus/detail/parts/by_parts.hpp"
 
 namespace proxbase {
 
@@ -41,18 +41,26 @@ class SliceSum : public Blockwise<SliceSum<List>, List> {
     this->check_with_each(along.across);
   }
 
-  [[nodiscard]] Layout block_layout(const Layout& x, Index /*k*/) const {
-    return AlongAxis(this->name(), x, axis_).across;
+  [[nodiscard]] auto plan(const Layout& x) const {
+    return typename SliceSum::Tasks{.count = this->count(), .have_empty_part = x.shape.size() == 0};
   }
 
-  template <class T>
-  Strided<T> block_of(T* data, const Layout& x, Index k, Index /*entries_before*/) const {
+  template <class T, class Kernel>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
     const AlongAxis along(this->name(), x, axis_);
-    const Strided<T> whole = Strided<T>::contiguous(data, x);
-    Strided<T> slice{data + (x.shape.size() > 0 ? k * along.inner : 0), along.across.shape};
-    for (int other = 0; other < slice.shape.rank(); ++other)
-      slice.strides[other] = whole.strides[other + (other >= along.axis)];
-    return slice;
+    const Layout& slice = along.across;
+    const auto apply = [&](const Operands<T>& at) { return this->run_part(k, slice, at, kernel); };
+    if (along.outer == 1 || along.length == 1 || x.shape.size() == 0)
+      return apply(whole.from(k * slice.shape.size()));
+    // In memory a slice is `outer` rows of `inner` entries, with those of the other slices between.
+    const Layout rows{{along.outer, along.inner}};
+    const auto in = [&]<class S>(S* array) {
+      return Strided<S>{array + k * along.inner, rows.shape, {along.length * along.inner, 1}};
+    };
+    return this->template through_copies<T>(
+        k, slice.shape.size(), whole,
+        [&](const T* array, T* to) { gather(in(array), View<T>(to, rows)); }, apply,
+        [&](const T* result) { scatter<T>({result, rows}, in(whole.out)); });
   }
 
  private:

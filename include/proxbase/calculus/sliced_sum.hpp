@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/detail/parts/blockwise.hpp"
+#include "proxbase/calculus/detail/parts/by_parts.hpp"
 
 namespace proxbase {
 
@@ -15,7 +15,8 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
       : Blockwise("SlicedSum", column<0>(terms)), slices_(column<1>(terms)) {
     slices_.validate(name(), "terms");
     for_each_part(fs(), [&](const AnyFunction& f, Index k) {
-      f.check(block_layout({}, k));
+      f.check(Layout{{slices_.size(k)}});
+      has_empty_part_ |= slices_.size(k) == 0;
       const auto indices = slices_.indices(k, nullptr);
       const bool is_run =
           !indices.empty() &&
@@ -38,24 +39,25 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
 
   void check(const Layout& x) const { slices_.check_size(name(), x.shape.size(), "terms"); }
 
-  [[nodiscard]] Layout block_layout(const Layout& /*x*/, Index k) const {
-    return {{slices_.size(k)}};
-  }
-  [[nodiscard]] bool covers(const Layout& x) const { return slices_.covers(x.shape.size()); }
-
-  [[nodiscard]] std::optional<Index> block_start(const void* /*data*/, const Layout& x, Index k,
-                                                 Index /*before*/) const {
-    return x.order == Order::C ? run_starts_[k] : std::nullopt;
+  [[nodiscard]] Tasks plan(const Layout& x) const {
+    return {count(), !slices_.covers(x.shape.size()), has_empty_part_};
   }
 
-  template <class T>
-  void read_block(const T* data, const Layout& x, Index k, Index /*before*/, T* values) const {
-    for (const Index i : slices_.indices(k, nullptr)) *values++ = data[x.position(i)];
-  }
-
-  template <class T>
-  void write_block(const T* values, T* data, const Layout& x, Index k, Index /*before*/) const {
-    for (const Index i : slices_.indices(k, nullptr)) data[x.position(i)] = *values++;
+  template <class T, class Kernel>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+    const Layout part{{slices_.size(k)}};
+    const auto apply = [&](const Operands<T>& at) { return run_part(k, part, at, kernel); };
+    if (x.order == Order::C && run_starts_[k]) return apply(whole.from(*run_starts_[k]));
+    const auto indices = slices_.indices(k, nullptr);
+    return through_copies<T>(
+        k, slices_.size(k), whole,
+        [&](const T* array, T* to) {
+          for (const Index i : indices) *to++ = array[x.position(i)];
+        },
+        apply,
+        [&](const T* result) {
+          for (const Index i : indices) whole.out[x.position(i)] = *result++;
+        });
   }
 
  private:
@@ -69,6 +71,7 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
 
   Groups slices_;
   std::vector<std::optional<Index>> run_starts_;
+  bool has_empty_part_ = false;
 };
 
 }  // namespace proxbase

@@ -15,7 +15,7 @@ class Sum : public Combination<Sum<List>, List> {
     Traits& traits = this->declared_traits();
     traits.proximable = traits.many_steps = traits.differentiable_prox = false;
     for_each_part(this->fs(), [&](const auto& f, Index /*k*/) {
-      entrywise_ = entrywise_ && f.is_separable() && !f.traits().calls_back;
+      entrywise_ = entrywise_ && f.works_in_blocks();
     });
   }
 
@@ -32,7 +32,7 @@ class Sum : public Combination<Sum<List>, List> {
   }
 
   template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     return in_cache(x.size, [&](Index offset, Index count) {
       double value = 0;
       add_up(out.part(offset, count), [&](const auto& f, View<T> to) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/detail/affine/perturbed.hpp"
-#include "proxbase/separable/linear_function.hpp"
+#include "proxbase/calculus/detail/affine/affine.hpp"
 
 namespace proxbase {
 
@@ -9,19 +8,28 @@ namespace proxbase {
 ///
 /// Its prox is that of f at x − γc, and its gradient that of f plus c.
 template <FunctionType F>
-class Tilt : public Perturbed<Tilt<F>, F, LinearFunction> {
+class Tilt : public Affine<CoreOf<F>> {
  public:
   Tilt(F f, const Parameter& c, double d = 0)
-      : Perturbed<Tilt, F, LinearFunction>(
-            "Tilt", std::move(f),
-            LinearFunction(kFinite.check("Tilt", "c", c), kFinite.check("Tilt", "d", d))) {}
+      : Affine<CoreOf<F>>("Tilt", f),
+        f_(std::move(f)),
+        c_(this->require("c", c, kFinite)),
+        d_(this->require("d", d, kFinite)) {
+    this->fold(f_, [&](const AffineForm& form) { return form.tilted(c, d); });
+  }
 
-  [[nodiscard]] const Parameter& c() const { return this->term().c(); }
-  [[nodiscard]] double d() const { return this->term().d(); }
+  [[nodiscard]] const F& f() const { return f_; }
+  [[nodiscard]] const Parameter& c() const { return c_; }
+  [[nodiscard]] double d() const { return d_; }
 
   [[nodiscard]] Tilt<Restricted<F>> do_restrict(const Entries& kept) const {
-    return {this->f().do_restrict(kept), c().take(kept), kept.holds_first_entry() ? d() : 0};
+    return {f_.do_restrict(kept), c_.take(kept), kept.holds_first_entry() ? d_ : 0};
   }
+
+ private:
+  F f_;
+  Parameter c_;
+  double d_;
 };
 
 }  // namespace proxbase

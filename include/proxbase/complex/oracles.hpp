@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/complex/magnitudes.hpp"
+#include "proxbase/core/function.hpp"
 #include "proxbase/linalg/dense/complex_svd.hpp"
 
 namespace proxbase {
@@ -74,15 +75,15 @@ inline bool takes_complex(const Description& f) {
 
 /// An oracle at a complex array. For a value, `out` is not used.
 template <class F, class T, class Gamma>
-double on_complex(const F& f, const Staging& staging, Oracle oracle,
-                  const Strided<const std::complex<T>>& x, const Gamma& gamma,
-                  const Strided<std::complex<T>>& out) {
+double on_complex(const F& f, Oracle oracle, const Strided<const std::complex<T>>& x,
+                  const Gamma& gamma, const Strided<std::complex<T>>& out) {
   if (!takes_complex(f))
     fail<TypeError>(f.name(),
                     "x must hold real numbers, since this function depends on more than magnitudes "
                     "or singular values");
   require_offered(f, oracle);
   const auto monitor = f.monitor();
+  const Staging& staging = f.staging();
   const bool writes = oracle != Oracle::Value;
   const Layout layout = writes ? layout_of(x, out) : layout_of(x);
   f.check(layout);
@@ -101,5 +102,22 @@ double on_complex(const F& f, const Staging& staging, Oracle oracle,
   output.commit();
   return value;
 }
+
+template <ComplexArray X>
+struct OraclesAt<X> {
+  static double value(const auto& f, const X& x) { return run(f, Oracle::Value, x, 1.0, {}); }
+  static double prox(const auto& f, const X& x, const auto& gamma, auto& out, bool with_value) {
+    return run(f, prox_oracle(with_value), x, gamma, strided(out));
+  }
+  static double gradient(const auto& f, const X& x, auto& out, bool with_value) {
+    return run(f, gradient_oracle(with_value), x, 1.0, strided(out));
+  }
+
+ private:
+  static double run(const auto& f, Oracle oracle, const X& x, const auto& gamma,
+                    const Strided<ScalarIn<X>>& out) {
+    return on_complex(f, oracle, Strided<const ScalarIn<X>>(strided(stored(x))), gamma, out);
+  }
+};
 
 }  // namespace proxbase

@@ -4,7 +4,7 @@
 #include <memory>
 #include <typeinfo>
 
-#include "proxbase/core/function.hpp"
+#include "proxbase/core/function/forwarding.hpp"
 
 namespace proxbase {
 
@@ -16,31 +16,22 @@ template <class T>
 struct ErasedKernels {
   virtual ~ErasedKernels() = default;
   virtual double value(const View<const T>& x, double slack) const = 0;
-  virtual void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const = 0;
-  virtual double value_and_prox(const View<const T>& x, Step<T> gamma,
-                                const View<T>& out) const = 0;
-  virtual bool framed_prox(const View<const T>& x, const Frame& frame, double gamma,
-                           const View<T>& out) const = 0;
-  virtual void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
-                        const View<T>& out) const = 0;
-  virtual void gradient(const View<const T>& x, const View<T>& out) const = 0;
-  virtual double value_and_gradient(const View<const T>& x, const View<T>& out) const = 0;
-  virtual void gradient_entries(const View<const T>& x, const View<T>& out) const = 0;
-  virtual void hessian_vec(const View<const T>& x, const View<const T>& v,
-                           const View<T>& out) const = 0;
-  virtual void predictor(const View<const T>& x, const View<T>& out) const = 0;
-  virtual void curvature(const View<const T>& x, const View<T>& out) const = 0;
-  virtual void slope(const View<const T>& x, Side side, const View<T>& out) const = 0;
-  virtual void kkt_violation(const View<const T>& g, T* out) const = 0;
-  virtual void lla_weights(const View<const T>& x, T* out) const = 0;
+  virtual double prox(const View<const T>& x, Step<T> gamma, const View<T>& out,
+                      bool with_value) const = 0;
+  virtual double gradient(const View<const T>& x, const View<T>& out, bool with_value) const = 0;
+  virtual void other(const KernelCall<T>& call) const = 0;
+  virtual double at_nonzeros(Oracle oracle, const Nonzeros<T>& x, Step<T> gamma,
+                             const View<T>& out) const = 0;
 };
 
 struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual std::unique_ptr<Erased> clone() const = 0;
   [[nodiscard]] virtual const std::type_info& type() const = 0;
+  [[nodiscard]] virtual bool is(const std::type_info& type) const = 0;
   [[nodiscard]] virtual const Description& held() const = 0;
   virtual void check(const Layout& x) const = 0;
 
+  [[nodiscard]] virtual std::optional<FramedLoop> framed_loop() const = 0;
   [[nodiscard]] virtual double lipschitz() const = 0;
   virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
   virtual void coordinate_lipschitz(const View<double>& out) const = 0;
@@ -60,58 +51,46 @@ struct Holder : Erased {
 #pragma GCC diagnostic ignored "-Woverloaded-virtual"
 #endif
 template <class T, class Base>
-struct Forwarding : Base {
+struct InPrecision : Base {
   using Base::Base;
   using Base::f;
 
   double value(const View<const T>& x, double slack) const final { return f.do_value(x, slack); }
-  void prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
-    f.do_prox(x, gamma, out);
+  double prox(const View<const T>& x, Step<T> gamma, const View<T>& out,
+              bool with_value) const final {
+    return prox_of<T>(f, x, gamma, out, with_value);
   }
-  double value_and_prox(const View<const T>& x, Step<T> gamma, const View<T>& out) const final {
-    return f.do_value_and_prox(x, gamma, out);
+  double gradient(const View<const T>& x, const View<T>& out, bool with_value) const final {
+    return gradient_of<T>(f, x, out, with_value);
   }
-  bool framed_prox(const View<const T>& x, const Frame& frame, double gamma,
-                   const View<T>& out) const final {
-    return f.do_framed_prox(x, frame, gamma, out);
+  void other(const KernelCall<T>& call) const final { call.run_other(f); }
+  double at_nonzeros(Oracle oracle, const Nonzeros<T>& x, Step<T> gamma,
+                     const View<T>& out) const final {
+    return f.do_at_nonzeros(oracle, x, gamma, out);
   }
-  void prox_jvp(const View<const T>& x, const View<const T>& v, Step<T> gamma,
-                const View<T>& out) const final {
-    f.do_prox_jvp(x, v, gamma, out);
-  }
-  void gradient(const View<const T>& x, const View<T>& out) const final { f.do_gradient(x, out); }
-  double value_and_gradient(const View<const T>& x, const View<T>& out) const final {
-    return f.do_value_and_gradient(x, out);
-  }
-  void gradient_entries(const View<const T>& x, const View<T>& out) const final {
-    f.do_gradient_entries(x, out);
-  }
-  void hessian_vec(const View<const T>& x, const View<const T>& v, const View<T>& out) const final {
-    f.do_hessian_vec(x, v, out);
-  }
-  void predictor(const View<const T>& x, const View<T>& out) const final { f.do_predictor(x, out); }
-  void curvature(const View<const T>& x, const View<T>& out) const final { f.do_curvature(x, out); }
-  void slope(const View<const T>& x, Side side, const View<T>& out) const final {
-    f.do_slope(x, side, out);
-  }
-  void kkt_violation(const View<const T>& g, T* out) const final { f.do_kkt_violation(g, out); }
-  void lla_weights(const View<const T>& x, T* out) const final { f.do_lla_weights(x, out); }
 };
 #ifdef __GNUC__
 #pragma GCC diagnostic pop
 #endif
 
 template <class F>
-struct Model final : Forwarding<float, Forwarding<double, Holder<F>>> {
-  using Forwarding<float, Forwarding<double, Holder<F>>>::Forwarding;
+struct Model final : InPrecision<float, InPrecision<double, Holder<F>>> {
+  using InPrecision<float, InPrecision<double, Holder<F>>>::InPrecision;
 
   [[nodiscard]] std::unique_ptr<Erased> clone() const override {
     return std::unique_ptr<Erased>(new Model(this->f));
   }
   [[nodiscard]] const std::type_info& type() const override { return typeid(F); }
+  [[nodiscard]] bool is(const std::type_info& type) const override {
+    return type == typeid(F) ||
+           (!std::same_as<F, typename F::Self> && type == typeid(typename F::Self));
+  }
   [[nodiscard]] const Description& held() const override { return this->f; }
   void check(const Layout& x) const override { this->f.check(x); }
 
+  [[nodiscard]] std::optional<FramedLoop> framed_loop() const override {
+    return this->f.do_framed_loop();
+  }
   [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
   void terms(const View<const double>& x, const View<double>& out) const override {
     this->f.do_terms(x, out);
@@ -164,7 +143,7 @@ class LazyClone {
 
 /// A function whose every kernel is that of an erased one.
 template <class Derived>
-class ErasedFunction : public Function<Derived> {
+class ErasedFunction : public Forwarding<Derived> {
  public:
   void check(const Layout& x) const { erased_.original().check(x); }
 
@@ -173,58 +152,22 @@ class ErasedFunction : public Function<Derived> {
     return kernels<T>().value(x, slack);
   }
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    kernels<T>().prox(x, gamma, out);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return kernels<T>().prox(x, gamma, out, with_value);
   }
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return kernels<T>().value_and_prox(x, gamma, out);
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return kernels<T>().gradient(x, out, with_value);
   }
   template <class T>
-  bool do_framed_prox(View<const T> x, const Frame& frame, double gamma, View<T> out) const {
-    return kernels<T>().framed_prox(x, frame, gamma, out);
+  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
+    return kernels<T>().at_nonzeros(oracle, x, gamma, out);
   }
   template <class T>
-  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    kernels<T>().prox_jvp(x, v, gamma, out);
+  void forward(const KernelCall<T>& call) const {
+    kernels<T>().other(call);
   }
 
-  template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    kernels<T>().gradient(x, out);
-  }
-  template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    return kernels<T>().value_and_gradient(x, out);
-  }
-  template <class T>
-  void do_gradient_entries(View<const T> x, View<T> out) const {
-    kernels<T>().gradient_entries(x, out);
-  }
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    kernels<T>().hessian_vec(x, v, out);
-  }
-  template <class T>
-  void do_predictor(View<const T> x, View<T> out) const {
-    kernels<T>().predictor(x, out);
-  }
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    kernels<T>().curvature(x, out);
-  }
-  template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const {
-    kernels<T>().slope(x, side, out);
-  }
-  template <class T>
-  void do_kkt_violation(View<const T> g, T* out) const {
-    kernels<T>().kkt_violation(g, out);
-  }
-  template <class T>
-  void do_lla_weights(View<const T> x, T* out) const {
-    kernels<T>().lla_weights(x, out);
-  }
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
   void do_terms(View<const double> x, View<double> out) const { erased_->terms(x, out); }
   void do_coordinate_lipschitz(View<double> out) const { erased_->coordinate_lipschitz(out); }
@@ -233,12 +176,27 @@ class ErasedFunction : public Function<Derived> {
   }
 
  protected:
+  /// It is described as the erased function is.
   PROXBASE_NOINLINE explicit ErasedFunction(LazyClone erased)
-      : Function<Derived>(erased.original().held()), erased_(std::move(erased)) {}
+      : Forwarding<Derived>(erased.original().held()), erased_(std::move(erased)) {}
+
+  /// It has yet to declare its parts, properties and arguments.
+  template <std::same_as<AnyFunction> Any>
+  ErasedFunction(std::string_view name, const Any& f)
+      : Forwarding<Derived>(name, {}), erased_(f.erased_) {}
 
   [[nodiscard]] const LazyClone& erased() const { return erased_; }
 
+  /// The function inside, if it is an F.
+  template <class F>
+  [[nodiscard]] const F* as() const {
+    return erased_.original().is(typeid(F)) ? static_cast<const F*>(&erased_->held()) : nullptr;
+  }
+
  private:
+  template <class>
+  friend class ErasedFunction;
+
   template <class T>
   [[nodiscard]] const ErasedKernels<T>& kernels() const {
     return *erased_;
@@ -265,19 +223,16 @@ class AnyFunction : public detail::ErasedFunction<AnyFunction> {
 
   [[nodiscard]] const std::type_info& type() const { return erased().original().type(); }
 
-  /// The function inside, if it is an F.
-  template <class F>
-  [[nodiscard]] const F* as() const {
-    return type() == typeid(F) ? static_cast<const F*>(&erased()->held()) : nullptr;
-  }
+  using ErasedFunction::as;
 
+  [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const {
+    return erased().original().framed_loop();
+  }
   [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
     return erased()->restrict(kept);
   }
 
  private:
-  friend class PlusConstant;
-
   PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
       : ErasedFunction(detail::LazyClone(std::move(erased))) {}
 };

@@ -5,11 +5,9 @@
 #include "proxbase/core/array/sweep.hpp"
 #include "proxbase/core/function/convergence.hpp"
 #include "proxbase/core/function/description.hpp"
-#include "proxbase/core/function/frame.hpp"
+#include "proxbase/core/function/framed_loop.hpp"
 
 namespace proxbase {
-
-enum class Side : std::uint8_t { Left, Right };
 
 /// How fast g·t + f(t) falls as t leaves a point where f has these one-sided slopes.
 template <Real V>
@@ -106,30 +104,34 @@ void multiply_by(const View<T>& out, const Input<T>& factors) {
 ///
 /// `slack` is the absolute error that wrappers' rounding may have put in each entry of x. A point
 /// that close to the domain counts as inside.
+///
+/// The prox is one kernel, written in either of two forms: `do_prox`, or `prox_kernel` where the
+/// value at the result comes cheaply along. Each form is derived from the other, and likewise for
+/// the gradient.
 template <class Derived>
 class Kernels : public Description {
  public:
+  /// The class whose kernels these are. Classes derived from that add only names and properties.
+  using Self = Derived;
+
   /// Refuses a layout that the function cannot take.
   void check(const Layout& x) const { check_shape(x.shape); }
 
   template <class T>
-  void do_prox(View<const T> /*x*/, Step<T> /*gamma*/, View<T> /*out*/) const {
-    lacks("prox");
+  PROXBASE_INLINE void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+    if constexpr (is_default(&Derived::template prox_kernel<T>)) {
+      lacks("prox");
+    } else {
+      prox_of<T>(self(), x, gamma, out, false);
+    }
   }
 
-  /// Returns the value at the proximal point.
+  /// Returns the value at the proximal point; any number will do if it is not wanted.
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     self().do_prox(x, gamma, out);
-    if (!is_indicator()) return self().template do_value<T>(out, 0);
-    return indicator_at_projection<T>(out);
-  }
-
-  /// Writes the prox inside a frame if it can do so in one pass, and returns whether it did.
-  template <class T>
-  bool do_framed_prox(View<const T> /*x*/, const Frame& /*frame*/, double /*gamma*/,
-                      View<T> /*out*/) const {
-    return false;
+    if (!with_value) return 0;
+    return is_indicator() ? indicator_at_projection<T>(out) : self().template do_value<T>(out, 0);
   }
 
   /// Writes the derivative of the prox at x along v. `out` is apart from v, and from x too unless
@@ -141,16 +143,32 @@ class Kernels : public Description {
   }
 
   template <class T>
-  void do_gradient(View<const T> /*x*/, View<T> /*out*/) const {
-    lacks("gradient");
+  void do_gradient(View<const T> x, View<T> out) const {
+    if constexpr (is_default(&Derived::template gradient_kernel<T>)) {
+      lacks("gradient");
+    } else {
+      gradient_of<T>(self(), x, out, false);
+    }
   }
 
   template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    const double value = self().do_value(x, 0);
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    const double value = with_value ? self().do_value(x, 0) : 0;
     self().do_gradient(x, out);
     return value;
   }
+
+  /// An oracle at an array given by its nonzeros. A prox is written at the same entries and is zero
+  /// elsewhere; any other result is as for the whole array.
+  template <class T>
+  double do_at_nonzeros(Oracle /*oracle*/, Nonzeros<T> /*x*/, Step<T> /*gamma*/,
+                        View<T> /*out*/) const {
+    lacks("kernel for the nonzeros of an iterate");
+    return 0;
+  }
+
+  /// Separable functions: their loop, if it is cheap enough for passes around it to matter.
+  [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const { return std::nullopt; }
 
   [[nodiscard]] double do_lipschitz() const { return kInfinity; }
 
@@ -234,17 +252,8 @@ class Kernels : public Description {
   /// The sum of the terms that `do_restrict` leaves out.
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     if (!is_separable() || preserves_zeros()) return 0;
-    const auto value = [&](View<const double> zeros) { return self().do_value(zeros, 0); };
-    if (kept.shape().size() != kAnyLength)
-      return detail::sum_omitted(kept, traits().calls_back ? kAnyLength : kBlock, value);
-    // With no array among the parameters all terms are alike, except that the first holds any
-    // constant.
-    const auto term = [&](Index i) { return self().do_value_entry(0, i, kept.shape()); };
-    if (term(1) != 0) {
-      fail(name(), "each entry outside S adds ", term(1),
-           " to the value, so restrict needs shape=, the shape of x");
-    }
-    return kept.holds_first_entry() ? 0 : term(0);
+    return sum_over_omitted(kept,
+                            [&](View<const double> zeros) { return self().do_value(zeros, 0); });
   }
 
   /// Whether those terms are zero for every function of this type, so that `restrict` can return
@@ -259,6 +268,30 @@ class Kernels : public Description {
 
   [[noreturn]] void lacks(std::string_view oracle) const {
     fail<NotImplementedError>(name(), "this function has no ", oracle);
+  }
+
+  /// Adds up the separable `value` at the zeros that `kept` leaves out.
+  [[nodiscard]] double sum_over_omitted(const Entries& kept,
+                                        FunctionRef<double(View<const double>)> value) const {
+    if (kept.shape().size() != kAnyLength)
+      return detail::sum_omitted(kept, traits().calls_back ? kAnyLength : kBlock, value);
+    // With no array among the parameters all terms are alike, except that the first holds any
+    // constant.
+    const auto term = [&](Index i) {
+      const double zero = 0;
+      return value({&zero, Entries::listed(*kept.layout, {&i, 1})});
+    };
+    if (term(1) != 0) {
+      fail(name(), "each entry outside S adds ", term(1),
+           " to the value, so restrict needs shape=, the shape of x");
+    }
+    return kept.holds_first_entry() ? 0 : term(0);
+  }
+
+ private:
+  template <class Kernel, class Owner>
+  static consteval bool is_default(Kernel Owner::* /*kernel*/) {
+    return std::same_as<Owner, Kernels>;
   }
 };
 

@@ -4,19 +4,39 @@
 
 namespace proxbase {
 
+/// The properties of f that adding a constant cannot change.
+inline Traits kept_by_a_constant(const Description& f) {
+  const Traits& inner = f.traits();
+  return {.smooth = inner.smooth,
+          .proximable = inner.proximable,
+          .separable = inner.separable,
+          .convex = inner.convex,
+          .permutation_invariant = inner.permutation_invariant,
+          .sign_invariant = inner.sign_invariant,
+          .of_singular_values = inner.of_singular_values,
+          .nondecreasing = f.is_nondecreasing(),
+          .submodular = inner.submodular,
+          .many_steps = inner.many_steps,
+          .takes_tuples = inner.takes_tuples,
+          .cuts_blocks = inner.cuts_blocks,
+          .sloped = inner.sloped,
+          .differentiable_prox = inner.differentiable_prox};
+}
+
 /// f(x) + d, which is what `restrict` gives when the entries fixed at zero add to the value.
 ///
 /// It has the prox and the gradient of f. d is infinite if those zeros are outside the domain.
 class PlusConstant : public detail::ErasedFunction<PlusConstant> {
  public:
-  PlusConstant(const AnyFunction& f, double d) : ErasedFunction(f.erased()), f_(f) {
-    declare_name("PlusConstant");
-    d_ = require("d", d, {"a number above -inf", [](double v) { return v > -kInfinity; }});
-    Traits& traits = declared_traits();
-    traits.indicator = traits.homogeneous = traits.preserves_zeros = traits.folded_concave = false;
-    traits.takes_stored_entries = traits.multiplies_stored_entries = false;
-    traits.nondecreasing = f.is_nondecreasing();
-    traits.depth = checked_depth(name(), traits.depth + 1);
+  PlusConstant(const AnyFunction& f, double d)
+      : ErasedFunction("PlusConstant", f),
+        f_(f),
+        d_(require("d", d, {"a number above -inf", [](double v) { return v > -kInfinity; }})) {
+    declare_part(f);
+    declare_arguments_of(f);
+    declare_groups_of(f);
+    declare_predictor(f.predictor_shape());
+    declare_properties(kept_by_a_constant(f));
   }
 
   [[nodiscard]] const AnyFunction& f() const { return f_; }
@@ -28,13 +48,13 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return ErasedFunction::do_value_and_prox(x, gamma, out) + constant_in(x);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return ErasedFunction::prox_kernel<T>(x, gamma, out, with_value) + constant_in(x);
   }
 
   template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    return ErasedFunction::do_value_and_gradient(x, out) + constant_in(x);
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return ErasedFunction::gradient_kernel<T>(x, out, with_value) + constant_in(x);
   }
 
   void do_terms(View<const double> x, View<double> out) const {
@@ -59,15 +79,17 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
   double d_;
 };
 
-/// f of the entries in `kept`, with the terms of the zeros in the others.
-template <FunctionType F>
-AnyFunction restrict_with_constant(const F& f, const Entries& kept) {
-  const AnyFunction part = f.do_restrict(kept);
-  const double omitted = f.do_omitted_terms(kept);
-  if (omitted == 0) return part;
-  // Restricting again and again must not nest deeper and deeper.
-  const auto* const inner = part.as<PlusConstant>();
-  return inner ? PlusConstant(inner->f(), inner->d() + omitted) : PlusConstant(part, omitted);
-}
+template <class F>
+struct Restriction {
+  /// f of the entries in `kept`, with the terms of the zeros in the others.
+  static AnyFunction with_constant(const F& f, const Entries& kept) {
+    const AnyFunction part = f.do_restrict(kept);
+    const double omitted = f.do_omitted_terms(kept);
+    if (omitted == 0) return part;
+    // Restricting again and again must not nest deeper and deeper.
+    const auto* const inner = part.as<PlusConstant>();
+    return inner ? PlusConstant(inner->f(), inner->d() + omitted) : PlusConstant(part, omitted);
+  }
+};
 
 }  // namespace proxbase

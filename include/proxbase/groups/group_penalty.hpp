@@ -37,13 +37,8 @@ class GroupPenalty : public Function<Derived> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    prox_batches(x, gamma, out, false);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return prox_batches(x, gamma, out, true);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return prox_batches(x, gamma, out, with_value);
   }
 
   template <class T>

@@ -27,17 +27,16 @@ template <class T>
 bool works_by_atoms(const Description& f, const Iterate<T>& x) {
   const Traits& traits = f.traits();
   const bool penalty = traits.sign_invariant && (traits.homogeneous || traits.folded_concave);
-  return penalty && f.coordinate_groups() && x.groups() && !traits.takes_stored_entries &&
+  return penalty && f.coordinate_groups() && x.groups() && !traits.takes_nonzeros &&
          std::ranges::all_of(x.active_coordinates(),
                              [&](Index k) { return shares_group(f, x, k); });
 }
 
-/// Whether f needs only the stored entries of x, all at once.
+/// Whether f is a set that can be given the nonzeros of x.
 template <class T>
-bool works_by_entries(const Description& f, const Iterate<T>& x) {
+bool projects_nonzeros(const Description& f, const Iterate<T>& x) {
   const Traits& traits = f.traits();
-  return traits.preserves_zeros ||
-         (traits.takes_stored_entries && (!traits.mirrors || x.layout().symmetric));
+  return traits.takes_nonzeros && traits.indicator && (!traits.mirrors || x.layout().symmetric);
 }
 
 /// The entries of x that a kernel needs, and how they are cut into calls.
@@ -46,8 +45,9 @@ struct NeededEntries {
   /// For a result that may list entries if `may_list`.
   NeededEntries(const Description& f, const Iterate<T>& x, const Staging& staging, bool may_list)
       : atoms(may_list && works_by_atoms(f, x) ? &x : nullptr),
-        view(atoms || (may_list && works_by_entries(f, x)) ? x.stored_entries(staging)
-                                                           : x.all_entries(staging)) {}
+        are_nonzeros(may_list && projects_nonzeros(f, x)),
+        view(atoms || are_nonzeros || (may_list && f.preserves_zeros()) ? x.stored_entries(staging)
+                                                                        : x.all_entries(staging)) {}
 
   explicit NeededEntries(const View<const T>& view) : view(view) {}
 
@@ -69,6 +69,7 @@ struct NeededEntries {
   }
 
   const Iterate<T>* atoms = nullptr;
+  bool are_nonzeros = false;
   View<const T> view;
 };
 
@@ -90,11 +91,10 @@ std::pair<double, View<const T>> prox_of_entries(const F& f, const Staging& stag
                                                  const NeededEntries<T>& x, Step<T> step,
                                                  bool with_value) {
   const View<T> result(staging.output.take<T>(x.view.size), x.view);
+  if (x.are_nonzeros)
+    return {f.do_at_nonzeros(prox_oracle(with_value), Nonzeros<T>{x.view}, step, result), result};
   const double value = x.add_up(f, [&](View<const T> in) {
-    const View<T> to(result.data + in.first, in);
-    if (with_value) return f.do_value_and_prox(in, step.part(in.first), to);
-    f.do_prox(in, step.part(in.first), to);
-    return 0.0;
+    return prox_of<T>(f, in, step.part(in.first), {result.data + in.first, in}, with_value);
   });
   return {value, result};
 }
@@ -116,13 +116,14 @@ Step<T> checked_prox(const F& f, const Staging& staging, const Layout& layout, c
   return staged_step<T>(f, gamma, layout, Strided<T>{}, staging.steps);
 }
 
-}  // namespace detail
-
 template <class F, class T>
 double iterate_value(const F& f, const Staging& staging, const Iterate<T>& x) {
   f.check(x.layout());
-  if (f.traits().multiplies_stored_entries) return f.do_value(x.stored_entries(staging), 0);
-  return detail::NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> part) {
+  if (f.traits().takes_nonzeros && (f.is_smooth() || projects_nonzeros(f, x))) {
+    const Nonzeros<T> nonzeros{x.stored_entries(staging)};
+    return f.do_at_nonzeros(Oracle::Value, nonzeros, {}, View<T>(nullptr, nonzeros.listed));
+  }
+  return NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> part) {
     return f.do_value(part, 0);
   });
 }
@@ -131,21 +132,20 @@ double iterate_value(const F& f, const Staging& staging, const Iterate<T>& x) {
 template <class F, class T, class Gamma, class Out>
 double iterate_prox(const F& f, const Staging& staging, const Iterate<T>& x, const Gamma& gamma,
                     Out& out, bool with_value) {
-  const Step<T> step =
-      detail::checked_prox<T>(f, staging, x.layout(), gamma, detail::shape_of_output(out));
+  const Step<T> step = checked_prox<T>(f, staging, x.layout(), gamma, shape_of_output(out));
   bool may_list = step.is_scalar();
   if constexpr (IterateType<Out>)
     may_list = may_list && (x.layout().symmetric || !out.layout().symmetric);
-  const auto [value, result] = detail::prox_of_entries(
-      f, staging, detail::NeededEntries<T>(f, x, staging, may_list), step, with_value);
+  const auto [value, result] =
+      prox_of_entries(f, staging, NeededEntries<T>(f, x, staging, may_list), step, with_value);
   if constexpr (!IterateType<Out>) {
-    detail::deliver<T>(result, strided(out));
+    deliver<T>(result, strided(out));
   } else if (!result.indices) {
     out.assign(result.data, f.name());
   } else {
     out.assign_stored(x, result, f.name());
     // Such a function chooses the support.
-    if (f.traits().takes_stored_entries) out.drop_zeros();
+    if (f.traits().takes_nonzeros) out.drop_zeros();
   }
   return value;
 }
@@ -157,14 +157,12 @@ double iterate_prox(const F& f, const Staging& staging, const X& x, const Gamma&
   const auto& source = stored(x);
   const Strided<const T> array = strided(source);
   const Layout layout{array.shape};
-  const Step<T> step = detail::checked_prox<T>(f, staging, layout, gamma, out.shape());
-  const detail::NeededEntries<T> all(staged_input(array, layout, staging.input));
-  const auto [value, result] = detail::prox_of_entries(f, staging, all, step, with_value);
+  const Step<T> step = checked_prox<T>(f, staging, layout, gamma, out.shape());
+  const NeededEntries<T> all(staged_input(array, layout, staging.input));
+  const auto [value, result] = prox_of_entries(f, staging, all, step, with_value);
   out.assign(result.data, f.name());
   return value;
 }
-
-namespace detail {
 
 template <class F, class X>
 PROXBASE_NOINLINE auto prox_of_group(const F& f, const Staging& staging, X& x, Index k,
@@ -187,13 +185,11 @@ PROXBASE_NOINLINE auto prox_of_group(const F& f, const Staging& staging, X& x, I
   return std::span<const T>(atom.data, atom.size);
 }
 
-}  // namespace detail
-
 template <class F, class X>
 auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, double gamma) {
   using T = typename X::Scalar;
   f.check(x.layout());
-  if (x.groups() || f.coordinate_groups()) return detail::prox_of_group(f, staging, x, k, gamma);
+  if (x.groups() || f.coordinate_groups()) return prox_of_group(f, staging, x, k, gamma);
   check_index(f.name(), "k", k, x.size(), "entries");
   const auto step = [&](Index i) {
     return static_cast<T>(f.do_prox_entry(x.get(k), i, x.shape(), gamma));
@@ -211,12 +207,31 @@ auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, 
 template <class F, class T>
 void iterate_lla_weights(const F& f, const Staging& staging, const Iterate<T>& x,
                          const View<T>& out) {
-  if (!detail::works_by_atoms(f, x)) return f.do_lla_weights(x.all_entries(staging), out.data);
+  if (!works_by_atoms(f, x)) return f.do_lla_weights(x.all_entries(staging), out.data);
   for (Index k = 0; k < out.size; ++k) out[k] = static_cast<T>(f.lla_weight(0, k, x.shape()));
-  detail::NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> atom) {
+  NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> atom) {
     f.do_lla_weights(atom, &out[atom.group]);
     return 0.0;
   });
 }
+
+}  // namespace detail
+
+template <IterateType X>
+struct OraclesAt<X> {
+  static double value(const auto& f, const X& x) {
+    return detail::iterate_value(f, f.staging(), x);
+  }
+  /// Either x or `out` is an X.
+  static double prox(const auto& f, const auto& x, const auto& gamma, auto& out, bool with_value) {
+    return detail::iterate_prox(f, f.staging(), x, gamma, out, with_value);
+  }
+  static auto prox_coordinate(const auto& f, X& x, Index k, double gamma) {
+    return detail::iterate_prox_coordinate(f, f.staging(), x, k, gamma);
+  }
+  static void lla_weights(const auto& f, const X& x, const View<typename X::Scalar>& out) {
+    detail::iterate_lla_weights(f, f.staging(), x, out);
+  }
+};
 
 }  // namespace proxbase

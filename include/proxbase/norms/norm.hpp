@@ -13,11 +13,6 @@ class Norm : public Function<Derived> {
  public:
   [[nodiscard]] double lam() const { return lam_; }
 
-  template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    this->self().do_value_and_prox(x, gamma, out);
-  }
-
  protected:
   Norm(std::string_view name, double lam)
       : Function<Derived>(name, {.proximable = true,

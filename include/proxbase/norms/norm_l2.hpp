@@ -19,7 +19,8 @@ class NormL2 : public Norm<NormL2> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     const double length = norm_l2<T>(x);
     const double shortened = shrink(length, gamma.scalar * lam());
     scale(x, shortened == length ? 1 : shortened / length, out);

@@ -43,7 +43,8 @@ class NormLinf : public Norm<NormLinf> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     return lam() * clip_mass(x, gamma.scalar * lam(), out, workspace_.take<T>(x.size));
   }
 

@@ -6,6 +6,8 @@
 namespace proxbase {
 
 struct KLDivergenceRule {
+  static constexpr double kCost = 20;
+
   double lam;
 
   template <Real V>
@@ -53,7 +55,7 @@ struct KLDivergenceRule {
 class KLDivergence : public Separable<KLDivergence, KLDivergenceRule, Parameter> {
  public:
   explicit KLDivergence(const Parameter& q, double lam = 1)
-      : Separable("KLDivergence", {.convex = true, .cost = 20}, {lam}, q) {
+      : Separable("KLDivergence", {.convex = true}, {lam}, q) {
     require("q", q, kPositive);
     require("lam", lam, kPositive);
   }

@@ -46,9 +46,12 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return Separable::do_value_and_prox(x, gamma, out) + constant_in(x);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return Separable::prox_kernel<T>(x, gamma, out, with_value) + constant_in(x);
   }
+
+  /// The loop of the rule knows nothing of d.
+  static std::optional<FramedLoop> do_framed_loop() { return std::nullopt; }
 
   [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
     return Separable::do_value_entry(v, i, shape) + (i == 0 ? d_ : 0);

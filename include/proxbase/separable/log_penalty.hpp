@@ -5,6 +5,8 @@
 namespace proxbase {
 
 struct LogPenaltyRule {
+  static constexpr double kCost = 12;
+
   double lam;
   double eps;
 
@@ -44,7 +46,7 @@ struct LogPenaltyRule {
 class LogPenalty : public Penalty<LogPenalty, LogPenaltyRule> {
  public:
   LogPenalty(double lam, double eps, const Parameter& weights = {})
-      : Penalty("LogPenalty", {.folded_concave = true, .cost = 12}, {lam, eps}, weights) {
+      : Penalty("LogPenalty", {.folded_concave = true}, {lam, eps}, weights) {
     require("eps", eps, kPositive);
   }
 

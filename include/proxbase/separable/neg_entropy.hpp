@@ -12,6 +12,8 @@ V times_log(V x, V logarithm) {
 }
 
 struct NegEntropyRule {
+  static constexpr double kCost = 20;
+
   double lam;
 
   template <Real V>
@@ -52,8 +54,7 @@ struct NegEntropyRule {
 /// Its prox comes from Wright's omega function and is accurate for any step. lam > 0.
 class NegEntropy : public Separable<NegEntropy, NegEntropyRule> {
  public:
-  explicit NegEntropy(double lam = 1)
-      : Separable("NegEntropy", {.convex = true, .cost = 20}, {lam}) {
+  explicit NegEntropy(double lam = 1) : Separable("NegEntropy", {.convex = true}, {lam}) {
     require("lam", lam, kPositive);
   }
 

@@ -14,6 +14,8 @@ V barrier_root(V v, Like<V> mu) {
 }
 
 struct NegLogRule {
+  static constexpr double kCost = 6;
+
   double lam;
 
   template <Real V>
@@ -50,7 +52,7 @@ struct NegLogRule {
 class NegLog : public Weighted<NegLog, NegLogRule> {
  public:
   explicit NegLog(double lam = 1, const Parameter& weights = {})
-      : Weighted("NegLog", {.convex = true, .cost = 6}, {lam}, weights) {
+      : Weighted("NegLog", {.convex = true}, {lam}, weights) {
     require("lam", lam, kPositive);
   }
 

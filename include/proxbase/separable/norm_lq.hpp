@@ -7,6 +7,8 @@ namespace proxbase {
 /// For t = |x|, the nonzero candidate of the prox is s t, where s + kappa s^(q − 1) = 1 and
 /// kappa = γ lam w q t^(q − 2). It beats zero when kappa is below a bound that depends on q alone.
 struct NormLqRule {
+  static constexpr double kCost = 30;
+
   NormLqRule(double lam, double q)
       : lam(lam),
         q(q),
@@ -84,7 +86,7 @@ struct NormLqRule {
 class NormLq : public Penalty<NormLq, NormLqRule> {
  public:
   NormLq(double lam, double q, const Parameter& weights = {})
-      : Penalty("NormLq", {.cost = 30}, {lam, q}, weights) {
+      : Penalty("NormLq", {}, {lam, q}, weights) {
     require("q", q, kFraction);
   }
 

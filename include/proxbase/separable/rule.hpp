@@ -24,6 +24,7 @@ struct Interval {
 ///     auto is_kink(V x)                            optional, if that is quicker than the slopes
 ///     Interval<V> domain(V x)                      optional; x is there for its type
 ///     auto contains(V x, double slack)             optional: an indicator's quicker test
+///     double kCost                                 optional: Traits::cost, if it is well above 1
 template <class Rule, class... Values>
 concept ScalarRule = std::copyable<Rule> && requires(const Rule& rule, double x, Values... values) {
   { rule.value(x, values...) } -> std::same_as<double>;

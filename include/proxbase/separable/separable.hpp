@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "proxbase/core/plus_constant.hpp"
-#include "proxbase/separable/terms.hpp"
+#include "proxbase/separable/framed_terms.hpp"
 
 namespace proxbase {
 
@@ -12,6 +12,7 @@ template <class Derived, class Rule, class... Fields>
 class Separable : public Function<Derived> {
   static constexpr bool kSloped = Terms<Rule, Fields...>::kSloped;
   static constexpr bool kCurved = Terms<Rule, Fields...>::kCurved;
+  static constexpr bool kCostly = requires { Rule::kCost; };
 
  public:
   [[nodiscard]] const Rule& rule() const { return terms_.rule; }
@@ -34,19 +35,22 @@ class Separable : public Function<Derived> {
   }
 
   template <class T>
-  PROXBASE_INLINE void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  PROXBASE_INLINE double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                                     bool with_value) const {
+    if (with_value) return evaluated_prox<T>(x, gamma, out);
     terms_.prox(x, gamma, out);
+    return 0;
   }
 
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    const double value = terms_.value_and_prox(x, gamma, out);
-    return value < kInfinity ? value : this->self().template value_again<T>(out, 0, value);
-  }
-
-  template <class T>
-  bool do_framed_prox(View<const T> x, const Frame& frame, double gamma, View<T> out) const {
-    return terms_.framed_prox(x, frame, gamma, out);
+  /// Only for parameters that are numbers: arrays of them would leave little to gain.
+  [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const {
+    if constexpr (!kCostly) {
+      // A function that amends the value of its rule must be asked for it.
+      constexpr bool kRuleHasValue = std::same_as<decltype(&Derived::template do_value<double>),
+                                                  decltype(&Separable::do_value<double>)>;
+      if (terms_.is_uniform()) return framed_loop<kRuleHasValue>(terms_);
+    }
+    return std::nullopt;
   }
 
   template <class T>
@@ -122,6 +126,9 @@ class Separable : public Function<Derived> {
       : Function<Derived>(name, traits), terms_{rule, {fields...}} {
     Traits& all = this->declared_traits();
     all.proximable = all.separable = all.many_steps = true;
+    if constexpr (kCostly) all.cost = Rule::kCost;
+    // A sweep cuts its own blocks, but starts threads only where a cheap formula would need them.
+    all.cuts_blocks = !kCostly;
     all.sloped = kSloped;
     all.differentiable_prox = kCurved;
     all.permutation_invariant = terms_.is_uniform();
@@ -135,6 +142,12 @@ class Separable : public Function<Derived> {
   }
 
  private:
+  template <class T>
+  double evaluated_prox(const Input<T>& x, Step<T> gamma, const View<T>& out) const {
+    const double value = terms_.value_and_prox(x, gamma, out);
+    return value < kInfinity ? value : this->self().template value_again<T>(out, 0, value);
+  }
+
   Terms<Rule, Fields...> terms_;
 };
 

@@ -75,22 +75,6 @@ struct Terms {
     });
   }
 
-  /// Only for parameters that are numbers: arrays of them would leave little to gain.
-  template <class T>
-  bool framed_prox(const View<const T>& x, const Frame& frame, double gamma,
-                   const View<T>& out) const {
-    if (!is_uniform()) return false;
-    const auto op = [rule = rule, factors = frame.factors](auto v, auto offset, auto... rest) {
-      return factors.leave(term::prox(rule, factors.enter(v, offset), rest...), offset);
-    };
-    std::apply(
-        [&](const auto&... each) {
-          transform(out, op, x, frame.offset, Step<T>{gamma}.rounded(), each.scalar()...);
-        },
-        fields);
-    return true;
-  }
-
   template <class T>
   void slope(const View<const T>& x, Side side, const View<T>& out) const {
     const auto op = [rule = rule, leftward = side == Side::Left](auto... v) {

@@ -12,11 +12,6 @@ class Ball : public Function<Derived> {
  public:
   [[nodiscard]] double r() const { return r_; }
 
-  template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    this->self().do_value_and_prox(x, gamma, out);
-  }
-
  protected:
   Ball(std::string_view name, const Traits& traits, double r,
        const Requirement& requirement = kNonnegative)

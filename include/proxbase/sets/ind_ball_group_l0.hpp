@@ -13,16 +13,15 @@ namespace proxbase {
 /// Its prox keeps the s groups of largest Euclidean norm, the earlier of equal ones. With k, each
 /// group also has at most k nonzero entries. Groups are as in GroupNormL2; indices in none are
 /// free.
-class IndBallGroupL0 : public Function<IndBallGroupL0> {
+class IndBallGroupL0 : public ReadsNonzeros<IndBallGroupL0> {
  public:
   IndBallGroupL0(Index s, const Groups& groups, std::optional<Index> k = {})
-      : Function("IndBallGroupL0", {.proximable = true,
-                                    .indicator = true,
-                                    .sign_invariant = true,
-                                    .homogeneous = true,
-                                    .takes_stored_entries = true,
-                                    .differentiable_prox = true,
-                                    .cost = 5}),
+      : ReadsNonzeros("IndBallGroupL0", {.proximable = true,
+                                         .indicator = true,
+                                         .sign_invariant = true,
+                                         .homogeneous = true,
+                                         .differentiable_prox = true,
+                                         .cost = 5}),
         s_(s),
         groups_(groups),
         k_(k) {

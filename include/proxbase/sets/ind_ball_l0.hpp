@@ -12,18 +12,17 @@ namespace proxbase {
 /// `diagonal` false, the diagonal of a matrix is kept and not counted. With `symmetric`, x stands
 /// for the symmetric matrix of its lower triangle, and s counts the entries of that triangle,
 /// as it always does on a SymmetricSparseIterate.
-class IndBallL0 : public Function<IndBallL0> {
+class IndBallL0 : public ReadsNonzeros<IndBallL0> {
  public:
   explicit IndBallL0(Index s, bool diagonal = true, bool symmetric = false)
-      : Function("IndBallL0", {.proximable = true,
-                               .indicator = true,
-                               .permutation_invariant = diagonal && !symmetric,
-                               .sign_invariant = !symmetric,
-                               .homogeneous = true,
-                               .takes_stored_entries = true,
-                               .mirrors = symmetric,
-                               .differentiable_prox = !symmetric,
-                               .cost = 4}),
+      : ReadsNonzeros("IndBallL0", {.proximable = true,
+                                    .indicator = true,
+                                    .permutation_invariant = diagonal && !symmetric,
+                                    .sign_invariant = !symmetric,
+                                    .homogeneous = true,
+                                    .mirrors = symmetric,
+                                    .differentiable_prox = !symmetric,
+                                    .cost = 4}),
         s_(s),
         diagonal_(diagonal),
         symmetric_(symmetric) {
@@ -52,12 +51,8 @@ class IndBallL0 : public Function<IndBallL0> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    do_value_and_prox(x, gamma, out);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> /*gamma*/, const View<T>& out,
+                     bool /*with_value*/) const {
     const auto [keys, free] = is_plain(*x.layout) ? Ranking<T>{x, 0} : rank(x);
     if (!keep_largest(x, keys.data, Magnitude(), std::min(s_, x.size) + free, out, workspace_))
       return kNaN;

@@ -20,7 +20,8 @@ class IndBallL1 : public Ball<IndBallL1> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
   }
 

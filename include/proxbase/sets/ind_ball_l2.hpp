@@ -19,7 +19,8 @@ class IndBallL2 : public Ball<IndBallL2> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> /*gamma*/, const View<T>& out,
+                     bool /*with_value*/) const {
     const double length = norm_l2<T>(x);
     if (!std::isfinite(length)) return fill_nan(out);
     if (length <= r()) {

@@ -34,7 +34,8 @@ class IndSimplex : public Ball<IndSimplex> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     if (x.size == 0) {
       if (equality_ && r() > 0)
         fail(name(), "the set is empty: x has no entries to add up to ", r());

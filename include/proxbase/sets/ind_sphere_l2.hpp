@@ -18,7 +18,8 @@ class IndSphereL2 : public Ball<IndSphereL2> {
   }
 
   template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> /*gamma*/, const View<T>& out,
+                     bool /*with_value*/) const {
     if (x.size == 0) fail(name(), "the set is empty: x has no entries");
     const double length = norm_l2<T>(x);
     if (!std::isfinite(length)) return fill_nan(out);

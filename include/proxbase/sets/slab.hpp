@@ -106,12 +106,8 @@ class Slab : public Function<Derived> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    do_value_and_prox(x, gamma, out);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                     bool /*with_value*/) const {
     if (x.size == 0 && (geometry_.lower() > 0 || geometry_.upper() < 0))
       fail(this->name(), "the set is empty: x has no entries");
     return geometry_.project(x, gamma, out);

@@ -11,20 +11,15 @@ namespace proxbase {
 ///     void multiply(const Argument& x, double* out)     writes H x
 ///     void adjust(const Layout& x, double* gradient)    optional: the last step of a gradient
 template <class Derived>
-class QuadraticForm : public Function<Derived> {
+class QuadraticForm : public ReadsNonzeros<Derived> {
  public:
   static constexpr bool kOmitsNothing = true;
 
   template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool /*with_value*/) const {
     double value = 0;
     write(out, [&](double* gradient) { value = evaluate(widened(x), gradient); });
     return value;
-  }
-
-  template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    do_value_and_gradient(x, out);
   }
 
   template <class T>
@@ -45,9 +40,9 @@ class QuadraticForm : public Function<Derived> {
   using Argument = View<const double>;
 
   QuadraticForm(std::string_view name, const Traits& traits, double c)
-      : Function<Derived>(name, traits), c_(this->require("c", c, kFinite)) {
+      : ReadsNonzeros<Derived>(name, traits), c_(this->require("c", c, kFinite)) {
     Traits& all = this->declared_traits();
-    all.smooth = all.convex = all.multiplies_stored_entries = true;
+    all.smooth = all.convex = true;
   }
 
   /// Declares the shape of x, and b with an entry for each of x.

@@ -7,7 +7,7 @@ namespace proxbase {
 
 /// The kernels of a loss of a design matrix, which hand its Regression doubles in C order.
 template <class Derived>
-class RegressionLoss : public Function<Derived> {
+class RegressionLoss : public ReadsNonzeros<Derived> {
  public:
   static constexpr bool kOmitsNothing = true;
 
@@ -23,14 +23,10 @@ class RegressionLoss : public Function<Derived> {
   }
 
   template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    write(out, [&](double* gradient) { model_.evaluate(widened(x), false, gradient); });
-  }
-
-  template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     double value = 0;
-    write(out, [&](double* gradient) { value = model_.evaluate(widened(x), true, gradient); });
+    write(out,
+          [&](double* gradient) { value = model_.evaluate(widened(x), with_value, gradient); });
     return value;
   }
 
@@ -66,9 +62,7 @@ class RegressionLoss : public Function<Derived> {
 
  protected:
   RegressionLoss(std::string_view name, Regression model)
-      : Function<Derived>(name,
-                          {.smooth = true, .convex = true, .multiplies_stored_entries = true}),
-        model_(std::move(model)) {
+      : ReadsNonzeros<Derived>(name, {.smooth = true, .convex = true}), model_(std::move(model)) {
     const LinearOperator& X = *model_.X();
     Shape shape{model_.features()};
     if (y().shape().rank() == 2) shape.push_back(model_.width());

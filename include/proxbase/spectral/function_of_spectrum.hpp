@@ -78,13 +78,8 @@ class FunctionOfSpectrum : public Function<Derived> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    map_spectrum(x, gamma, out, false);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    return map_spectrum(x, gamma, out, true);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return map_spectrum(x, gamma, out, with_value);
   }
 
   template <class T>
@@ -114,9 +109,7 @@ class FunctionOfSpectrum : public Function<Derived> {
   /// Replaces the values by their proximal point, and returns f there if that is asked for.
   template <class T>
   double prox_of_values(View<T> values, Step<T> gamma, bool with_value) const {
-    if (with_value) return f_.template do_value_and_prox<T>(values, gamma, values);
-    f_.template do_prox<T>(values, gamma, values);
-    return 0;
+    return prox_of<T>(f_, values, gamma, values, with_value);
   }
 
   template <class T>
@@ -132,15 +125,14 @@ class FunctionOfSpectrum : public Function<Derived> {
                                  .indicator = f.is_indicator(),
                                  .homogeneous = f.is_homogeneous(),
                                  .of_singular_values = !kIsSymmetric,
-                                 .calls_back = f.traits().calls_back,
-                                 .warm_started = truncation.partial || f.traits().warm_started,
+                                 .warm_started = truncation.partial,
                                  .may_throw = true,
                                  .differentiable_prox = f.traits().differentiable_prox,
-                                 .iterative = f.traits().iterative,
-                                 .depth = checked_depth(name, f.traits().depth + 1),
+
                                  .cost = kCost}),
         f_(std::move(f)),
         truncation_(truncation) {
+    this->declare_part(f_);
     if (!f_.is_proximable())
       fail<TypeError>(name, "f must have a prox, but ", f_.name(), " has none");
     if (!f_.is_permutation_invariant()) {

@@ -34,14 +34,9 @@ class LogDetLoss : public Function<LogDetLoss> {
   }
 
   template <class T>
-  void do_gradient(View<const T> x, View<T> out) const {
-    require_in_domain(x);
-    write_gradient(out);
-  }
-
-  template <class T>
-  double do_value_and_gradient(View<const T> x, View<T> out) const {
-    const double value = do_value(x, 0);
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    if (!with_value) require_in_domain(x);
+    const double value = with_value ? do_value(x, 0) : 0;
     value < kInfinity ? write_gradient(out) : std::fill(out.begin(), out.end(), kNaN);
     return value;
   }
@@ -61,14 +56,9 @@ class LogDetLoss : public Function<LogDetLoss> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    barrier_prox(x, gamma.scalar * weight_, out);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     const double barrier = barrier_prox(x, gamma.scalar * weight_, out);
-    return weight_ * (trace_with<T>(out) + barrier);
+    return with_value ? weight_ * (trace_with<T>(out) + barrier) : 0;
   }
 
   template <class T>
@@ -138,7 +128,7 @@ class LogDetLoss : public Function<LogDetLoss> {
     const View<T> shifted = shift(x, step);
     double value = 0;
     const auto replace = [&](View<T> values) {
-      value = barrier_.do_value_and_prox<T>(values, {step}, values);
+      value = prox_of<T>(barrier_, values, {step}, values, true);
     };
     maps_.in<T>().apply(spectral::matrix_of(shifted), {{}, false, replace, name()},
                         spectral::matrix_of(out));

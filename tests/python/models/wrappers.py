@@ -68,7 +68,7 @@ def scaled(inner, shape):
     return wrapped(
         f,
         lambda g: 1.5 * g,
-        f.facts - {"boxable"},
+        f.facts,
         lambda x: 1.5 * f.value(x),
         solve,
         lambda x: 1.5 * f.gradient(x),
@@ -90,7 +90,7 @@ def plus_quadratic(f, build, facts, rho, c, d):
     return wrapped(
         f,
         build,
-        facts - words("indicator homogeneous lla_weights boxable"),
+        facts - words("indicator homogeneous lla_weights"),
         lambda x: f.value(x) + term(x),
         solve,
         lambda x: f.gradient(x) + rho * x + c,
@@ -98,17 +98,29 @@ def plus_quadratic(f, build, facts, rho, c, d):
     )
 
 
+def around_cone(f):
+    """The facts of f, for a wrapper that adds a quadratic to it."""
+    return f.facts | when(f.has("homogeneous"), "ballable")
+
+
 def tilt(inner, shape):
     f = inner(shape)
     c = 0.3 if f.split else parameter(shape, 11)
-    facts = f.facts - SYMMETRIES - {"keeps_zeros"}
+    facts = around_cone(f) - SYMMETRIES - {"keeps_zeros"}
     facts -= when(not f.has("entries"), "dual_kkt_violation")
     return plus_quadratic(f, lambda g: pb.Tilt(g, c, 2), facts, 0, c, 2)
 
 
+def plus_constant(inner, shape):
+    f = inner(shape)
+    facts = f.facts - words("keeps_zeros") | when(f.has("keeps_zeros", "convex"), "rises")
+    facts |= when(f.has("homogeneous"), "ballable")
+    return plus_quadratic(f, lambda g: pb.PlusConstant(g, 2), facts, 0, 0, 2)
+
+
 def regularize(inner, shape):
     f = inner(shape)
-    return plus_quadratic(f, lambda g: pb.Regularize(g, 0.8), f.facts - DUAL, 0.8, 0, 0)
+    return plus_quadratic(f, lambda g: pb.Regularize(g, 0.8), around_cone(f) - DUAL, 0.8, 0, 0)
 
 
 def regularize_centered(inner, shape):
@@ -117,7 +129,7 @@ def regularize_centered(inner, shape):
     return plus_quadratic(
         f,
         lambda g: pb.Regularize(g, 0.8, 0.3 if f.split else center),
-        f.facts - DUAL - SYMMETRIES - {"keeps_zeros"},
+        around_cone(f) - DUAL - SYMMETRIES - {"keeps_zeros"},
         *(0.8, -0.8 * center, 0.4 * squares(center)),
     )
 
@@ -142,7 +154,7 @@ def iterative_sum(inner, shape):
 def translate(inner, shape):
     f = inner(shape)
     b = 0.3 if f.split else parameter(shape, 13)
-    lost = SYMMETRIES | words("homogeneous keeps_zeros lla_weights predictor boxable")
+    lost = SYMMETRIES | words("homogeneous keeps_zeros lla_weights ballable")
     lost |= when(not f.has("entries"), "kkt_violation restrict")
     lost |= when(not f.has("value"), "restrict")
 
@@ -157,6 +169,35 @@ def translate(inner, shape):
         lambda x: f.value(x - b),
         solve,
         lambda x: f.gradient(x - b),
+        predictor=lambda x: f.predictor(x - b),
+    )
+
+
+def precompose_diagonal(inner, shape, varies):
+    """Of a negative number, or of an array with both signs and a shift."""
+
+    def build(g):
+        return pb.PrecomposeDiagonal(g, a, b)
+
+    f = of_array(inner, shape) if varies else inner(shape)
+    a, b = -1.25, 0
+    lost = words("predictor lla_weights boxable ballable rises") | DUAL
+    if varies:
+        a, b = parameter(shape, 18, 0.7, 1.3) * np.sign(parameter(shape, 19)), parameter(shape, 20)
+        require(f, build, "entries")
+        lost |= SYMMETRIES | words("homogeneous keeps_zeros") | when(not f.has("value"), "restrict")
+
+    def solve(x, gamma):
+        value, z = f.solve(a * x + b, a * a * gamma)
+        return value, (z - b) / a
+
+    return wrapped(
+        f,
+        build,
+        f.facts - lost,
+        lambda x: f.value(a * x + b),
+        solve,
+        lambda x: a * f.gradient(a * x + b),
     )
 
 
@@ -174,6 +215,7 @@ def envelope(inner, shape):
         return least + squares(z - p), z
 
     lost = words("indicator homogeneous predictor hessian_vec gradient_entries kkt_violation")
+    lost |= {"ballable"}
     facts = f.facts - lost - when(not f.has("entries"), "restrict") | {"value", "gradient"}
     facts |= when(f.has("entries"), "kkt_violation gradient_entries restrict")
     facts |= when(f.has("prox_jvp"), "hessian_vec")
@@ -230,7 +272,7 @@ def precompose(inner, shape, mu=4):
     return wrapped(
         f,
         lambda g: pb.Precompose(g, A if n > 100 else A.toarray(), mu),
-        f.facts & (kept | when(mu, "prox prox_jvp")),
+        f.facts & (kept | when(mu, "prox prox_jvp")) | when(f.has("gradient"), "gradient_entries"),
         lambda x: f.value(A @ x),
         solve,
         lambda x: A.T @ f.gradient(A @ x),
@@ -252,7 +294,7 @@ def reshape(inner, shape):
     return wrapped(
         f,
         lambda g: pb.Reshape(g, seen),
-        f.facts - {"singular", "boxable"} | {"shaped"},
+        f.facts - words("singular boxable ballable") | {"shaped"},
         lambda x: f.value(x.reshape(seen)),
         solve,
         lambda x: f.gradient(x.reshape(seen)).ravel(),
@@ -411,12 +453,12 @@ def on_ball(inner, shape):
         return pb.Constrained(g, pb.IndBallL2(2))
 
     f = of_array(inner, shape)
-    require(f, build, "homogeneous", "prox")
+    require(f, build, "ballable" if f.has("ballable") else "homogeneous", "prox")
 
     def solve(x, gamma):
         value, z = f.solve(x, gamma)
         factor = 2 / max(norm(z), 2)
-        return factor * value, factor * z
+        return factor * value if f.has("homogeneous") else f.value(factor * z), factor * z
 
     facts = f.facts & (words("value prox prox_jvp convex indicator") | SYMMETRIES)
     return wrapped(f, build, facts, lambda x: f.value(x) + outside(norm(x) - 2), solve)
@@ -498,6 +540,7 @@ def smoothed(inner, shape):
 WRAPPERS = {
     "Scaled": scaled,
     "Tilt": tilt,
+    "PlusConstant": plus_constant,
     "Translate": translate,
     "Regularize": regularize,
     "Regularize_centered": regularize_centered,
@@ -505,6 +548,8 @@ WRAPPERS = {
     "Conjugate": conjugate,
     "Precompose": partial(precompose, mu=None),
     "Precompose_frame": precompose,
+    "PrecomposeDiagonal": partial(precompose_diagonal, varies=False),
+    "PrecomposeDiagonal_array": partial(precompose_diagonal, varies=True),
     "Reshape": reshape,
     "Sum": sum_with_ridge,
     "Constrained_box": on_box,

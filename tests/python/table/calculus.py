@@ -31,6 +31,7 @@ EQUATIONS = np.array([[1.0] * 7, [1, -1, 0, 0, 2, 0, 0], [2, 0, 1, 1, 3, 1, 1]])
 GROUPS = [[0, 8, 3], [20, 21, 34, 5]]
 UNGROUPED = np.delete(np.arange(35), np.concatenate(GROUPS))
 LEVELS = np.array([2.5, 2, 1, 1, 0.25])
+STRETCH = np.sign(NORMAL) + NORMAL / 4
 
 
 def program(name, build, objective=lambda z: 0, constraints=lambda z: [], shape=SHAPE, **options):
@@ -170,12 +171,23 @@ WRAPPERS = [
         constraints=lambda z: [FRAME @ z >= 0, FRAME @ z <= 1],
         shape=(7,),
     ),
+    program(
+        "PrecomposeDiagonal",
+        lambda s: pb.PrecomposeDiagonal(pb.NormL1(0.5 * s), STRETCH, CENTER * s),
+        lambda z: 0.5 * l1(cp.multiply(STRETCH, z) + CENTER),
+        oracles=SEPARABLE,
+    ),
+    program(
+        "PrecomposeDiagonal-number",
+        lambda s: pb.PrecomposeDiagonal(pb.IndBallL2(3 * s), -2, 0.5 * s),
+        constraints=lambda z: [l2(0.5 - 2 * z) <= 3],
+    ),
     Case(
         "Precompose-smooth",
         lambda s: pb.Precompose(pb.MoreauEnvelope(pb.NormL1(), 1), scipy.sparse.csr_array(X)),
         (7,),
         value=lambda x: huber(X @ x, 1).sum(),
-        oracles=SMOOTH,
+        oracles=SMOOTH | {"gradient_entries"},
     ),
     Case(
         "Sum",

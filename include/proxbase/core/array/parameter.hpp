@@ -160,4 +160,20 @@ class Parameter {
   bool given_ = false;
 };
 
+inline double largest_magnitude(const Parameter& p) {
+  double largest = 0;
+  for (const double v : p.values()) largest = std::max(largest, std::abs(v));
+  return largest;
+}
+
+/// `op` of the values of some parameters that meet each other. They must broadcast together.
+template <class Op, std::same_as<Parameter>... Parameters>
+Parameter zip(Op op, const Parameters&... each) {
+  Shape shape;
+  ((shape = broadcast(shape, each.shape()).value()), ...);
+  std::vector<double> values(shape.size());
+  for (Index i = 0; i < shape.size(); ++i) values[i] = op(each.at(i, shape)...);
+  return {shape, std::move(values)};
+}
+
 }  // namespace proxbase

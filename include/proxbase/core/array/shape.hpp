@@ -82,6 +82,12 @@ inline std::string to_text(const Shape& shape) {
 /// C: the last axis is contiguous in memory. F: the first is.
 enum class Order : std::uint8_t { C, F };
 
+/// The addresses of an argument and of its result.
+struct ArrayPair {
+  const void* x;
+  void* out;
+};
+
 /// How a contiguous array lies in memory. Flat indices count in C order whatever the layout.
 struct Layout {
   Shape shape;
@@ -92,6 +98,8 @@ struct Layout {
   /// The array is a symmetric iterate. Its stored entries are listed as those with r ≥ c, followed
   /// by the mirror images of those off the diagonal, in the same order.
   bool symmetric = false;
+  /// For a tuple that has not been joined, where each array of x and of the result lies.
+  const ArrayPair* arrays = nullptr;
 
   /// The axis that is `level`-th fastest in memory.
   [[nodiscard]] int axis_at(int level) const {

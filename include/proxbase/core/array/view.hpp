@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Eigen/Core>
+
 #include "proxbase/core/array/shape.hpp"
 
 namespace proxbase {
@@ -65,6 +67,12 @@ struct View : Entries {
   [[nodiscard]] T* begin() const { return data; }
   [[nodiscard]] T* end() const { return data + size; }
 
+  /// The values as an Eigen vector, in the order of memory.
+  [[nodiscard]] auto map() const {
+    using Vector = Eigen::VectorX<std::remove_const_t<T>>;
+    return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Vector, Vector>>(data, size);
+  }
+
   [[nodiscard]] View part(Index offset, Index count) const {
     return {data + offset, Entries::part(offset, count)};
   }
@@ -73,6 +81,13 @@ struct View : Entries {
 /// What a kernel reads. The precision is deduced from the other arguments, so an output converts.
 template <class T>
 using Input = View<const std::type_identity_t<T>>;
+
+/// An array that is zero except at the listed entries, as an iterate stores it. It is no View,
+/// which stands for its entries alone, so only a kernel written for it can be given one.
+template <class T>
+struct Nonzeros {
+  View<const T> listed;
+};
 
 /// One number for all the entries of a view, or one for each.
 template <class T>

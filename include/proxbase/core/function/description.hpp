@@ -68,6 +68,15 @@ class Description {
     return is_convex() && (traits_.nondecreasing || is_sign_invariant() || preserves_zeros());
   }
 
+  /// Whether blocks of an array may be given to it one by one, on any thread.
+  [[nodiscard]] bool works_in_blocks() const { return traits_.separable && !traits_.calls_back; }
+
+  /// Whether a call may throw although `check` has passed: by the values of x, by an interruption
+  /// or in code of the user's. A caller that has other results to write must then hold them back.
+  [[nodiscard]] bool may_fail_midway() const {
+    return traits_.may_throw || traits_.iterative || traits_.calls_back;
+  }
+
   /// The shape that x must have, if there is only one.
   [[nodiscard]] const std::optional<Shape>& shape() const { return shape_; }
   /// The shape that the parameters broadcast to.
@@ -113,7 +122,6 @@ class Description {
   PROXBASE_NOINLINE ~Description() = default;
 
   Traits& declared_traits() { return traits_; }
-  void declare_name(std::string_view name) { name_ = name; }
 
   double require(std::string_view argument, double value, const Requirement& requirement) {
     return requirement.check(name_, argument, value);
@@ -151,6 +159,10 @@ class Description {
 
   void declare_predictor(const std::optional<Shape>& shape) { predictor_shape_ = shape; }
 
+  void declare_groups_of(const Description& inner) {
+    coordinate_groups_ = inner.coordinate_groups_;
+  }
+
   void declare_groups(const Groups& groups) {
     groups.validate(name_);
     coordinate_groups_ = groups;
@@ -162,6 +174,25 @@ class Description {
     if (shape_) shape_ = Shape{size};
     if (parameter_shape_.rank() > 0) parameter_shape_ = Shape{size};
     if (shape_ || parameter_shape_.rank() > 0) assumed_shape_ = Shape{size};
+  }
+
+  /// For a function made of others: it calls `part`.
+  PROXBASE_NOINLINE void declare_part(const Description& part) {
+    traits_.add_execution_of(part.traits_);
+    traits_.depth = checked_depth(name_, std::max(traits_.depth, part.traits_.depth + 1));
+  }
+
+  /// States its properties, and keeps what its parts have told about its execution.
+  PROXBASE_NOINLINE void declare_properties(Traits stated) {
+    stated.add_execution_of(traits_);
+    traits_ = stated;
+  }
+
+  /// Refuses a part that is not as `needed`.
+  void expect(bool holds, std::string_view argument, const Description& part,
+              std::string_view needed) const {
+    if (!holds)
+      fail<TypeError>(name_, argument, " must be ", needed, ", but this ", part.name_, " is not");
   }
 
   /// For a wrapper: x must suit `inner` too.

@@ -4,11 +4,36 @@
 
 namespace proxbase {
 
-/// The oracles that tuples and complex arrays have.
-enum class Oracle : std::uint8_t { Value, Prox, ValueAndProx, Gradient, ValueAndGradient };
+enum class Side : std::uint8_t { Left, Right };
+
+enum class Oracle : std::uint8_t {
+  // Tuples and complex arrays have these five.
+  Value,
+  Prox,
+  ValueAndProx,
+  Gradient,
+  ValueAndGradient,
+  ProxJvp,
+  GradientEntries,
+  HessianVec,
+  Predictor,
+  Curvature,
+  LeftSlope,
+  RightSlope,
+  KktViolation,
+  LlaWeights,
+};
 
 inline bool gives_value_and_array(Oracle oracle) {
   return oracle == Oracle::ValueAndProx || oracle == Oracle::ValueAndGradient;
+}
+
+inline Oracle prox_oracle(bool with_value) {
+  return with_value ? Oracle::ValueAndProx : Oracle::Prox;
+}
+
+inline Oracle gradient_oracle(bool with_value) {
+  return with_value ? Oracle::ValueAndGradient : Oracle::Gradient;
 }
 
 inline void require_offered(const Description& f, Oracle oracle) {
@@ -18,23 +43,84 @@ inline void require_offered(const Description& f, Oracle oracle) {
     f.require_oracle(f.is_smooth(), "gradient", "a smooth function");
 }
 
+/// The prox of f, and its value there if that is wanted.
+template <class T, class F>
+PROXBASE_INLINE double prox_of(const F& f, const Input<T>& x, Step<T> gamma, const View<T>& out,
+                               bool with_value) {
+  return f.template prox_kernel<T>(x, gamma, out, with_value);
+}
+
+template <class T, class F>
+PROXBASE_INLINE double gradient_of(const F& f, const Input<T>& x, const View<T>& out,
+                                   bool with_value) {
+  return f.template gradient_kernel<T>(x, out, with_value);
+}
+
+/// Runs one of the first five oracles.
 template <class T, class F>
 double run_oracle(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma, const View<T>& out) {
-  switch (oracle) {
-    case Oracle::Value:
-      return f.do_value(x, 0);
-    case Oracle::ValueAndProx:
-      return f.do_value_and_prox(x, gamma, out);
-    case Oracle::ValueAndGradient:
-      return f.do_value_and_gradient(x, out);
-    case Oracle::Prox:
-      f.do_prox(x, gamma, out);
-      break;
-    case Oracle::Gradient:
-      f.do_gradient(x, out);
-      break;
-  }
-  return 0;
+  if (oracle == Oracle::Value) return f.do_value(x, 0);
+  if (oracle == Oracle::Prox || oracle == Oracle::ValueAndProx)
+    return prox_of<T>(f, x, gamma, out, gives_value_and_array(oracle));
+  return gradient_of<T>(f, x, out, gives_value_and_array(oracle));
 }
+
+/// The call of any kernel as data, so that one routine can pass all of them on.
+template <class T>
+struct KernelCall {
+  Oracle oracle;
+  View<const T> x;
+  View<T> out;
+  Step<T> gamma = {};
+  /// A direction, laid out like x.
+  const T* v = nullptr;
+
+  template <class F>
+  [[nodiscard]] double run(const F& f) const {
+    if (oracle <= Oracle::ValueAndGradient) return run_oracle<T>(f, oracle, x, gamma, out);
+    run_other(f);
+    return 0;
+  }
+
+  /// For an oracle that is none of the first five.
+  template <class F>
+  void run_other(const F& f) const {
+    switch (oracle) {
+      case Oracle::ProxJvp:
+        f.template do_prox_jvp<T>(x, {v, x}, gamma, out);
+        break;
+      case Oracle::GradientEntries:
+        f.do_gradient_entries(x, out);
+        break;
+      case Oracle::HessianVec:
+        f.template do_hessian_vec<T>(x, {v, x}, out);
+        break;
+      case Oracle::Predictor:
+        f.do_predictor(x, out);
+        break;
+      case Oracle::Curvature:
+        f.do_curvature(x, out);
+        break;
+      case Oracle::LeftSlope:
+      case Oracle::RightSlope:
+        f.do_slope(x, oracle == Oracle::LeftSlope ? Side::Left : Side::Right, out);
+        break;
+      case Oracle::KktViolation:
+        f.do_kkt_violation(x, out.data);
+        break;
+      default:
+        f.do_lla_weights(x, out.data);
+    }
+  }
+};
+
+/// What the oracles of Function do with an argument that is not a real array. Tuples, complex
+/// arrays and iterates each specialize it, beside their own code, with
+///
+///     double value(f, x)
+///     double prox(f, x, gamma, out, bool with_value)
+///     double gradient(f, x, out, bool with_value)
+template <class X>
+struct OraclesAt;
 
 }  // namespace proxbase

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 namespace proxbase {
 
 /// What is known of a function. They are values, not types, because parameters decide some.
@@ -30,16 +32,17 @@ struct Traits {
   bool folded_concave = false;
   /// The prox takes a step per entry, or per group if the function has groups.
   bool many_steps = false;
-  /// Its value and its prox take a listed view as the stored entries of an array that is zero
-  /// elsewhere, and the prox is zero elsewhere too.
-  bool takes_stored_entries = false;
-  /// Its prox mirrors one triangle, so only the stored entries of a symmetric iterate will do.
+  /// Has `do_at_nonzeros`: for the value and projection of a set, or for the value, derivatives and
+  /// predictor of a smooth function.
+  bool takes_nonzeros = false;
+  /// Its prox mirrors one triangle, so only the nonzeros of a symmetric iterate will do.
   bool mirrors = false;
-  /// Its value, gradient, `gradient_entries` and `predictor` take such a view; the gradient is
-  /// whole.
-  bool multiplies_stored_entries = false;
   /// Takes a tuple of arrays: see Layout::parts.
   bool takes_tuples = false;
+  /// Can work on the arrays of a tuple where they lie: see Layout::arrays.
+  bool takes_unjoined_tuples = false;
+  /// Its value, prox and gradient cut a long array into blocks themselves.
+  bool cuts_blocks = false;
   /// Calls code that must stay on the calling thread and see whole arrays, such as Python's.
   bool calls_back = false;
   /// Starts each prox from the last, so each sequence of inputs deserves its own copy.
@@ -56,6 +59,17 @@ struct Traits {
   int depth = 0;
   /// The time that an entry takes, roughly, in copies of an entry.
   double cost = 1;
+
+  /// Takes on the facts about execution of a function that this one calls. These hold whatever the
+  /// caller does with it, unlike the mathematical properties, which a wrapper must state.
+  void add_execution_of(const Traits& part) {
+    calls_back |= part.calls_back;
+    warm_started |= part.warm_started;
+    may_throw |= part.may_throw;
+    iterative |= part.iterative;
+    depth = std::max(depth, part.depth);
+    cost = std::max(cost, part.cost);
+  }
 };
 
 }  // namespace proxbase

@@ -9,7 +9,8 @@
 namespace proxbase {
 
 // A tuple of arrays, which may hold tuples, reaches a kernel as one vector: its arrays joined, each
-// in C order. Layout::parts tells them apart, and wrappers need not.
+// in C order. Layout::parts tells them apart, and wrappers need not. A function that treats each
+// array alone gets their addresses instead, if it can use them as they lie.
 
 /// Calls `branch(size)` on each tuple and `leaf(strided)` on each array, parents first.
 template <class... Parts, class Branch, class Leaf>
@@ -91,6 +92,49 @@ class JoinedLayout {
     });
   }
 
+  /// The addresses of the arrays of x and `out`, or null unless a kernel can use them as they lie:
+  /// all of T, contiguous and not empty, and no result over any array but its own argument.
+  template <class T, TupleType X, TupleType Out>
+  const ArrayPair* addresses(const X& x, const Out& out, bool writes,
+                             const Workspace& workspace) const {
+    const auto count = std::ssize(root_->parts);
+    // Comparing every pair must cost less than the copies that it saves.
+    if (std::ssize(in_order_) != count + 1 || 64 * count * count > root_->shape.size())
+      return nullptr;
+    auto* const arrays = workspace.take<ArrayPair>(count);
+    bool fits = true;
+    const auto note = [&]<class S>(const Strided<S>& array) -> void* {
+      fits &=
+          std::same_as<const S, const T> && array.shape.size() > 0 && array.is_contiguous(Order::C);
+      return const_cast<std::remove_const_t<S>*>(array.data);
+    };
+    ArrayPair* next = arrays;
+    unfold(
+        x, [](std::size_t /*size*/) {},
+        [&](const auto& array) { *next++ = {note(array), nullptr}; });
+    if (!writes) return fits ? arrays : nullptr;
+    next = arrays;
+    unfold(
+        out, [](std::size_t /*size*/) {},
+        [&]<class S>(const Strided<S>& array) {
+          fits &= !std::is_const_v<S>;
+          next++->out = note(array);
+        });
+    const auto at = [&](const void* data, Index k) {
+      return Strided<const T>::contiguous(static_cast<const T*>(data),
+                                          {{root_->parts[k].shape.size()}});
+    };
+    for (Index j = 0; j < count; ++j) {
+      const Strided<const T> result = at(arrays[j].out, j);
+      for (Index k = 0; fits && k < count; ++k) {
+        const bool is_in_place = j == k && arrays[k].x == result.data;
+        fits = (is_in_place || !may_overlap(result, at(arrays[k].x, k))) &&
+               (j == k || !may_overlap(result, at(arrays[k].out, k)));
+      }
+    }
+    return fits ? arrays : nullptr;
+  }
+
  private:
   struct Node {
     Layout* layout;
@@ -104,10 +148,11 @@ class JoinedLayout {
 };
 
 /// An oracle at the tuple x, computed in float32 if all its arrays are. `run(size, work)` does the
-/// work.
+/// work. `lasting` says that the arrays which `unfold` shows outlive that call.
 template <class F, TupleType X, TupleType Out, class Run>
-double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, double gamma,
-                const Out& out, const Run& run) {
+double on_tuple(const F& f, Oracle oracle, const X& x, double gamma, const Out& out, const Run& run,
+                bool lasting = true) {
+  const Staging& staging = f.staging();
   if (!f.traits().takes_tuples) fail<TypeError>(f.name(), "x must be an array, got a tuple");
   require_offered(f, oracle);
   checked_step(f, gamma);
@@ -116,7 +161,16 @@ double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, d
   f.check(joined.layout());
   joined.for_each_array(f.name(), out, [](const auto&... /*checked*/) {});
 
-  const auto in_precision = [&]<class T>(T* data) {
+  const auto in_precision = [&]<class T>(T /*precision*/) {
+    const Index size = joined.layout().shape.size();
+    if (lasting && f.traits().takes_unjoined_tuples && !f.may_fail_midway()) {
+      Layout unjoined = joined.layout();
+      unjoined.arrays = joined.addresses<T>(x, out, oracle != Oracle::Value, staging.indices);
+      const View<T> none(nullptr, unjoined);
+      if (unjoined.arrays)
+        return run(size, [&] { return run_oracle<T>(f, oracle, none, {gamma}, none); });
+    }
+    T* const data = staging.input.take<T>(size);
     joined.for_each_array(f.name(), x, [&](const auto& array, const Layout& part, Index offset) {
       gather(array, View<T>(data + offset, part));
     });
@@ -139,16 +193,22 @@ double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, d
         });
     return value;
   };
-  const Index size = joined.layout().shape.size();
-  return joined.is_single() ? in_precision(staging.input.take<float>(size))
-                            : in_precision(staging.input.take<double>(size));
+  return joined.is_single() ? in_precision(0.0F) : in_precision(0.0);
 }
 
-template <class F, TupleType X, TupleType Out>
-double on_tuple(const F& f, const Staging& staging, Oracle oracle, const X& x, double gamma,
-                const Out& out) {
-  return on_tuple(f, staging, oracle, x, gamma, out,
-                  [](Index /*size*/, const auto& work) { return work(); });
-}
+template <TupleType X>
+struct OraclesAt<X> {
+  static constexpr auto kJustRun = [](Index /*size*/, const auto& work) { return work(); };
+
+  static double value(const auto& f, const X& x) {
+    return on_tuple(f, Oracle::Value, x, 1, x, kJustRun);
+  }
+  static double prox(const auto& f, const X& x, double gamma, const auto& out, bool with_value) {
+    return on_tuple(f, prox_oracle(with_value), x, gamma, out, kJustRun);
+  }
+  static double gradient(const auto& f, const X& x, const auto& out, bool with_value) {
+    return on_tuple(f, gradient_oracle(with_value), x, 1, out, kJustRun);
+  }
+};
 
 }  // namespace proxbase

@@ -14,11 +14,12 @@ class DualSet : public Wrapper<DualSet<F>, F> {
     return f.is_homogeneous() && (f.is_indicator() || !f.traits().iterative);
   }
 
-  explicit DualSet(F f) : Wrapper<DualSet, F>("Conjugate", std::move(f)) {
-    Traits& traits = this->declared_traits();
-    traits.homogeneous = traits.indicator;
-    traits.indicator = true;
-    traits.smooth = traits.sloped = traits.many_steps = false;
+  explicit DualSet(const F& f) : Wrapper<DualSet, F>("Conjugate", f) {
+    this->declare_properties({.proximable = true,
+                              .separable = f.is_separable(),
+                              .convex = true,
+                              .indicator = true,
+                              .sign_invariant = f.is_sign_invariant()});
   }
 
   template <class T>
@@ -37,8 +38,8 @@ class DualSet : public Wrapper<DualSet<F>, F> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> /*gamma*/, const View<T>& out,
-                   bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> /*gamma*/, const View<T>& out,
+                     bool with_value) const {
     const Traits& traits = this->traits();
     if (std::same_as<T, double> || traits.separable || traits.calls_back || traits.iterative) {
       project<T>(x, out);

@@ -15,18 +15,29 @@ class Conjugate;
 template <FunctionType F>
 class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
  public:
-  MoreauEnvelope(F f, double mu)
-      : Wrapper<MoreauEnvelope, F>("MoreauEnvelope", std::move(f)),
-        mu_(this->require("mu", mu, kPositive)) {
-    this->expect(this->is_convex() && this->is_proximable(), "f", this->f(),
-                 "convex and proximable");
-    Traits& traits = this->declared_traits();
-    has_slopes_ = traits.separable && traits.sloped && !traits.indicator;
-    traits.smooth = true;
-    traits.sloped = traits.separable;
-    traits.indicator = traits.homogeneous = false;
-    if constexpr (!requires { this->f().rule(); }) dual_ = useful_conjugate();
-    traits.may_throw |= dual_ && dual_->traits().may_throw;
+  MoreauEnvelope(const F& f, double mu)
+      : Wrapper<MoreauEnvelope, F>("MoreauEnvelope", f),
+        mu_(this->require("mu", mu, kPositive)),
+        has_slopes_(f.is_separable() && f.traits().sloped && !f.is_indicator()) {
+    this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
+    const Traits& inner = f.traits();
+    this->declare_groups_of(f);
+    this->declare_properties({.smooth = true,
+                              .proximable = true,
+                              .separable = inner.separable,
+                              .convex = true,
+                              .preserves_zeros = inner.preserves_zeros,
+                              .permutation_invariant = inner.permutation_invariant,
+                              .sign_invariant = inner.sign_invariant,
+                              .of_singular_values = inner.of_singular_values,
+                              .many_steps = inner.many_steps,
+                              .takes_tuples = inner.takes_tuples,
+                              .sloped = inner.separable,
+                              .differentiable_prox = inner.differentiable_prox});
+    dual_ = useful_conjugate();
+    if (!dual_) return;
+    dual_loop_ = dual_->do_framed_loop();
+    this->declared_traits().may_throw |= dual_->traits().may_throw;
   }
 
   using Wrapper<MoreauEnvelope, F>::f;
@@ -40,7 +51,8 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   }
 
   template <class T>
-  double gradient_with(const Input<T>& x, const View<T>& out, bool with_value) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    if (dual_loop_ && !with_value) return prox_of_conjugate<T>(x, out, false);
     const Temporary<T> space(nearest_, x.size);
     if (dual_) {
       const double value = by_conjugate<T>(x, {space.data(), x}, with_value);
@@ -82,7 +94,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     const Temporary<T> space(nearest_, x.size);
     const View<T> nearest(space.data(), x);
     const double value = this->with_steps(x, gamma, longer(), [&](Step<T> step) {
@@ -105,7 +117,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
 
   template <class T>
   void do_slope(View<const T> x, Side /*side*/, View<T> out) const {
-    gradient_with<T>(x, out, false);
+    gradient_kernel<T>(x, out, false);
   }
 
   template <class T>
@@ -142,21 +154,33 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
     return [mu = mu_](auto step) { return step + mu; };
   }
 
-  /// The conjugate of f, if it gives a better gradient than the quotient does. The slopes of a
-  /// separable function do as well, and the distance to a set does not cancel.
+  /// The conjugate of f, if it gives a better gradient than the quotient does. The distance to a
+  /// set does not cancel, and the slopes of a separable function mend the quotient, but in more
+  /// passes than the one that clipping to a box takes.
   [[nodiscard]] std::optional<AnyFunction> useful_conjugate() const {
-    if (f().is_separable() || f().is_indicator() || f().traits().iterative) return std::nullopt;
+    if (f().is_indicator() || f().traits().iterative ||
+        (f().is_separable() && !f().is_homogeneous()))
+      return std::nullopt;
     const Conjugate<F> conjugate(f());
-    if (!conjugate.is_known() || conjugate.loses_warm_start()) return std::nullopt;
+    if (f().is_separable() ? !conjugate.do_framed_loop()
+                           : !conjugate.is_known() || conjugate.loses_warm_start())
+      return std::nullopt;
     return conjugate;
+  }
+
+  template <class T>
+  double prox_of_conjugate(const Input<T>& x, const View<T>& g, bool with_value) const {
+    if (dual_loop_)
+      return (*dual_loop_)(Oracle::Prox, {.slope = Step<T>{1 / mu_}.rounded()}, x, g.data);
+    transform(g, std::divides<>(), x, mu_);
+    return prox_of<T>(*dual_, g, {1 / mu_}, g, with_value);
   }
 
   /// The gradient g is the prox of f*/mu at x/mu, which subtracts nothing from x, however large.
   /// The value is ⟨g, x⟩ − f*(g) − mu ‖g‖²/2.
   template <class T>
   double by_conjugate(const Input<T>& x, const View<T>& g, bool with_value) const {
-    transform(g, std::divides<>(), x, mu_);
-    const double conjugate = prox_of<T>(*dual_, g, {1 / mu_}, g, with_value);
+    const double conjugate = prox_of_conjugate<T>(x, g, with_value);
     const auto term = [half = mu_ / 2](auto v, auto slope) {
       return select(slope == 0, zero_or_nan(v), slope * (v - slope * half));
     };
@@ -190,8 +214,10 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
 
   double mu_;
   /// Whether f can tell the slopes of its terms, and they say more than the quotient does.
-  bool has_slopes_ = false;
+  bool has_slopes_;
   std::optional<AnyFunction> dual_;
+  /// Its loop, if it is a box.
+  std::optional<FramedLoop> dual_loop_;
   Workspace nearest_;
   Workspace left_;
   Workspace right_;

@@ -22,15 +22,10 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
   }
 
   template <class T>
-  void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    GroupPenalty::do_prox(x, gamma, out);
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    GroupPenalty::prox_kernel<T>(x, gamma, out, false);
     free_.set_to_zero(out);
-  }
-
-  template <class T>
-  double do_value_and_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    do_prox(x, gamma, out);
-    return indicator_at_projection<T>(out);
+    return with_value ? indicator_at_projection<T>(out) : 0;
   }
 
   template <class T>

@@ -9,7 +9,9 @@ namespace proxbase {
 template <FunctionType F>
 class OfSymmetricPart : public Wrapper<OfSymmetricPart<F>, F> {
  public:
-  explicit OfSymmetricPart(F f) : Wrapper<OfSymmetricPart, F>("Conjugate", std::move(f)) {}
+  explicit OfSymmetricPart(const F& f) : Wrapper<OfSymmetricPart, F>("Conjugate", f) {
+    this->declare_properties({.proximable = true, .convex = true});
+  }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
@@ -17,7 +19,7 @@ class OfSymmetricPart : public Wrapper<OfSymmetricPart<F>, F> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     const View<T> antisymmetric = part(x, -1);
     const double value = prox_of<T>(this->f(), x, gamma, out, with_value);
     combine<T>(out, 1, out, 1, antisymmetric);

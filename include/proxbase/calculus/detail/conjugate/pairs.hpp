@@ -10,36 +10,37 @@
 #include "proxbase/calculus/detail/conjugate/top_weights.hpp"
 #include "proxbase/calculus/detail/conjugate/zero_outside.hpp"
 #include "proxbase/calculus/fiber_sum.hpp"
+#include "proxbase/calculus/precompose_diagonal.hpp"
 #include "proxbase/calculus/regularize.hpp"
 #include "proxbase/calculus/reshape.hpp"
-#include "proxbase/calculus/scaled.hpp"
 #include "proxbase/calculus/separable_sum.hpp"
 #include "proxbase/calculus/slice_sum.hpp"
 #include "proxbase/calculus/sliced_sum.hpp"
 #include "proxbase/calculus/sum_largest.hpp"
 #include "proxbase/calculus/tilt.hpp"
-#include "proxbase/calculus/translate.hpp"
-#include "proxbase/norms.hpp"
-#include "proxbase/separable.hpp"
-#include "proxbase/sets.hpp"
-#include "proxbase/spectral.hpp"
+#include "proxbase/norms/norm_l2.hpp"
+#include "proxbase/norms/norm_linf.hpp"
+#include "proxbase/separable/check_loss.hpp"
+#include "proxbase/separable/elastic_net.hpp"
+#include "proxbase/separable/eps_insensitive_loss.hpp"
+#include "proxbase/separable/hinge_loss.hpp"
+#include "proxbase/separable/linear_function.hpp"
+#include "proxbase/separable/norm_l1_nonneg.hpp"
+#include "proxbase/separable/sqr_norm_l2.hpp"
+#include "proxbase/sets/ind_ball_l1.hpp"
+#include "proxbase/spectral/ind_psd.hpp"
+#include "proxbase/spectral/nuclear_norm.hpp"
+#include "proxbase/spectral/singular_value.hpp"
+#include "proxbase/spectral/spectral.hpp"
+#include "proxbase/spectral/trace_psd.hpp"
 
 namespace proxbase {
 
 // `conjugate_of(f)` is the conjugate of f as a function of its own, for each f where that is known.
 // A type of yours joins by an overload beside it. The result may be a std::optional.
 
-/// `op` of each pair of values of two parameters.
-template <class Op>
-Parameter zip(const Parameter& a, const Parameter& b, Op op) {
-  const Shape shape = *broadcast(a.shape(), b.shape());
-  std::vector<double> values(shape.size());
-  for (Index i = 0; i < shape.size(); ++i) values[i] = op(a.at(i, shape), b.at(i, shape));
-  return {shape, std::move(values)};
-}
-
 inline Parameter times(double factor, const Parameter& values) {
-  return zip(factor, values, [](double a, double b) { return a == 0 ? 0 : a * b; });
+  return values.map([factor](double v) { return factor == 0 ? 0 : factor * v; });
 }
 
 /// A wrapper built while a conjugate is taken at run time is erased, so that the types stay few.
@@ -113,7 +114,7 @@ AnyFunction conjugate_of(const F& f) {
 
 template <std::same_as<HingeLoss> F>
 Tilt<AnyFunction> conjugate_of(const F& f) {
-  const Parameter end = zip(f.y(), f.weights(), [](double y, double w) { return -y * w; });
+  const Parameter end = zip([](double y, double w) { return -y * w; }, f.y(), f.weights());
   return {IndBox(end.map([](double v) { return min(v, 0); }),
                  end.map([](double v) { return max(v, 0); })),
           f.y().map([](double y) { return 1 / y; })};
@@ -134,14 +135,24 @@ F conjugate_of(const Conjugate<F>& f) {
   return f.f();
 }
 
-template <class F>
-auto conjugate_of(const Tilt<F>& f) {
-  return Tilt(erased_like<F>(Translate(dual(f.f()), f.c())), 0.0, -f.d());
-}
-
-template <class F>
-auto conjugate_of(const Translate<F>& f) {
-  return Tilt(dual(f.f()), f.b());
+/// Without a square, it is alpha · f*((y − c) / alpha) + ⟨b, y − c⟩ + ⟨c, anchor⟩ − Σ e − d.
+template <class F, class Any = AnyFunction>
+std::optional<Any> conjugate_of(const Affine<F>& f) {
+  const AffineForm& form = f.form();
+  // A factor does not change an indicator.
+  const double alpha = f.core().is_indicator() ? 1 : form.alpha;
+  if (form.rho > 0 || !std::isfinite(1 / alpha)) return std::nullopt;
+  const Conjugate<F> of_core(f.core());
+  if (!of_core.has_value()) return std::nullopt;
+  const auto constant = [](double c, double anchor, double e) { return c * anchor - e; };
+  return Affine<Any>("Conjugate",
+                     alpha == 1 ? Any(of_core) : Any(PrecomposeDiagonal<Any>(of_core, 1 / alpha)),
+                     {.alpha = alpha,
+                      .b = form.c,
+                      .c = form.b,
+                      .anchor = form.c,
+                      .e = AffineForm::fold(constant, form.c, form.anchor, form.e),
+                      .d = -form.d});
 }
 
 template <class F>
@@ -182,9 +193,11 @@ FiberSum<AnyFunction> conjugate_of(const FiberSum<F>& f) {
   Diagonal diagonal = f.diagonal();
   if (diagonal.is_apart) diagonal.f = diagonal.f ? erased_dual(*f.diagonal().f) : IndBox(0.0, 0.0);
   // A FiberSum takes many balls at once, if it can see that they are balls.
-  const auto* const norm = as<NormL2>(f.f());
-  return FiberSum(norm ? AnyFunction(conjugate_of(*norm)) : AnyFunction(dual(f.f())), diagonal,
-                  f.symmetric(), f.axis());
+  const auto [core, form] = affine_parts(f.f());
+  const auto* const norm = f.f().is_homogeneous() && !form.has_slope() ? as<NormL2>(core) : nullptr;
+  return FiberSum(
+      norm ? AnyFunction(IndBallL2(form.alpha * norm->lam())) : AnyFunction(dual(f.f())), diagonal,
+      f.symmetric(), f.axis());
 }
 
 template <class Derived, class F>
@@ -215,13 +228,13 @@ std::optional<AnyFunction> conjugate_among(const AnyFunction& f) {
 
 template <std::same_as<AnyFunction> F>
 std::optional<F> conjugate_of(const F& f) {
-  return conjugate_among<ZeroFunction, LinearFunction, SqrNormL2, NormL1, NormL1Nonneg, ElasticNet,
-                         CheckLoss, HingeLoss, EpsInsensitiveLoss, IndBox, IndNonnegative,
-                         IndBallLinf, NormL2, IndBallL2, NormLinf, IndBallL1, GroupNormL2,
-                         NuclearNorm, TracePSD, IndPSD, Spectral<F>, SingularValue<F>, Conjugate<F>,
-                         Tilt<F>, Translate<F>, MoreauEnvelope<F>, SumLargest, PlusConstant,
-                         Reshape<F>, FiberSum<F>, SlicedSum, SliceSum<std::vector<F>>,
-                         SeparableSum<std::vector<F>>>(f);
+  return conjugate_among<
+      ZeroFunction, LinearFunction, SqrNormL2, NormL1, NormL1Nonneg, ElasticNet, CheckLoss,
+      HingeLoss, EpsInsensitiveLoss, IndBox, IndNonnegative, IndBallLinf, NormL2, IndBallL2,
+      NormLinf, IndBallL1, GroupNormL2, NuclearNorm, TracePSD, IndPSD, Spectral<F>,
+      SingularValue<F>, Conjugate<F>, Affine<F>, MoreauEnvelope<F>, SumLargest, PlusConstant,
+      Reshape<F>, FiberSum<F>, SlicedSum, SliceSum<std::vector<F>>, SeparableSum<std::vector<F>>>(
+      f);
 }
 
 /// The set of f, if it is a simplex, or one box for all entries on a hyperplane or halfspace of one
@@ -234,12 +247,14 @@ std::optional<CappedSimplex> capped_simplex_of(const F& f) {
   if constexpr (std::same_as<F, AnyFunction>) {
     if (const auto* const constrained = as<Constrained<F, F>>(f))
       return capped_simplex_of(*constrained);
-  } else if constexpr (requires { f.on_hyperplane(); }) {
-    const auto box = box_of(f.f());
-    if (!box || !f.on_hyperplane() || !f.is_permutation_invariant()) return std::nullopt;
-    const SlabGeometry& slab = f.on_hyperplane()->slab();
+  } else if constexpr (requires { f.exact_pair(); }) {
+    const auto* const pair = f.exact_pair();
+    if (!pair || !pair->on_hyperplane() || !f.is_permutation_invariant()) return std::nullopt;
+    const auto box = box_of(pair->f());
+    if (!box) return std::nullopt;
+    const SlabGeometry& slab = pair->on_hyperplane()->slab();
     const double lower =
-        f.on_hyperplane()->orthant() ? max(box->lower().scalar(), 0) : box->lower().scalar();
+        pair->on_hyperplane()->orthant() ? max(box->lower().scalar(), 0) : box->lower().scalar();
     const std::array ends{slab.lower() / slab.a().scalar(), slab.upper() / slab.a().scalar()};
     if (lower > -kInfinity)
       return CappedSimplex{lower, box->upper().scalar(), min(ends[0], ends[1]),

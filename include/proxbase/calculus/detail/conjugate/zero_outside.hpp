@@ -10,9 +10,12 @@ namespace proxbase {
 template <FunctionType F>
 class ZeroOutside : public Wrapper<ZeroOutside<F>, F> {
  public:
-  ZeroOutside(F f, const Groups& groups)
-      : Wrapper<ZeroOutside, F>("Conjugate", std::move(f)), outside_(groups) {
-    this->declared_traits().smooth = false;
+  ZeroOutside(const F& f, const Groups& groups)
+      : Wrapper<ZeroOutside, F>("Conjugate", f), outside_(groups) {
+    this->declare_properties({.proximable = true,
+                              .convex = true,
+                              .sign_invariant = f.is_sign_invariant(),
+                              .many_steps = f.traits().many_steps});
   }
 
   template <class T>
@@ -21,7 +24,7 @@ class ZeroOutside : public Wrapper<ZeroOutside<F>, F> {
   }
 
   template <class T>
-  double prox_with(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     const double value = prox_of<T>(this->f(), x, gamma, out, with_value);
     outside_.set_to_zero(out);
     return value;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/calculus/detail/constrained/on_box.hpp"
 #include "proxbase/smooth/ind_affine.hpp"
 #include "proxbase/smooth/least_squares_loss.hpp"
 #include "proxbase/smooth/quadratic_function.hpp"
@@ -15,7 +15,8 @@ namespace proxbase {
 class OnAffineSet {
  public:
   template <FunctionType F, FunctionType C>
-  static std::optional<OnAffineSet> of(const F& f, const C& set) {
+  static std::optional<OnAffineSet> of(const F& given, const C& set) {
+    const auto [f, shift] = unshifted(given);
     const auto* const affine = as<IndAffine>(set);
     if (!affine || !f.is_proximable() || !(as<LeastSquaresLoss>(f) || as<QuadraticFunction>(f)))
       return std::nullopt;
@@ -23,14 +24,14 @@ class OnAffineSet {
       fail("Constrained", "f takes x of shape ", *f.shape(), ", but C of shape ", *set.shape());
     const auto* const loss = as<LeastSquaresLoss>(f);
     return OnAffineSet(loss ? loss->diagonalized() : as<QuadraticFunction>(f)->diagonalized(),
-                       affine->row_space());
+                       affine->row_space(), shift);
   }
 
   /// The map is affine: with `pull` 0 this is its linear part, the derivative along x.
   template <class T>
   void prox(const Input<T>& x, double gamma, const View<T>& out, double pull = 1) const {
     write_from_double(out, result_,
-                      [&](double* z) { solve(in_double(x, point_), gamma, z, pull); });
+                      [&](double* z) { solve(in_double(x, point_), x.shape(), gamma, z, pull); });
   }
 
  private:
@@ -48,8 +49,9 @@ class OnAffineSet {
     linalg::Cholesky<double> cholesky;
   };
 
-  PROXBASE_NOINLINE OnAffineSet(const Diagonalized& quadratic, const Diagonalized& rows)
-      : V_(quadratic.basis), Q_(rows.basis) {
+  PROXBASE_NOINLINE OnAffineSet(const Diagonalized& quadratic, const Diagonalized& rows,
+                                Parameter shift)
+      : V_(quadratic.basis), Q_(rows.basis), shift_(std::move(shift)) {
     const Index n = V_.cols();
     const Index r = Q_.rows();
     Split split{quadratic, rows, {V_.rows(), r}, {n, r}, {r, r}};
@@ -90,14 +92,18 @@ class OnAffineSet {
     return factor_->cholesky;
   }
 
-  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* z, double pull) const {
+  PROXBASE_NOINLINE void solve(const double* x, const Shape& shape, double gamma, double* z,
+                               double pull) const {
     const Index n = V_.cols();
     const Index k = V_.rows();
     const Index r = Q_.rows();
-    stepper_.prox(split_->quadratic, x, gamma, z, pull);
+
     auto* const multipliers = vectors_.take<double>(r + k + 2 * n);
     double* const coordinates = multipliers + r;
     double* const move = coordinates + k;
+    for (Index i = 0; i < n; ++i) move[i] = x[i] - pull * shift_.at(i, shape);
+    stepper_.prox(split_->quadratic, move, gamma, z, pull);
+    for (Index i = 0; i < n; ++i) z[i] += pull * shift_.at(i, shape);
     // The second round removes the residual that rounding left in the first.
     for (int round = 0; round < 2 && r > 0; ++round) {
       Q_.multiply(Direction::Forward, z, multipliers);
@@ -121,6 +127,8 @@ class OnAffineSet {
 
   LinearOperator V_;
   LinearOperator Q_;
+  /// The quadratic is of x less this.
+  Parameter shift_;
   /// Never changed once made.
   std::shared_ptr<Split> split_;
   EigenStepper stepper_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/calculus/detail/affine/affine.hpp"
 #include "proxbase/separable/ind_box.hpp"
 #include "proxbase/separable/mcp.hpp"
 #include "proxbase/separable/norm_l0.hpp"
@@ -15,6 +15,18 @@ std::optional<IndBox> box_of(const C& set) {
   if (const auto* const ball = as<IndBallLinf>(set)) return IndBox(ball->lower(), ball->upper());
   if (as<IndNonnegative>(set)) return IndBox(0.0, kInfinity);
   return std::nullopt;
+}
+
+/// f without the shift that may be around it, and that shift.
+template <FunctionType F>
+std::pair<const F&, const Parameter&> unshifted(const F& f) {
+  static const Parameter none = 0.0;
+  if constexpr (std::same_as<F, AnyFunction>) {
+    const auto* const affine = as<Affine<F>>(f);
+    if (affine && affine->form().alpha == 1 && !affine->form().adds_terms())
+      return {affine->core(), affine->form().b};
+  }
+  return {f, none};
 }
 
 /// The global minimizer on an interval, for a penalty whose scalar problem has its local minima at
@@ -40,7 +52,9 @@ template <FunctionType F>
 class OnBox {
  public:
   static bool takes(const F& f) {
-    return f.is_separable() && (f.is_convex() || as<MCP>(f) || as<SCAD>(f) || as<NormL0>(f));
+    const F& core = unshifted(f).first;
+    return f.is_separable() &&
+           (f.is_convex() || as<MCP>(core) || as<SCAD>(core) || as<NormL0>(core));
   }
 
   explicit OnBox(IndBox box) : box_(std::move(box)) {}
@@ -52,24 +66,30 @@ class OnBox {
     if (f.is_convex()) {
       f.do_prox(x, gamma, out);
       box_.do_prox<T>(out, {}, out);
-    } else if (const auto* const mcp = as<MCP>(f)) {
-      const auto best = [rule = mcp->rule()](auto v, auto step, auto lower, auto upper,
-                                             auto weight) {
-        return best_on_interval(rule, v, step, Pack<T>(0), lower, upper, weight);
+      return;
+    }
+    const auto [core, shift] = unshifted(f);
+    // `shrunk` gives the local minimum of the penalty's scalar problem that is not x.
+    const auto search = [&, &shift = shift](auto rule, auto shrunk, const auto&... weights) {
+      const auto best = [=](auto v, auto step, auto lower, auto upper, auto b, auto... weight) {
+        const auto from = v - b;
+        const auto z = best_on_interval(rule, from, step, shrunk(from, step, weight...), lower - b,
+                                        upper - b, weight...);
+        return select(z == lower - b, lower,
+                      select(z == upper - b, upper, clamp(z + b, lower, upper)));
       };
-      transform(out, best, x, gamma, box_.lower(), box_.upper(), mcp->weights_in_use());
-    } else if (const auto* const scad = as<SCAD>(f)) {
-      const auto best = [rule = scad->rule()](auto v, auto step, auto lower, auto upper,
-                                              auto weight) {
-        return best_on_interval(rule, v, step, shrink(v, step * (rule.lam * weight)), lower, upper,
-                                weight);
+      transform(out, best, x, gamma, box_.lower(), box_.upper(), shift, weights...);
+    };
+    const auto zero = [](auto... /*any*/) { return Pack<T>(0); };
+    if (const auto* const mcp = as<MCP>(core)) {
+      search(mcp->rule(), zero, mcp->weights_in_use());
+    } else if (const auto* const scad = as<SCAD>(core)) {
+      const auto soft = [lam = scad->lam()](auto v, auto step, auto weight) {
+        return shrink(v, step * (lam * weight));
       };
-      transform(out, best, x, gamma, box_.lower(), box_.upper(), scad->weights_in_use());
-    } else if (const auto* const count = as<NormL0>(f)) {
-      const auto best = [rule = count->rule()](auto v, auto step, auto lower, auto upper) {
-        return best_on_interval(rule, v, step, Pack<T>(0), lower, upper);
-      };
-      transform(out, best, x, gamma, box_.lower(), box_.upper());
+      search(scad->rule(), soft, scad->weights_in_use());
+    } else if (const auto* const count = as<NormL0>(core)) {
+      search(count->rule(), zero);
     }
   }
 
@@ -108,11 +128,12 @@ class OnBox {
                         const View<T>& z, const View<T>& out) const {
     prox<T>(f, x, gamma, z);
     f.template do_curvature<T>(z, out);
-    const auto rate = [](auto at, auto curvature, auto along, auto step, auto lower, auto upper) {
-      return select(at == 0 || at <= lower || at >= upper, 0,
+    const auto rate = [](auto at, auto curvature, auto along, auto step, auto lower, auto upper,
+                         auto b) {
+      return select(at == b || at <= lower || at >= upper, 0,
                     along / multiply_add(step, curvature, 1));
     };
-    transform(out, rate, z, out, v, gamma, box_.lower(), box_.upper());
+    transform(out, rate, z, out, v, gamma, box_.lower(), box_.upper(), unshifted(f).second);
   }
 
   IndBox box_;

@@ -28,34 +28,30 @@ void for_each_part(const List& parts, const Visit& visit) {
   for_parts(parts, 0, kAnyLength, visit);
 }
 
-/// The traits of a function of some parts: those that they share, but none about coordinates.
-inline Traits in_common(const Traits& a, const Traits& b) {
-  return {.smooth = a.smooth && b.smooth,
-          .proximable = a.proximable && b.proximable,
-          .convex = a.convex && b.convex,
-          .indicator = a.indicator && b.indicator,
-          .sign_invariant = a.sign_invariant && b.sign_invariant,
-          .homogeneous = a.homogeneous && b.homogeneous,
-          .many_steps = a.many_steps && b.many_steps,
-          .calls_back = a.calls_back || b.calls_back,
-          .warm_started = a.warm_started || b.warm_started,
-          .may_throw = a.may_throw || b.may_throw,
-          .differentiable_prox = a.differentiable_prox && b.differentiable_prox,
-          .iterative = a.iterative || b.iterative,
-          .depth = std::max(a.depth, b.depth),
-          .cost = std::max(a.cost, b.cost)};
-}
-
-/// The traits of f as a part, where its groups are not those of the whole.
-inline Traits as_part(const Description& f) {
-  Traits traits = in_common(f.traits(), f.traits());
-  traits.many_steps &= !f.coordinate_groups();
-  return traits;
+/// The properties of a sum that it has if all its terms do. `visit_each(see)` shows it the terms.
+template <class VisitEach>
+Traits shared_properties(const VisitEach& visit_each) {
+  const auto all = [&](bool Traits::* trait) {
+    bool holds = true;
+    visit_each([&](const Description& f) {
+      // The groups of a term are not those of the sum.
+      holds &= f.traits().*trait && (trait != &Traits::many_steps || !f.coordinate_groups());
+    });
+    return holds;
+  };
+  return {.smooth = all(&Traits::smooth),
+          .proximable = all(&Traits::proximable),
+          .convex = all(&Traits::convex),
+          .indicator = all(&Traits::indicator),
+          .sign_invariant = all(&Traits::sign_invariant),
+          .homogeneous = all(&Traits::homogeneous),
+          .many_steps = all(&Traits::many_steps),
+          .differentiable_prox = all(&Traits::differentiable_prox)};
 }
 
 /// A function of a list of others.
 template <class Derived, class List>
-class Combination : public Composite<Derived> {
+class Combination : public Function<Derived> {
  public:
   [[nodiscard]] const List& fs() const { return fs_; }
 
@@ -68,9 +64,15 @@ class Combination : public Composite<Derived> {
   }
 
  protected:
-  Combination(std::string_view name, List fs)
-      : Composite<Derived>(name, shared_traits(name, fs)), fs_(std::move(fs)) {
-    for_each_part(fs_, [&](const auto& /*f*/, Index /*k*/) { ++count_; });
+  Combination(std::string_view name, List fs) : Function<Derived>(name, {}), fs_(std::move(fs)) {
+    for_each_part(fs_, [&](const Description& f, Index k) {
+      this->declare_part(f);
+      count_ = k + 1;
+    });
+    if (count_ == 0) fail(name, "there must be at least one function");
+    this->declare_properties(shared_properties([&](const auto& see) {
+      for_each_part(fs_, [&](const Description& f, Index /*k*/) { see(f); });
+    }));
   }
 
   [[nodiscard]] Index count() const { return count_; }
@@ -102,15 +104,6 @@ class Combination : public Composite<Derived> {
   }
 
  private:
-  static Traits shared_traits(std::string_view name, const List& fs) {
-    std::optional<Traits> shared;
-    for_each_part(fs, [&](const Description& f, Index /*k*/) {
-      shared = in_common(shared.value_or(as_part(f)), as_part(f));
-    });
-    if (!shared) fail(name, "there must be at least one function");
-    return *shared;
-  }
-
   List fs_;
   Index count_ = 0;
 };

@@ -1,0 +1,392 @@
+#pragma once
+
+#include "proxbase/calculus/detail/affine/form.hpp"
+#include "proxbase/calculus/wrapper.hpp"
+
+namespace proxbase {
+
+template <FunctionType Core>
+class Affine;
+
+/// A function as an affine form around a core, which is itself no such form.
+template <FunctionType Core>
+struct AffineParts {
+  Core core;
+  AffineForm form;
+};
+
+template <class F>
+concept AffineType = std::derived_from<F, Affine<typename F::Core>>;
+
+template <FunctionType F>
+auto affine_parts(const F& f) {
+  if constexpr (AffineType<F>) {
+    return AffineParts<typename F::Core>{f.core(), f.form()};
+  } else if constexpr (std::same_as<F, AnyFunction>) {
+    AffineParts<F> parts{f, {}};
+    for (const PlusConstant* plus;
+         (plus = as<PlusConstant>(parts.core)) && std::isfinite(parts.form.d + plus->d());) {
+      parts.form.d += plus->d();
+      parts.core = F(plus->f());
+    }
+    const auto* const affine = as<Affine<F>>(parts.core);
+    return affine ? AffineParts<F>{affine->core(), affine->form().tilted(0.0, parts.form.d)}
+                  : parts;
+  } else {
+    return AffineParts<F>{f, {}};
+  }
+}
+
+template <FunctionType F>
+using CoreOf = decltype(affine_parts(std::declval<const F&>()).core);
+
+/// An AffineForm around a function. Scaled, Tilt, Translate and Regularize all fold into one, so a
+/// chain of them costs what one of them does.
+template <FunctionType F>
+class Affine : public Wrapper<Affine<F>, F> {
+  using Base = Wrapper<Affine, F>;
+
+ public:
+  using Core = F;
+
+  /// `name` is that of the function which holds it as a part.
+  Affine(std::string_view name, const F& core, const AffineForm& form) : Base(name, core) {
+    this->declare_parameter("the parameters", form.shape());
+    adopt(form);
+  }
+
+  [[nodiscard]] const F& core() const { return Base::f(); }
+  [[nodiscard]] const AffineForm& form() const { return form_; }
+
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    if (only_scales_) return form_.alpha * value_of_core(x, slack);
+    if (has_framed_value_) {
+      Frame frame = frame_;
+      frame.slack = slack + 2 * kEpsilon<T> * reach_;
+      const double value =
+          from_frame((*loop_)(Oracle::Value, frame, x, static_cast<T*>(nullptr)), x);
+      if (std::isfinite(value)) return value;
+    }
+    return value_in_passes(x, slack);
+  }
+
+  template <class T>
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    if (!gamma.is_scalar()) return prox_in_passes<T>(x, gamma, out, with_value);
+    if (only_scales_) {
+      const Step<T> step{Step<double>{gamma.scalar * form_.alpha}.rounded()};
+      return form_.alpha * core().kernel_blocks(x.size, [&](Index first, Index count) {
+        return prox_of<T>(core(), x.part(first, count), step, out.part(first, count), with_value);
+      });
+    }
+    if (with_value ? !has_framed_value_ : !loop_ || form_.arrays() > 1)
+      return prox_in_passes<T>(x, gamma, out, with_value);
+    const double value =
+        from_frame((*loop_)(prox_oracle(with_value), frame_at(gamma), x, out.data), x);
+    return !with_value || std::isfinite(value) ? value : value_in_passes<T>(out, 0);
+  }
+
+  template <class T>
+  PROXBASE_NOINLINE double gradient_kernel(const Input<T>& x, const View<T>& out,
+                                           bool with_value) const {
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      const View<const T> block = x.part(first, count);
+      const View<T> to = out.part(first, count);
+      double value = with_value ? form_.added_value(block) : 0;
+      write_slopes(block, to, [&](View<const T> at) {
+        value += form_.alpha * gradient_of<T>(core(), at, to, with_value);
+      });
+      return value;
+    });
+  }
+
+  template <class T>
+  void do_slope(View<const T> x, Side side, View<T> out) const {
+    write_slopes(x, out, [&](View<const T> at) { core().do_slope(at, side, out); });
+  }
+
+  template <class T>
+  void do_gradient_entries(View<const T> x, View<T> out) const {
+    if (this->is_separable()) return Base::do_gradient_entries(x, out);
+    core().do_gradient_entries(shifted(x), out);
+    const View<T> picked(other_.take<T>(out.size), out);
+    detail::pick_entries<T>(x, picked);
+    form_.complete_slopes(picked.data, out);
+  }
+
+  template <class T>
+  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    const Temporary<T> space(other_, x.size);
+    const auto damped = [rho = form_.rho](auto along, auto step) {
+      return along * AffineForm::contraction(step, rho).kept;
+    };
+    if (form_.rho > 0) transform(View<T>(space.data(), x), damped, v, gamma);
+    at_prox_argument<T>(x, gamma, out, [&](View<const T> at, Step<T> step) {
+      core().template do_prox_jvp<T>(at, {form_.rho > 0 ? space.data() : v.data, x}, step, out);
+    });
+  }
+
+  template <class T>
+  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
+    core().do_hessian_vec(shifted(x), v, out);
+    form_.rho > 0 ? combine<T>(out, form_.alpha, out, form_.rho, v)
+                  : scale<T>(out, form_.alpha, out);
+  }
+
+  template <class T>
+  void do_curvature(View<const T> x, View<T> out) const {
+    core().do_curvature(shifted(x, out.data), out);
+    complete_curvatures(out);
+  }
+
+  template <class T>
+  void do_kkt_violation(View<const T> g, T* out) const {
+    if (form_.is_shifted()) {
+      if (!this->is_separable())
+        this->lacks("kkt_violation, since its groups have their kinks away from zero");
+      return Base::do_kkt_violation(g, out);
+    }
+    const Temporary<T> space(other_, g.size);
+    const auto reduced = [rho = form_.rho, rate = 1 / form_.alpha](auto v, auto slope,
+                                                                   auto center) {
+      return (v + (slope - center * rho)) * rate;
+    };
+    transform(View<T>(space.data(), g), reduced, g, form_.c, form_.center);
+    core().template do_kkt_violation<T>({space.data(), g}, out);
+    this->scale_coordinates(g, form_.alpha, out);
+  }
+
+  template <class T>
+  void do_lla_weights(View<const T> x, T* out) const {
+    core().do_lla_weights(x, out);
+    this->scale_coordinates(x, form_.alpha, out);
+  }
+
+  template <class T>
+  void do_predictor(View<const T> x, View<T> out) const {
+    core().do_predictor(shifted(x), out);
+  }
+
+  template <class T>
+  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
+    const double value = core().do_at_nonzeros(oracle, x, gamma, out);
+    const bool writes_slopes =
+        this->is_smooth() && oracle != Oracle::Value && oracle != Oracle::Predictor;
+    if (writes_slopes) scale<T>(out, form_.alpha, out);
+    return form_.alpha * value;
+  }
+
+  void do_terms(View<const double> x, View<double> out) const {
+    // Only the value allows for the rounding of a shift.
+    if (form_.is_shifted()) return Base::do_terms(x, out);
+    core().do_terms(x, out);
+    for (Index i = 0; i < x.size; ++i)
+      out[i] = form_.alpha * out[i] + form_.added_value(x.part(i, 1));
+  }
+
+  [[nodiscard]] double do_lipschitz() const {
+    return form_.alpha * core().do_lipschitz() + form_.rho;
+  }
+
+  void do_coordinate_lipschitz(View<double> out) const {
+    core().do_coordinate_lipschitz(out);
+    complete_curvatures(out);
+  }
+
+  [[nodiscard]] Affine<Restricted<F>> do_restrict(const Entries& kept) const {
+    if (form_.is_shifted() && !this->is_separable())
+      this->lacks("restrict, since f is not separable");
+    return {this->name(), core().do_restrict(kept), form_.restricted(kept)};
+  }
+
+  [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
+    if (form_.is_shifted()) return Base::do_omitted_terms(kept);
+    const double own = form_.alpha * core().do_omitted_terms(kept);
+    if (!form_.adds_terms()) return own;
+    return own + this->sum_over_omitted(
+                     kept, [&](View<const double> zeros) { return form_.added_value(zeros); });
+  }
+
+ protected:
+  /// It starts as `given`, until `fold` is called.
+  template <FunctionType G>
+  Affine(std::string_view name, const G& given) : Affine(name, given, affine_parts(given)) {}
+
+  /// Replaces the form by `change` of it.
+  template <class G, class Change>
+  void fold(const G& given, const Change& change) {
+    const AffineForm folded = change(form_);
+    if (folded.is_in_range()) return adopt(folded);
+    if constexpr (std::same_as<F, AnyFunction>) {
+      this->work_through(given);
+      adopt(change(AffineForm()));
+    } else {
+      fail(this->name(), "its parameters overflow when combined with those of ", given.name());
+    }
+  }
+
+ private:
+  Affine(std::string_view name, const Description& given, AffineParts<F> parts)
+      : Base(name, given, std::move(parts.core)), form_(std::move(parts.form)) {}
+
+  PROXBASE_NOINLINE void adopt(const AffineForm& form) {
+    form_ = form;
+    only_scales_ = !form.is_shifted() && !form.adds_terms();
+    reach_ = largest_magnitude(form.b);
+    this->declare_properties(form.properties_around(core()));
+    this->declare_groups_of(core());
+    this->declare_predictor(core().predictor_shape());
+    if (only_scales_) return void(this->declared_traits().cost = core().traits().cost);
+
+    loop_ = core().do_framed_loop();
+    frame_ = {.after = {form.b.scalar()},
+              .c = form.c.scalar() / form.alpha,
+              .anchor = form.anchor.scalar(),
+              .half_rho = form.rho / 2 / form.alpha,
+              .center = form.center.scalar()};
+    // The frame adds up the value over alpha, in the precision of x.
+    const auto survives = [](double given, double ratio) {
+      return given == 0 || (abs(ratio) > 1e-15 && abs(ratio) < 1e15);
+    };
+    has_framed_value_ = loop_ && form.is_uniform() && survives(form.c.scalar(), frame_.c) &&
+                        survives(form.rho, frame_.half_rho);
+  }
+
+  template <class T>
+  [[nodiscard]] Frame frame_at(Step<T> gamma) const {
+    const auto [kept, pulled, step] = AffineForm::contraction<double>(gamma.rounded(), form_.rho);
+    Frame frame = frame_;
+    frame.slope = kept;
+    frame.step = Step<T>{step * form_.alpha}.rounded();
+    frame.after = {};
+    const auto add = [&](Frame::Offset& offset, double factor, const Parameter& p) {
+      if (p.is_uniform()) return void(offset.constant += factor * p.scalar());
+      offset.rate = factor;
+      frame.varying = &p;
+    };
+    add(frame.before, pulled, form_.center);
+    add(frame.before, -step, form_.c);
+    add(frame.before, -1, form_.b);
+    add(frame.after, 1, form_.b);
+    return frame;
+  }
+
+  [[nodiscard]] double from_frame(double value, const Entries& x) const {
+    return form_.alpha * value + form_.e.scalar() * static_cast<double>(x.size) +
+           (form_.d != 0 && x.holds_first_entry() ? form_.d : 0);
+  }
+
+  template <class T>
+  double value_of_core(const View<const T>& x, double slack) const {
+    return core().kernel_blocks(x.size, [&](Index first, Index count) {
+      return core().do_value(x.part(first, count), slack);
+    });
+  }
+
+  template <class T>
+  PROXBASE_NOINLINE double value_in_passes(const View<const T>& x, double slack) const {
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      const View<const T> block = x.part(first, count);
+      const Temporary<T> space(other_, form_.is_shifted() ? count : 0);
+      // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
+      // rounding goes with x, and the rest is within every set's own tolerance.
+      const double size =
+          form_.b.is_uniform() || this->is_smooth() ? reach_ : min(reach_, norm_linf<T>(block));
+      return form_.alpha *
+                 core().do_value(shifted(block, space.data()), slack + 2 * kEpsilon<T> * size) +
+             form_.added_value(block);
+    });
+  }
+
+  template <class T>
+  PROXBASE_NOINLINE double prox_in_passes(const Input<T>& x, Step<T> gamma, const View<T>& out,
+                                          bool with_value) const {
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      const View<T> to = out.part(first, count);
+      const double value = at_prox_argument<T>(
+          x.part(first, count), gamma.part(first), to, [&](View<const T> at, Step<T> step) {
+            return prox_of<T>(core(), at, step, to, with_value);
+          });
+      if (form_.is_shifted()) transform(to, std::plus<>(), Input<T>(to), form_.b);
+      return with_value ? form_.alpha * value + form_.added_value<T>(to) : 0;
+    });
+  }
+
+  /// Calls `use` with the point and the step at which the core must take its prox.
+  template <class T, class Use>
+  auto at_prox_argument(View<const T> x, Step<T> gamma, const View<T>& out, const Use& use) const {
+    const double rho = form_.rho;
+    BlockBuffer<T> buffer;
+    if (form_.has_slope()) {
+      const View<T> moved = this->argument_space(out, buffer);
+      const auto move = [](auto by, auto v, auto center, auto c, auto b) {
+        return multiply_add(v, by.kept, center * by.pulled - c * by.step - b);
+      };
+      if (gamma.is_scalar()) {
+        const auto by = AffineForm::contraction<double>(gamma.rounded(), rho);
+        transform(
+            moved, [=](auto... v) { return move(by, v...); }, x, form_.center, form_.c, form_.b);
+      } else {
+        require_a_step_for_each_entry(x);
+        const auto own_step = [=](auto step, auto... v) {
+          return move(AffineForm::contraction(step, rho), v...);
+        };
+        transform(moved, own_step, gamma.entries, x, form_.center, form_.c, form_.b);
+      }
+      x = moved;
+    } else if (form_.is_shifted()) {
+      x = shifted(x, this->argument_space(out, buffer).data);
+    }
+    const auto inner = [rho, alpha = form_.alpha](auto step) {
+      return AffineForm::contraction(step, rho).step * alpha;
+    };
+    return this->with_steps(x, gamma, inner, [&](Step<T> step) { return use(x, step); });
+  }
+
+  void require_a_step_for_each_entry(const Entries& x) const {
+    const auto& groups = this->coordinate_groups();
+    if (groups && !groups->covers(x.shape().size()))
+      fail(this->name(),
+           "a step per group leaves none for the entries in no group; gamma must be one number");
+  }
+
+  /// Writes the slopes of the form at x, given a routine that writes those of the core to `out`.
+  template <class T, class Write>
+  void write_slopes(const View<const T>& x, const View<T>& out, const Write& write) const {
+    const bool needs_copy = form_.rho > 0 && x.data == out.data;
+    const Temporary<T> copy(other_, needs_copy ? x.size : 0);
+    if (needs_copy) std::ranges::copy(x, copy.data());
+    BlockBuffer<T> buffer;
+    write(form_.is_shifted() ? shifted(x, this->argument_space(out, buffer).data) : x);
+    form_.complete_slopes<T>(needs_copy ? copy.data() : x.data, out);
+  }
+
+  template <class T>
+  void complete_curvatures(const View<T>& out) const {
+    transform(
+        out, [alpha = form_.alpha, rho = form_.rho](auto v) { return multiply_add(v, alpha, rho); },
+        out);
+  }
+
+  /// x − b, in `space` or else in a workspace.
+  template <class T>
+  View<const T> shifted(const View<const T>& x, T* space = nullptr) const {
+    if (!form_.is_shifted()) return x;
+    const View<T> result = space ? View<T>(space, x) : this->space_like(x);
+    transform(result, std::minus<>(), x, form_.b);
+    return result;
+  }
+
+  AffineForm form_;
+  bool only_scales_ = false;
+  /// The largest magnitude in b.
+  double reach_ = 0;
+  std::optional<FramedLoop> loop_;
+  bool has_framed_value_ = false;
+  /// What no step changes.
+  Frame frame_;
+  Workspace other_;
+};
+
+}  // namespace proxbase

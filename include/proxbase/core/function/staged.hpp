@@ -1,0 +1,177 @@
+#pragma once
+
+#include "proxbase/core/array/staging.hpp"
+#include "proxbase/core/function/steps.hpp"
+#include "proxbase/core/kernels.hpp"
+
+namespace proxbase {
+
+/// A sparse iterate.
+template <class X>
+concept IterateType = requires(const X& x) { x.active_coordinates(); };
+
+template <class X>
+concept ComplexArray = Array<X> && requires(ScalarIn<X> z) { z.imag(); };
+
+/// What a function may be evaluated at.
+template <class X>
+concept Point = Array<X> || IterateType<X>;
+
+/// The way from a real array as the caller holds it to the kernels of `Derived`: the checks, the
+/// copies where they are needed, and the cut into blocks.
+template <class Derived>
+class Staged : public Kernels<Derived> {
+ public:
+  /// The workspaces of the oracles, for arguments of other kinds.
+  [[nodiscard]] const Staging& staging() const { return staging_; }
+
+  /// Adds up `visit(offset, count)` over a separable function's blocks, so that wrappers work in
+  /// the cache and threads share the array. Any other function gets all `n` entries at once.
+  template <class Visit>
+  double over_blocks(Index n, const Visit& visit) const {
+    if (n <= kBlock || !this->works_in_blocks()) return visit(Index{0}, n);
+    return sum_blocks(n, this->traits().cost, visit);
+  }
+
+  /// The same for a `visit` that only calls the value, the prox or the gradient.
+  template <class Visit>
+  double kernel_blocks(Index n, const Visit& visit) const {
+    return this->traits().cuts_blocks ? visit(Index{0}, n) : over_blocks(n, visit);
+  }
+
+ protected:
+  using Kernels<Derived>::Kernels;
+  using Kernels<Derived>::self;
+
+  /// Calls `use` with all the entries of x.
+  template <class X, class Use>
+  void with_input(const X& x, const Use& use) const {
+    if constexpr (IterateType<X>) {
+      self().check(x.layout());
+      use(x.all_entries(staging_));
+    } else {
+      const auto& source = stored(x);
+      const Strided<const ScalarIn<X>> array = strided(source);
+      const Layout layout = layout_of(array);
+      self().check(layout);
+      use(staged_input(array, layout, staging_.input));
+    }
+  }
+
+  /// Lets `write` fill the workspace, which no input shares, and delivers it to `out`.
+  template <class T>
+  void write_apart(const Strided<T>& out, const Layout& layout,
+                   FunctionRef<void(View<T>)> write) const {
+    check_output(out.shape, layout.shape);
+    const StagedOutput<T> output(out, layout, staging_.output, true);
+    write(output.view());
+    output.commit();
+  }
+
+  template <Precision T>
+  PROXBASE_NOINLINE double staged_value(const Strided<const T>& x) const {
+    const Layout layout = layout_of(x);
+    self().check(layout);
+    return value_by_blocks(staged_input(x, layout, staging_.input));
+  }
+
+  template <class T>
+  double value_of_run(std::span<const T> x) const {
+    const Layout layout{{std::ssize(x)}};
+    self().check(layout);
+    if (std::ssize(x) <= kBlock) return self().template do_value<T>({x.data(), layout}, 0);
+    return value_by_blocks<T>({x.data(), layout});
+  }
+
+  template <class T>
+  PROXBASE_NOINLINE double value_by_blocks(const View<const T>& x) const {
+    return kernel_blocks(x.size, [&](Index offset, Index count) {
+      return self().do_value(x.part(offset, count), 0);
+    });
+  }
+
+  template <Precision T, class Gamma>
+  PROXBASE_NOINLINE double staged_prox(const Strided<const T>& x, const Gamma& gamma,
+                                       const Strided<T>& out, bool with_value) const {
+    const Layout layout = checked_layout(x, out);
+    const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
+    return map(x, out, layout, ProxKernel<T>{self(), step, with_value});
+  }
+
+  template <Precision T>
+  PROXBASE_NOINLINE double staged_gradient(const Strided<const T>& x, const Strided<T>& out,
+                                           bool with_value) const {
+    return map(x, out, checked_layout(x, out), GradientKernel<T>{self(), with_value});
+  }
+
+  template <class T>
+  struct ProxKernel {
+    const Derived& f;
+    Step<T> step;
+    bool with_value;
+
+    PROXBASE_INLINE double operator()(const View<const T>& x, const View<T>& out) const {
+      return prox_of<T>(f, x, step.part(x.first), out, with_value);
+    }
+  };
+
+  template <class T>
+  struct GradientKernel {
+    const Derived& f;
+    bool with_value;
+
+    double operator()(const View<const T>& x, const View<T>& out) const {
+      return gradient_of<T>(f, x, out, with_value);
+    }
+  };
+
+  /// Runs a kernel from x to an output of the same shape, and adds up what it returns.
+  template <class T, class Kernel>
+  double map(const Strided<const T>& x, const Strided<T>& out, const Layout& layout,
+             Kernel kernel) const {
+    const StagedOutput<T> output(out, layout, staging_.output, this->traits().calls_back);
+    const View<const T> in = output.input(x, staging_.input, this->works_in_blocks());
+    const double total = map_by_blocks(in, output.view(), kernel);
+    output.commit();
+    return total;
+  }
+
+  template <class T, class Kernel>
+  PROXBASE_INLINE double map(const Runs<T>& runs, const Kernel& kernel) const {
+    const Layout layout{{runs.size}};
+    self().check(layout);
+    if (runs.size <= kBlock) return kernel({runs.in, layout}, {runs.out, layout});
+    return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, kernel);
+  }
+
+  template <class T, class Kernel>
+  PROXBASE_NOINLINE double map_by_blocks(const View<const T>& x, const View<T>& out,
+                                         Kernel kernel) const {
+    return kernel_blocks(x.size, [&](Index offset, Index count) {
+      return kernel(x.part(offset, count), out.part(offset, count));
+    });
+  }
+
+  /// x and `out`, if they need no staging. On a short vector that would cost more than the kernel.
+  template <class X, class Out>
+  std::optional<Runs<ScalarIn<X>>> plain_runs(const X& x, Out& out) const {
+    return this->traits().calls_back ? std::nullopt : as_runs(x, out);
+  }
+
+  template <class T>
+  Layout checked_layout(const Strided<const T>& x, const Strided<T>& out) const {
+    Layout layout = layout_of(x, out);
+    self().check(layout);
+    check_output(out.shape, x.shape);
+    return layout;
+  }
+
+  void check_output(const Shape& out, const Shape& needed) const {
+    if (out != needed) fail(this->name(), "out must have shape ", needed, ", got ", out);
+  }
+
+ private:
+  Staging staging_;
+};
+
+}  // namespace proxbase

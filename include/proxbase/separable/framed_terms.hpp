@@ -1,0 +1,67 @@
+#pragma once
+
+#include "proxbase/separable/terms.hpp"
+
+namespace proxbase {
+
+namespace detail {
+
+/// Runs the value, the prox or both of a rule inside a frame, with these numbers as its parameters.
+template <bool RuleHasValue, class T, class Rule, class... Numbers>
+double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const View<const T>& x,
+                    T* out, Numbers... numbers) {
+  const auto plus_quadratic = [frame](auto value, auto v) {
+    const auto offset = v - frame.center;
+    return multiply_add(offset * frame.half_rho, offset,
+                        multiply_add(v - frame.anchor, frame.c, value));
+  };
+  if (oracle == Oracle::Value) {
+    if constexpr (!RuleHasValue) return kNaN;
+    const auto value = [=, b = frame.after.constant, slack = frame.slack](auto v, auto... rest) {
+      return plus_quadratic(term::value(rule, slack, v - b, rest...), v);
+    };
+    return sum_of(x, value, numbers...);
+  }
+  if (oracle == Oracle::ValueAndProx) {
+    const auto both = [=](auto v, auto... rest) {
+      const auto [value, point] =
+          term::value_and_prox(rule, multiply_add(v, frame.slope, frame.before.constant), rest...);
+      const auto z = point + frame.after.constant;
+      return Evaluated<Pack<T>>{plus_quadratic(value, z), z};
+    };
+    return transform_and_sum(View<T>(out, x), both, x, frame.step, numbers...);
+  }
+  const auto prox = [=](auto v, auto varying, auto... rest) {
+    const auto offset = [&](Frame::Offset by) {
+      return multiply_add(varying, by.rate, by.constant);
+    };
+    return term::prox(rule, multiply_add(v, frame.slope, offset(frame.before)), rest...) +
+           offset(frame.after);
+  };
+  const Parameter none;
+  transform(View<T>(out, x), prox, x, frame.varying ? *frame.varying : none, frame.step,
+            numbers...);
+  return 0;
+}
+
+}  // namespace detail
+
+/// The loop of terms whose parameters are all numbers.
+template <bool RuleHasValue, class Rule, class... Fields>
+FramedLoop framed_loop(const Terms<Rule, Fields...>& terms) {
+  using Held = Terms<Rule, Fields...>;
+  constexpr auto run = []<class T>(const void* erased, Oracle oracle, const Frame& frame,
+                                   const View<const T>& x, T* out) {
+    const Held& held = *static_cast<const Held*>(erased);
+    return std::apply(
+        [&](const auto&... each) {
+          return detail::run_in_frame<RuleHasValue>(held.rule, oracle, frame, x, out,
+                                                    each.scalar()...);
+        },
+        held.fields);
+  };
+  return {std::make_shared<const Held>(terms),
+          {FramedLoop::Run<float>(run), FramedLoop::Run<double>(run)}};
+}
+
+}  // namespace proxbase

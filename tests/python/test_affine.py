@@ -100,6 +100,8 @@ def test_a_far_anchor_or_center_cancels_nothing():
     far = 2.0**40
     linear = pb.Tilt(pb.Translate(pb.Tilt(pb.NormL1(), 0.1), far), 2.0**-45)
     assert linear([far + 1]) == pytest.approx(1.1 + 2.0**-5, rel=1e-10)
+    weak = pb.Regularize(pb.Tilt(pb.NormL1(), 0.1), 2.0**-80, far)
+    assert weak([1.0]) == pytest.approx(1.1 + (far - 1) ** 2 * 2.0**-81, rel=1e-15)
     square = pb.Translate(pb.Regularize(pb.NormL1(), 0.2), far)
     assert square([far + 1]) == pytest.approx(1.1, rel=1e-15)
 
@@ -137,7 +139,7 @@ def test_a_loss_stays_exact_on_an_affine_set():
     loss = pb.Tilt(pb.Regularize(pb.Translate(0.5 * pb.LeastSquaresLoss(y, design), b), 0.3), c)
     f = pb.Constrained(loss, 2 * pb.Translate(pb.IndAffine(rows, sums), 1.0))
     z = cp.Variable(5)
-    fit = cp.sum_squares(design @ (z - b) - y) / 36 + 0.15 * cp.sum_squares(z) + c @ z
+    fit = cp.sum_squares(design @ (z - b) - y) / 4 + 0.15 * cp.sum_squares(z) + c @ z
     cp.Problem(cp.Minimize(fit + cp.sum_squares(z - x) / 4), [rows @ (z - 1) == sums]).solve()
     value, found = f.value_and_prox(x, 2.0)
     np.testing.assert_allclose(found, z.value, atol=1e-7)

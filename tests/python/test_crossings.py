@@ -295,7 +295,13 @@ def test_restrict(crossing):
 
 def test_every_function_of_functions_has_a_model():
     def takes_a_function(cls):
-        return inspect.signature(cls).parameters.keys() & {"f", "fs", "C", "sets", "terms"}
+        return next(iter(inspect.signature(cls).parameters), None) in {
+            "f",
+            "fs",
+            "C",
+            "sets",
+            "terms",
+        }
 
     classes = [c for c in vars(pb).values() if isinstance(c, type) and issubclass(c, pb.Function)]
     wrappers = {cls.__name__ for cls in classes if takes_a_function(cls)}

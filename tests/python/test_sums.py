@@ -52,7 +52,9 @@ def test_fibers_across_the_slow_axes(length, dtype):
     assert value == pytest.approx(np.maximum(norms - 1, 0).sum(), rel=16 * eps)
 
 
-@pytest.mark.parametrize("held", ["apart", "in place", "swapped", "shifted", "strided", "unaligned"])
+@pytest.mark.parametrize(
+    "held", ["apart", "in place", "swapped", "shifted", "strided", "unaligned"]
+)
 def test_a_long_tuple_gives_one_result_wherever_its_arrays_lie(held):
     n = 3000
     memory = np.random.default_rng(5).standard_normal(4 * n)

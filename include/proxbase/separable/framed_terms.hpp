@@ -10,15 +10,13 @@ namespace detail {
 template <bool RuleHasValue, class T, class Rule, class... Numbers>
 double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const View<const T>& x,
                     T* out, Numbers... numbers) {
-  const auto plus_quadratic = [frame](auto value, auto v) {
-    const auto offset = v - frame.center;
-    return multiply_add(offset * frame.half_rho, offset,
-                        multiply_add(v - frame.anchor, frame.c, value));
+  const auto plus_quadratic = [frame](auto value, auto t) {
+    return multiply_add(t, multiply_add(t, frame.quadratic, frame.linear), value);
   };
   if (oracle == Oracle::Value) {
     if constexpr (!RuleHasValue) return kNaN;
     const auto value = [=, b = frame.after.constant, slack = frame.slack](auto v, auto... rest) {
-      return plus_quadratic(term::value(rule, slack, v - b, rest...), v);
+      return plus_quadratic(term::value(rule, slack, v - b, rest...), v - b);
     };
     return sum_of(x, value, numbers...);
   }
@@ -26,8 +24,7 @@ double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const V
     const auto both = [=](auto v, auto... rest) {
       const auto [value, point] =
           term::value_and_prox(rule, multiply_add(v, frame.slope, frame.before.constant), rest...);
-      const auto z = point + frame.after.constant;
-      return Evaluated<Pack<T>>{plus_quadratic(value, z), z};
+      return Evaluated<Pack<T>>{plus_quadratic(value, point), point + frame.after.constant};
     };
     return transform_and_sum(View<T>(out, x), both, x, frame.step, numbers...);
   }

@@ -10,7 +10,7 @@ namespace proxbase {
 /// Arithmetic to do on each entry before and after a scalar function h.
 ///
 ///     prox      x ↦ prox of h at (slope · x + before), plus `after`
-///     value     x ↦ h(x − after) + c (x − anchor) + half_rho (x − center)²
+///     value     x ↦ h(t) + linear · t + quadratic · t², at t = x − after
 struct Frame {
   /// A number, plus a multiple of the entry of `varying`.
   struct Offset {
@@ -25,10 +25,8 @@ struct Frame {
   /// Only a prox without its value can have one.
   const Parameter* varying = nullptr;
 
-  double c = 0;
-  double anchor = 0;
-  double half_rho = 0;
-  double center = 0;
+  double linear = 0;
+  double quadratic = 0;
   double slack = 0;
 };
 

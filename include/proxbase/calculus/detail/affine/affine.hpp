@@ -66,7 +66,7 @@ class Affine : public Wrapper<Affine<F>, F> {
       frame.slack = slack + 2 * kEpsilon<T> * reach_;
       const double value =
           from_frame((*loop_)(Oracle::Value, frame, x, static_cast<T*>(nullptr)), x);
-      if (std::isfinite(value)) return value;
+      if (std::isfinite(value) || (value == kInfinity && core().is_indicator())) return value;
     }
     return value_in_passes(x, slack);
   }
@@ -240,17 +240,15 @@ class Affine : public Wrapper<Affine<F>, F> {
     if (only_scales_) return void(this->declared_traits().cost = core().traits().cost);
 
     loop_ = core().do_framed_loop();
-    frame_ = {.after = {form.b.scalar()},
-              .c = form.c.scalar() / form.alpha,
-              .anchor = form.anchor.scalar(),
-              .half_rho = form.rho / 2 / form.alpha,
-              .center = form.center.scalar()};
+    const double b = form.b.scalar();
+    const double slope = form.c.scalar() + form.rho * (b - form.center.scalar());
+    frame_ = {.after = {b}, .linear = slope / form.alpha, .quadratic = form.rho / 2 / form.alpha};
     // The frame adds up the value over alpha, in the precision of x.
     const auto survives = [](double given, double ratio) {
       return given == 0 || (abs(ratio) > 1e-15 && abs(ratio) < 1e15);
     };
-    has_framed_value_ = loop_ && form.is_uniform() && survives(form.c.scalar(), frame_.c) &&
-                        survives(form.rho, frame_.half_rho);
+    has_framed_value_ = loop_ && form.is_uniform() && survives(slope, frame_.linear) &&
+                        survives(form.rho, frame_.quadratic);
   }
 
   template <class T>
@@ -272,9 +270,16 @@ class Affine : public Wrapper<Affine<F>, F> {
     return frame;
   }
 
-  [[nodiscard]] double from_frame(double value, const Entries& x) const {
-    return form_.alpha * value + form_.e.scalar() * static_cast<double>(x.size) +
-           (form_.d != 0 && x.holds_first_entry() ? form_.d : 0);
+  /// The value of the form, from that of the frame. To save time the frame expands the added terms
+  /// about b. Where that has cancelled more than a few bits, this gives NaN.
+  [[nodiscard]] double from_frame(double framed, const Entries& x) const {
+    const auto n = static_cast<double>(x.size);
+    const double off_center = form_.b.scalar() - form_.center.scalar();
+    const double linear = n * form_.c.scalar() * (form_.b.scalar() - form_.anchor.scalar());
+    const double square = n * form_.rho / 2 * off_center * off_center;
+    const double value = form_.alpha * framed + linear + square;
+    if (abs(linear) + square > 4 * abs(value)) return kNaN;
+    return value + n * form_.e.scalar() + (form_.d != 0 && x.holds_first_entry() ? form_.d : 0);
   }
 
   template <class T>

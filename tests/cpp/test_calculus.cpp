@@ -84,7 +84,7 @@ TEST(Calculus, FoldsAffineWrappersStatically) {
 }
 
 /// 2 f(x), by an author who has stated nothing.
-struct Twice : pb::Wrapper<Twice, pb::IndBox> {
+struct Twice : pb::Wrapper<Twice, pb::IndBox, pb::Function> {
   explicit Twice(const pb::IndBox& f) : Wrapper("Twice", f) {}
 
   template <class T>

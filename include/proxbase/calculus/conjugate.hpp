@@ -43,28 +43,22 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
     known_ = detail::known_conjugate(f);
     capped_ = capped_simplex_of(f);
-    const Traits& primal = f.traits();
     const Traits known = known_ ? known_->traits() : Traits();
     this->declare_groups_of(f);
     this->declare_properties(
         {.smooth = known.smooth,
          .proximable = true,
-         .separable = primal.separable,
          .convex = true,
-         .indicator = primal.homogeneous,
-         .preserves_zeros = primal.preserves_zeros,
-         .permutation_invariant = primal.permutation_invariant,
-         .sign_invariant = primal.sign_invariant,
-         .homogeneous = primal.indicator,
-         .of_singular_values = primal.of_singular_values,
+         .indicator = f.is_homogeneous(),
+         .homogeneous = f.is_indicator(),
          .nondecreasing = capped_ ? capped_->lower >= 0 : known_ && known_->is_nondecreasing(),
          .submodular = capped_ || known.submodular,
-         .many_steps = primal.many_steps,
-         .takes_tuples = primal.takes_tuples,
          .cuts_blocks = known.cuts_blocks && known.many_steps,
          .sloped = known.sloped,
-         .may_throw = known.may_throw,
-         .differentiable_prox = primal.differentiable_prox});
+         .may_throw = known.may_throw});
+    this->keep(f, {&Traits::separable, &Traits::preserves_zeros, &Traits::permutation_invariant,
+                   &Traits::sign_invariant, &Traits::of_singular_values, &Traits::many_steps,
+                   &Traits::takes_tuples, &Traits::differentiable_prox});
     if (known_) this->declared_traits().cost = known.cost;
   }
 
@@ -104,31 +98,10 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
         gamma);
   }
 
+  /// The derivatives are those of the known conjugate.
   template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return gradient_of<T>(*known_, x, out, with_value);
-  }
-
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    known_->do_hessian_vec(x, v, out);
-  }
-
-  void do_coordinate_lipschitz(View<double> out) const { known_->do_coordinate_lipschitz(out); }
-
-  template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const {
-    known("known slopes").do_slope(x, side, out);
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    known("known second derivative").do_curvature(x, out);
-  }
-
-  template <class T>
-  void do_kkt_violation(View<const T> g, T* out) const {
-    known("known kkt_violation").do_kkt_violation(g, out);
+  double forward(const KernelCall<T>& call) const {
+    return call.run(known("known derivatives"));
   }
 
   [[nodiscard]] double do_lipschitz() const { return known_->do_lipschitz(); }

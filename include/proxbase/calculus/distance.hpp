@@ -20,17 +20,11 @@ class Distance : public Function<Distance<Set>> {
                  "a convex set with a projection");
     this->declare_arguments_of(set_);
     this->declare_part(set_);
-    const Traits& set = set_.traits();
-    this->declare_properties({.proximable = true,
-                              .convex = true,
-                              .permutation_invariant = set.permutation_invariant,
-                              .sign_invariant = set.sign_invariant,
-                              .homogeneous = set.homogeneous,
-                              .of_singular_values = set.of_singular_values,
-                              .nondecreasing = set.preserves_zeros,
-                              .takes_tuples = set.takes_tuples,
-                              .differentiable_prox = set.differentiable_prox,
-                              .cost = set.cost + 2});
+    this->declare_properties(
+        {.nondecreasing = set_.preserves_zeros(), .cost = set_.traits().cost + 2});
+    this->keep(set_, {&Traits::proximable, &Traits::convex, &Traits::permutation_invariant,
+                      &Traits::sign_invariant, &Traits::homogeneous, &Traits::of_singular_values,
+                      &Traits::takes_tuples, &Traits::differentiable_prox});
   }
 
   [[nodiscard]] const Set& C() const { return set_; }

@@ -16,16 +16,12 @@ class Precompose : public Function<Precompose<F>> {
  public:
   Precompose(F f, const LinearOperator& A, std::optional<double> mu = {})
       : Function<Precompose>("Precompose", {}), f_(std::move(f)), A_(own_copy(A)), mu_(mu) {
-    const Traits& inner = f_.traits();
     this->declare_part(f_);
-    this->declare_properties({.smooth = inner.smooth,
-                              .proximable = inner.proximable && mu,
-                              .convex = inner.convex,
-                              .indicator = inner.indicator,
-                              .homogeneous = inner.homogeneous,
-                              .calls_back = A.is_implicit(),
-                              .differentiable_prox = inner.differentiable_prox,
-                              .cost = inner.cost + cost_per_entry(A)});
+    this->declare_properties(
+        {.calls_back = A.is_implicit(), .cost = f_.traits().cost + cost_per_entry(A)});
+    this->keep(f_, {&Traits::smooth, &Traits::convex, &Traits::indicator, &Traits::homogeneous,
+                    &Traits::differentiable_prox});
+    if (mu) this->keep(f_, {&Traits::proximable});
     const Shape known = f_.shape().value_or(f_.parameter_shape());
     const bool is_matrix = known.rank() == 2;
     image_ = {is_matrix ? Shape{A.rows(), known[1]} : Shape{A.rows()}};

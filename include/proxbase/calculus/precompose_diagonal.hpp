@@ -12,143 +12,81 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
  public:
   PrecomposeDiagonal(const F& f, const Parameter& a, const Parameter& b = 0.0)
       : Wrapper<PrecomposeDiagonal, F>("PrecomposeDiagonal", f),
-        a_(this->require(
-            "a", a, {"finite and not zero", [](double v) { return std::isfinite(v) && v != 0; }})),
+        a_(this->require("a", a, kNonzero)),
         b_(this->require("b", b, kFinite)) {
-    const Traits& inner = f.traits();
-    this->expect(a.is_uniform() || (inner.separable && inner.many_steps), "f", f,
-                 "separable when a is an array");
-    const bool linear = largest_magnitude(b) == 0;
-    if (linear) this->declare_groups_of(f);
-    this->declare_properties(
-        {.smooth = inner.smooth,
-         .proximable = inner.proximable,
-         .separable = inner.separable,
-         .convex = inner.convex,
-         .indicator = inner.indicator,
-         .preserves_zeros = inner.preserves_zeros && linear,
-         .permutation_invariant = inner.permutation_invariant && a.is_uniform() && b.is_uniform(),
-         .sign_invariant = inner.sign_invariant && linear,
-         .homogeneous = inner.homogeneous && linear,
-         .of_singular_values = inner.of_singular_values && linear && a.is_uniform(),
-         .nondecreasing = f.is_nondecreasing() && linear && a.all(kPositive.holds),
-         .many_steps = inner.many_steps && (linear || !f.coordinate_groups()),
-         .takes_tuples = inner.takes_tuples,
-         .sloped = inner.sloped,
-         .differentiable_prox = inner.differentiable_prox});
+    this->expect(a.is_uniform() || (f.is_separable() && f.traits().many_steps), "f", f,
+                 "separable if a varies");
+    this->keep(f, {&Traits::smooth, &Traits::proximable, &Traits::separable, &Traits::convex,
+                   &Traits::indicator, &Traits::takes_tuples, &Traits::sloped,
+                   &Traits::differentiable_prox});
+    if (a.is_uniform() && b.is_uniform()) this->keep(f, {&Traits::permutation_invariant});
+    if (f.is_separable() || reach_ == 0) this->keep(f, {&Traits::many_steps});
+    if (reach_ > 0) return;
+    this->keep(f, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
+    if (a.is_uniform()) this->keep(f, {&Traits::of_singular_values});
+    if (a.all(kPositive.holds)) this->keep(f, {&Traits::nondecreasing});
+    this->declare_groups_of(f);
   }
 
-  using Wrapper<PrecomposeDiagonal, F>::f;
   [[nodiscard]] const Parameter& a() const { return a_; }
   [[nodiscard]] const Parameter& b() const { return b_; }
 
+  /// The chain rule.
   template <class T>
-  double do_value(View<const T> x, double slack) const {
-    const Temporary<T> space(other_, x.size);
-    return f().do_value(image(x, space.data()), stretch_ * slack + 4 * kEpsilon<T> * reach_);
-  }
-
-  template <class T>
-  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    const Temporary<T> space(other_, x.size);
-    const double value = this->with_steps(
-        x, gamma, kTimesSquare,
-        [&](Step<T> step) {
-          return prox_of<T>(f(), image(x, space.data()), step, out, with_value);
-        },
-        a_);
-    transform(out, [](auto z, auto a, auto b) { return (z - b) / a; }, out, a_, b_);
+  double forward(KernelCall<T> call) const {
+    const Temporary<T> image(image_, call.x.size);
+    transform(View<T>(image.data(), call.x), kMultiplyAdd, call.x, a_, b_);
+    call.x.data = image.data();
+    call.slack = stretch_ * call.slack + 4 * kEpsilon<T> * reach_;
+    const double value = this->run_with_steps(call, kTimesSquare, a_);
+    const auto back = [](auto z, auto a, auto b) { return (z - b) / a; };
+    if (call.writes() == Writes::Point) transform(call.out, back, call.out, a_, b_);
+    if (call.writes() == Writes::Slopes) transform(call.out, std::multiplies<>(), call.out, a_);
+    if (call.writes() == Writes::Curvatures) transform(call.out, kTimesSquare, call.out, a_);
     return value;
-  }
-
-  /// The factors a and 1/a cancel, since the derivative is diagonal unless a is a number.
-  template <class T>
-  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    const Temporary<T> space(other_, x.size);
-    this->with_steps(
-        x, gamma, kTimesSquare,
-        [&](Step<T> step) { f().do_prox_jvp(image(x, space.data()), v, step, out); }, a_);
-  }
-
-  template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    const Temporary<T> space(other_, x.size);
-    const double value = gradient_of<T>(f(), image(x, space.data()), out, with_value);
-    transform(out, std::multiplies<>(), out, a_);
-    return value;
-  }
-
-  template <class T>
-  void do_gradient_entries(View<const T> x, View<T> out) const {
-    f().do_gradient_entries(image(x, other_.take<T>(x.size)), out);
-    transform(out, std::multiplies<>(), out, a_);
-  }
-
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    f().do_hessian_vec(image(x, other_.take<T>(x.size)), v, out);
-    transform(out, kTimesSquare, out, a_);
   }
 
   /// A negative a swaps left and right.
   template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
-    const Temporary<T> opposite(other_, x.size);
-    f().template do_slope<T>(image(x, out.data), side == Side::Left ? Side::Right : Side::Left,
-                             {opposite.data(), x});
-    f().template do_slope<T>(out, side, out);
-    transform(
-        out, [](auto same, auto other, auto a) { return a * select(a > 0, same, other); }, out,
-        opposite.data(), a_);
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    f().do_curvature(image(x, out.data), out);
-    transform(out, kTimesSquare, out, a_);
+    const Temporary<T> opposite(opposite_, x.size);
+    forward<T>(
+        {side == Side::Left ? Oracle::RightSlope : Oracle::LeftSlope, x, {opposite.data(), x}});
+    Forwarding<PrecomposeDiagonal>::do_slope(x, side, out);
+    const auto choose = [](auto same, auto other, auto a) { return select(a > 0, same, other); };
+    transform(out, choose, out, opposite.data(), a_);
   }
 
   template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
     if (this->is_separable()) return Function<PrecomposeDiagonal>::do_kkt_violation(g, out);
-    const View<T> reduced(other_.take<T>(g.size), g);
-    transform(reduced, std::divides<>(), g, a_);
-    f().template do_kkt_violation<T>(reduced, out);
-    this->scale_coordinates(g, stretch_, out);
+    this->scaled_kkt_violation(g, a_.scalar(), out);
   }
 
-  [[nodiscard]] double do_lipschitz() const { return kTimesSquare(f().do_lipschitz(), stretch_); }
-
-  void do_coordinate_lipschitz(View<double> out) const {
-    f().do_coordinate_lipschitz(out);
-    transform(out, kTimesSquare, out, a_);
+  [[nodiscard]] double do_lipschitz() const {
+    return kTimesSquare(this->f().do_lipschitz(), stretch_);
   }
 
   [[nodiscard]] PrecomposeDiagonal<Restricted<F>> do_restrict(const Entries& kept) const {
     if (reach_ > 0 && !this->is_separable()) this->lacks("restrict, since f is not separable");
-    return {f().do_restrict(kept), a_.take(kept), b_.take(kept)};
+    return {this->f().do_restrict(kept), a_.take(kept), b_.take(kept)};
   }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return reach_ > 0 ? Function<PrecomposeDiagonal>::do_omitted_terms(kept)
-                      : f().do_omitted_terms(kept);
+                      : this->f().do_omitted_terms(kept);
   }
 
  private:
+  static constexpr auto kMultiplyAdd = [](auto v, auto a, auto b) { return multiply_add(v, a, b); };
   static constexpr auto kTimesSquare = [](auto v, auto a) { return v * a * a; };
-
-  template <class T>
-  View<const T> image(const View<const T>& x, T* space) const {
-    transform(
-        View<T>(space, x), [](auto v, auto a, auto b) { return multiply_add(v, a, b); }, x, a_, b_);
-    return {space, x};
-  }
 
   Parameter a_;
   Parameter b_;
   double stretch_ = largest_magnitude(a_);
   double reach_ = largest_magnitude(b_);
-  Workspace other_;
+  Workspace image_;
+  Workspace opposite_;
 };
 
 }  // namespace proxbase

@@ -28,34 +28,20 @@ class Reshape : public Forwarding<Reshape<F>> {
   [[nodiscard]] const Shape& inner_shape() const { return inner_.shape; }
 
   template <class T>
-  double do_value(View<const T> x, double slack) const {
-    return f_.do_value(seen(x), slack);
-  }
-
-  template <class T>
-  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return prox_of<T>(f_, seen(x), gamma, seen(out), with_value);
-  }
-
-  template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return gradient_of<T>(f_, seen(x), seen(out), with_value);
-  }
-
-  template <class T>
   double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
     return f_.do_at_nonzeros(oracle, Nonzeros<T>{seen(x.listed)}, gamma, result(oracle, out));
   }
 
   template <class T>
-  void forward(const KernelCall<T>& call) const {
-    KernelCall<T>{call.oracle, seen(call.x), result(call.oracle, call.out), call.gamma, call.v}
-        .run_other(f_);
+  PROXBASE_INLINE double forward(KernelCall<T> call) const {
+    call.x = seen(call.x);
+    call.out = result(call.oracle, call.out);
+    return call.run(f_);
   }
 
   void do_terms(View<const double> x, View<double> out) const { f_.do_terms(seen(x), seen(out)); }
   [[nodiscard]] double do_lipschitz() const { return f_.do_lipschitz(); }
-  void do_coordinate_lipschitz(View<double> out) const { f_.do_coordinate_lipschitz(seen(out)); }
+
   [[nodiscard]] Restricted<F> do_restrict(const Entries& kept) const {
     return f_.do_restrict(seen(kept));
   }

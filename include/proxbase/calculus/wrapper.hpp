@@ -18,11 +18,11 @@ void combine(const View<T>& out, double a, const Input<T>& x, double b, const In
 
 /// A function of one other, which takes the same arrays.
 ///
-/// It starts with no property: its constructor states those that it has, by `declare_properties`,
-/// and it writes the kernels that they promise. A kernel left out is refused or derived from the
-/// others, and never taken from f.
-template <class Derived, FunctionType F>
-class Wrapper : public Function<Derived> {
+/// It starts with no property: its constructor states those that it has, by `keep` or
+/// `declare_properties`. With Forwarding as its base it writes one routine for all kernels; with
+/// Function, each kernel that its properties promise.
+template <class Derived, FunctionType F, template <class> class Base = Forwarding>
+class Wrapper : public Base<Derived> {
  public:
   [[nodiscard]] const F& f() const { return f_; }
 
@@ -40,7 +40,7 @@ class Wrapper : public Function<Derived> {
 
   /// For a wrapper of `given` that works through another function, f.
   Wrapper(std::string_view name, const Description& given, F f)
-      : Function<Derived>(name, {}), f_(std::move(f)) {
+      : Base<Derived>(name, {}), f_(std::move(f)) {
     this->declare_part(given);
     this->declare_arguments_of(given);
     this->declared_traits().cost = f_.traits().cost + 0.5;
@@ -56,12 +56,6 @@ class Wrapper : public Function<Derived> {
     return {out.size <= kBlock ? buffer.data() : argument_.take<T>(out.size), out};
   }
 
-  /// Room for an array like x, for a kernel that is never run on several threads at once.
-  template <class T>
-  View<T> space_like(const View<const T>& x) const {
-    return {argument_.take<T>(x.size), x};
-  }
-
   /// Calls `use` with `op` of each step and of the parameters that meet it.
   template <class T, class Op, class Use, class... Parameters>
   PROXBASE_INLINE auto with_steps(const Entries& x, Step<T> gamma, Op op, const Use& use,
@@ -72,6 +66,30 @@ class Wrapper : public Function<Derived> {
     const Temporary<T> steps(steps_, x.size);
     transform(View<T>(steps.data(), x), op, gamma, each...);
     return use(Step<T>{1, steps.data()});
+  }
+
+  /// Runs a call on f, with `op` of its steps if it has any.
+  template <class T, class Op, class... Parameters>
+  double run_with_steps(KernelCall<T> call, Op op, const Parameters&... each) const {
+    if (call.writes() != Writes::Point && call.writes() != Writes::Tangent) return call.run(f_);
+    const auto run = [&](Step<T> step) {
+      call.gamma = step;
+      return call.run(f_);
+    };
+    return with_steps(call.x, call.gamma, op, run, each...);
+  }
+
+  /// The violations of a function whose slopes at zero are `factor` times those of f, given the
+  /// gradient `op(g, each...)`.
+  template <class T, class Op = std::identity, class... Parameters>
+  void scaled_kkt_violation(const View<const T>& g, double factor, T* out, Op op = {},
+                            const Parameters&... each) const {
+    const Temporary<T> reduced(argument_, g.size);
+    transform(
+        View<T>(reduced.data(), g), [op, rate = 1 / factor](auto... v) { return op(v...) * rate; },
+        g, each...);
+    f_.template do_kkt_violation<T>({reduced.data(), g}, out);
+    scale_coordinates(g, abs(factor), out);
   }
 
   /// Multiplies by `factor` what a kernel has written for each coordinate of x.

@@ -34,7 +34,7 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual std::optional<FramedLoop> framed_loop() const = 0;
   [[nodiscard]] virtual double lipschitz() const = 0;
   virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
-  virtual void coordinate_lipschitz(const View<double>& out) const = 0;
+
   [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
   [[nodiscard]] virtual double omitted_terms(const Entries& kept) const = 0;
 };
@@ -95,9 +95,7 @@ struct Model final : InPrecision<float, InPrecision<double, Holder<F>>> {
   void terms(const View<const double>& x, const View<double>& out) const override {
     this->f.do_terms(x, out);
   }
-  void coordinate_lipschitz(const View<double>& out) const override {
-    this->f.do_coordinate_lipschitz(out);
-  }
+
   [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
   [[nodiscard]] double omitted_terms(const Entries& kept) const override {
     return this->f.do_omitted_terms(kept);
@@ -147,30 +145,27 @@ class ErasedFunction : public Forwarding<Derived> {
  public:
   void check(const Layout& x) const { erased_.original().check(x); }
 
+  /// The three kernels that are called in a loop have virtual functions of their own.
   template <class T>
-  double do_value(View<const T> x, double slack) const {
-    return kernels<T>().value(x, slack);
+  PROXBASE_INLINE double forward(const KernelCall<T>& call) const {
+    const bool with_value = gives_value_and_array(call.oracle);
+    if (call.oracle == Oracle::Value) return kernels<T>().value(call.x, call.slack);
+    if (call.writes() == Writes::Point)
+      return kernels<T>().prox(call.x, call.gamma, call.out, with_value);
+    if (call.oracle <= Oracle::ValueAndGradient)
+      return kernels<T>().gradient(call.x, call.out, with_value);
+    kernels<T>().other(call);
+    return 0;
   }
-  template <class T>
-  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return kernels<T>().prox(x, gamma, out, with_value);
-  }
-  template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return kernels<T>().gradient(x, out, with_value);
-  }
+
   template <class T>
   double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
     return kernels<T>().at_nonzeros(oracle, x, gamma, out);
   }
-  template <class T>
-  void forward(const KernelCall<T>& call) const {
-    kernels<T>().other(call);
-  }
 
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
   void do_terms(View<const double> x, View<double> out) const { erased_->terms(x, out); }
-  void do_coordinate_lipschitz(View<double> out) const { erased_->coordinate_lipschitz(out); }
+
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return erased_->omitted_terms(kept);
   }

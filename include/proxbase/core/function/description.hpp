@@ -43,6 +43,8 @@ inline constexpr Requirement kNonnegative{"finite and nonnegative",
 inline constexpr Requirement kNonnegativeOrInfinite{"nonnegative", [](double v) { return v >= 0; }};
 inline constexpr Requirement kPositive{"finite and positive",
                                        [](double v) { return v > 0 && v < kInfinity; }};
+inline constexpr Requirement kNonzero{"finite and not zero",
+                                      [](double v) { return std::isfinite(v) && v != 0; }};
 inline constexpr Requirement kFraction{"strictly between 0 and 1",
                                        [](double v) { return v > 0 && v < 1; }};
 
@@ -186,6 +188,11 @@ class Description {
   PROXBASE_NOINLINE void declare_properties(Traits stated) {
     stated.add_execution_of(traits_);
     traits_ = stated;
+  }
+
+  /// States that it has these properties wherever `part` has them.
+  void keep(const Description& part, std::initializer_list<bool Traits::*> properties) {
+    for (const auto property : properties) traits_.*property = part.traits_.*property;
   }
 
   /// Refuses a part that is not as `needed`.

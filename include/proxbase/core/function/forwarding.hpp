@@ -4,22 +4,43 @@
 
 namespace proxbase {
 
-/// A function that passes the kernels beyond the value, the prox and the gradient on to another,
-/// all through `Derived::forward(KernelCall<T>)`, so that none can be forgotten.
+/// A function whose every kernel is that of another, with some work before and after. `Derived`
+/// writes that once, as
+///
+///     template <class T> double forward(KernelCall<T> call) const
+///
+/// so no kernel can be forgotten. It may still write any one kernel for itself.
 template <class Derived>
 class Forwarding : public Function<Derived> {
  public:
+  template <class T>
+  double do_value(View<const T> x, double slack) const {
+    return pass<T>({Oracle::Value, x, {nullptr, x}, {}, nullptr, slack});
+  }
+  template <class T>
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return pass<T>({prox_oracle(with_value), x, out, gamma});
+  }
+  template <class T>
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return pass<T>({gradient_oracle(with_value), x, out});
+  }
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     pass<T>({Oracle::ProxJvp, x, out, gamma, v.data});
   }
   template <class T>
   void do_gradient_entries(View<const T> x, View<T> out) const {
+    if (this->is_separable()) return Function<Derived>::do_gradient_entries(x, out);
     pass<T>({Oracle::GradientEntries, x, out});
   }
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
     pass<T>({Oracle::HessianVec, x, out, {}, v.data});
+  }
+  void do_coordinate_lipschitz(View<double> out) const {
+    std::ranges::fill(out, 0);
+    pass<double>({Oracle::CoordinateLipschitz, out, out});
   }
   template <class T>
   void do_predictor(View<const T> x, View<T> out) const {
@@ -47,8 +68,8 @@ class Forwarding : public Function<Derived> {
 
  private:
   template <class T>
-  void pass(const KernelCall<T>& call) const {
-    this->self().forward(call);
+  PROXBASE_INLINE double pass(const KernelCall<T>& call) const {
+    return this->self().forward(call);
   }
 };
 

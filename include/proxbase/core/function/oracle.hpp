@@ -16,8 +16,9 @@ enum class Oracle : std::uint8_t {
   ProxJvp,
   GradientEntries,
   HessianVec,
-  Predictor,
   Curvature,
+  CoordinateLipschitz,
+  Predictor,
   LeftSlope,
   RightSlope,
   KktViolation,
@@ -65,6 +66,20 @@ double run_oracle(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma, c
   return gradient_of<T>(f, x, out, gives_value_and_array(oracle));
 }
 
+/// What a kernel writes, which is all that most wrappers need to know of it.
+enum class Writes : std::uint8_t {
+  Nothing,
+  Point,
+  /// The derivative of a proximal point.
+  Tangent,
+  /// First derivatives of the function, and then second ones or bounds on them.
+  Slopes,
+  Curvatures,
+  /// A slope for each entry or group.
+  PerCoordinate,
+  Predictor,
+};
+
 /// The call of any kernel as data, so that one routine can pass all of them on.
 template <class T>
 struct KernelCall {
@@ -74,9 +89,22 @@ struct KernelCall {
   Step<T> gamma = {};
   /// A direction, laid out like x.
   const T* v = nullptr;
+  double slack = 0;
+
+  [[nodiscard]] Writes writes() const {
+    using enum Oracle;
+    if (oracle == Value) return Writes::Nothing;
+    if (oracle == Prox || oracle == ValueAndProx) return Writes::Point;
+    if (oracle == ProxJvp) return Writes::Tangent;
+    if (oracle == HessianVec || oracle == Curvature || oracle == CoordinateLipschitz)
+      return Writes::Curvatures;
+    if (oracle == KktViolation || oracle == LlaWeights) return Writes::PerCoordinate;
+    return oracle == Predictor ? Writes::Predictor : Writes::Slopes;
+  }
 
   template <class F>
-  [[nodiscard]] double run(const F& f) const {
+  PROXBASE_INLINE double run(const F& f) const {
+    if (oracle == Oracle::Value) return f.do_value(x, slack);
     if (oracle <= Oracle::ValueAndGradient) return run_oracle<T>(f, oracle, x, gamma, out);
     run_other(f);
     return 0;
@@ -94,6 +122,9 @@ struct KernelCall {
         break;
       case Oracle::HessianVec:
         f.template do_hessian_vec<T>(x, {v, x}, out);
+        break;
+      case Oracle::CoordinateLipschitz:
+        if constexpr (std::same_as<T, double>) f.do_coordinate_lipschitz(out);
         break;
       case Oracle::Predictor:
         f.do_predictor(x, out);

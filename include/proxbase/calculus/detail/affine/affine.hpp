@@ -92,27 +92,31 @@ class Affine : public Wrapper<Affine<F>, F> {
                                            bool with_value) const {
     return this->over_blocks(x.size, [&](Index first, Index count) {
       const View<const T> block = x.part(first, count);
-      const View<T> to = out.part(first, count);
-      double value = with_value ? form_.added_value(block) : 0;
-      write_slopes(block, to, [&](View<const T> at) {
-        value += form_.alpha * gradient_of<T>(core(), at, to, with_value);
-      });
-      return value;
+      const double added = with_value ? form_.added_value(block) : 0;
+      return added + forward<T>({gradient_oracle(with_value), block, out.part(first, count)});
     });
   }
 
+  /// The derivatives and the predictor: those of the core at x − b, completed.
   template <class T>
-  void do_slope(View<const T> x, Side side, View<T> out) const {
-    write_slopes(x, out, [&](View<const T> at) { core().do_slope(at, side, out); });
-  }
-
-  template <class T>
-  void do_gradient_entries(View<const T> x, View<T> out) const {
-    if (this->is_separable()) return Base::do_gradient_entries(x, out);
-    core().do_gradient_entries(shifted(x), out);
-    const View<T> picked(other_.take<T>(out.size), out);
-    detail::pick_entries<T>(x, picked);
-    form_.complete_slopes(picked.data, out);
+  PROXBASE_NOINLINE double forward(KernelCall<T> call) const {
+    const View<T> out = call.out;
+    // The slope of the square needs x after `out`, which may be x, has been written.
+    const bool keeps_x = form_.rho > 0 && call.writes() == Writes::Slopes;
+    const Temporary<T> kept(other_, keeps_x ? out.size : 0);
+    if (keeps_x) {
+      const View<T> copy(kept.data(), out);
+      call.oracle == Oracle::GradientEntries ? detail::pick_entries<T>(call.x, copy)
+                                             : assign<T>(copy, call.x);
+    }
+    const Temporary<T> space(shifted_, form_.is_shifted() ? call.x.size : 0);
+    call.x = shifted(call.x, space.data());
+    const double value = form_.alpha * call.run(core());
+    if (call.writes() == Writes::Slopes) form_.complete_slopes(kept.data(), out);
+    if (call.writes() == Writes::Curvatures) form_.complete_curvatures(call.v, out);
+    if (call.writes() == Writes::PerCoordinate)
+      this->scale_coordinates(call.x, form_.alpha, out.data);
+    return value;
   }
 
   template <class T>
@@ -128,44 +132,16 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
   template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    core().do_hessian_vec(shifted(x), v, out);
-    form_.rho > 0 ? combine<T>(out, form_.alpha, out, form_.rho, v)
-                  : scale<T>(out, form_.alpha, out);
-  }
-
-  template <class T>
-  void do_curvature(View<const T> x, View<T> out) const {
-    core().do_curvature(shifted(x, out.data), out);
-    complete_curvatures(out);
-  }
-
-  template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
     if (form_.is_shifted()) {
       if (!this->is_separable())
         this->lacks("kkt_violation, since its groups have their kinks away from zero");
-      return Base::do_kkt_violation(g, out);
+      return Function<Affine>::do_kkt_violation(g, out);
     }
-    const Temporary<T> space(other_, g.size);
-    const auto reduced = [rho = form_.rho, rate = 1 / form_.alpha](auto v, auto slope,
-                                                                   auto center) {
-      return (v + (slope - center * rho)) * rate;
+    const auto plus_slope_at_zero = [rho = form_.rho](auto v, auto c, auto center) {
+      return v + (c - center * rho);
     };
-    transform(View<T>(space.data(), g), reduced, g, form_.c, form_.center);
-    core().template do_kkt_violation<T>({space.data(), g}, out);
-    this->scale_coordinates(g, form_.alpha, out);
-  }
-
-  template <class T>
-  void do_lla_weights(View<const T> x, T* out) const {
-    core().do_lla_weights(x, out);
-    this->scale_coordinates(x, form_.alpha, out);
-  }
-
-  template <class T>
-  void do_predictor(View<const T> x, View<T> out) const {
-    core().do_predictor(shifted(x), out);
+    this->scaled_kkt_violation(g, form_.alpha, out, plus_slope_at_zero, form_.c, form_.center);
   }
 
   template <class T>
@@ -187,11 +163,6 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   [[nodiscard]] double do_lipschitz() const {
     return form_.alpha * core().do_lipschitz() + form_.rho;
-  }
-
-  void do_coordinate_lipschitz(View<double> out) const {
-    core().do_coordinate_lipschitz(out);
-    complete_curvatures(out);
   }
 
   [[nodiscard]] Affine<Restricted<F>> do_restrict(const Entries& kept) const {
@@ -293,7 +264,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   PROXBASE_NOINLINE double value_in_passes(const View<const T>& x, double slack) const {
     return this->over_blocks(x.size, [&](Index first, Index count) {
       const View<const T> block = x.part(first, count);
-      const Temporary<T> space(other_, form_.is_shifted() ? count : 0);
+      const Temporary<T> space(shifted_, form_.is_shifted() ? count : 0);
       // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
       // rounding goes with x, and the rest is within every set's own tolerance.
       const double size =
@@ -356,31 +327,12 @@ class Affine : public Wrapper<Affine<F>, F> {
            "a step per group leaves none for the entries in no group; gamma must be one number");
   }
 
-  /// Writes the slopes of the form at x, given a routine that writes those of the core to `out`.
-  template <class T, class Write>
-  void write_slopes(const View<const T>& x, const View<T>& out, const Write& write) const {
-    const bool needs_copy = form_.rho > 0 && x.data == out.data;
-    const Temporary<T> copy(other_, needs_copy ? x.size : 0);
-    if (needs_copy) std::ranges::copy(x, copy.data());
-    BlockBuffer<T> buffer;
-    write(form_.is_shifted() ? shifted(x, this->argument_space(out, buffer).data) : x);
-    form_.complete_slopes<T>(needs_copy ? copy.data() : x.data, out);
-  }
-
+  /// x − b, in `space` unless b is zero.
   template <class T>
-  void complete_curvatures(const View<T>& out) const {
-    transform(
-        out, [alpha = form_.alpha, rho = form_.rho](auto v) { return multiply_add(v, alpha, rho); },
-        out);
-  }
-
-  /// x − b, in `space` or else in a workspace.
-  template <class T>
-  View<const T> shifted(const View<const T>& x, T* space = nullptr) const {
+  View<const T> shifted(const View<const T>& x, T* space) const {
     if (!form_.is_shifted()) return x;
-    const View<T> result = space ? View<T>(space, x) : this->space_like(x);
-    transform(result, std::minus<>(), x, form_.b);
-    return result;
+    transform(View<T>(space, x), std::minus<>(), x, form_.b);
+    return {space, x};
   }
 
   AffineForm form_;
@@ -391,6 +343,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   bool has_framed_value_ = false;
   /// What no step changes.
   Frame frame_;
+  Workspace shifted_;
   Workspace other_;
 };
 

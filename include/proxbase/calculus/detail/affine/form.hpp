@@ -159,6 +159,16 @@ struct AffineForm {
     }
   }
 
+  /// The same for second derivatives, which are along v if there is one.
+  template <class T>
+  void complete_curvatures(const T* v, const View<T>& curvatures) const {
+    const auto total = [alpha = alpha, rho = rho](auto inner, auto along) {
+      return multiply_add(inner, alpha, along * rho);
+    };
+    v&& rho > 0 ? transform(curvatures, total, curvatures, v)
+                : transform(curvatures, total, curvatures, 1.0);
+  }
+
   /// Completing the square, the prox at x with the step gamma is b plus the prox of alpha · f, with
   /// the step `step`, at kept · x + pulled · center − step · c − b.
   template <Real V>

@@ -7,19 +7,16 @@ namespace proxbase {
 /// The conjugate of a homogeneous convex f, which is the indicator of the points that the prox of f
 /// takes to zero: the dual ball of a norm, or the polar of a cone. Its projection is x − prox(x).
 template <FunctionType F>
-class DualSet : public Wrapper<DualSet<F>, F> {
+class DualSet : public Wrapper<DualSet<F>, F, Function> {
  public:
   /// The prox of an iterative norm is too inexact to tell whether it is zero.
   static bool takes(const F& f) {
     return f.is_homogeneous() && (f.is_indicator() || !f.traits().iterative);
   }
 
-  explicit DualSet(const F& f) : Wrapper<DualSet, F>("Conjugate", f) {
-    this->declare_properties({.proximable = true,
-                              .separable = f.is_separable(),
-                              .convex = true,
-                              .indicator = true,
-                              .sign_invariant = f.is_sign_invariant()});
+  explicit DualSet(const F& f) : Wrapper<DualSet, F, Function>("Conjugate", f) {
+    this->declare_properties({.proximable = true, .convex = true, .indicator = true});
+    this->keep(f, {&Traits::separable, &Traits::sign_invariant});
   }
 
   template <class T>

@@ -13,34 +13,26 @@ class Conjugate;
 /// Its gradient, (x − prox of f at the step mu) / mu, is Lipschitz with constant 1 / mu, and its
 /// prox comes from that of f at the step mu + γ. mu > 0.
 template <FunctionType F>
-class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
+class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
  public:
   MoreauEnvelope(const F& f, double mu)
-      : Wrapper<MoreauEnvelope, F>("MoreauEnvelope", f),
+      : Wrapper<MoreauEnvelope, F, Function>("MoreauEnvelope", f),
         mu_(this->require("mu", mu, kPositive)),
         has_slopes_(f.is_separable() && f.traits().sloped && !f.is_indicator()) {
     this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
-    const Traits& inner = f.traits();
     this->declare_groups_of(f);
-    this->declare_properties({.smooth = true,
-                              .proximable = true,
-                              .separable = inner.separable,
-                              .convex = true,
-                              .preserves_zeros = inner.preserves_zeros,
-                              .permutation_invariant = inner.permutation_invariant,
-                              .sign_invariant = inner.sign_invariant,
-                              .of_singular_values = inner.of_singular_values,
-                              .many_steps = inner.many_steps,
-                              .takes_tuples = inner.takes_tuples,
-                              .sloped = inner.separable,
-                              .differentiable_prox = inner.differentiable_prox});
+    this->declare_properties(
+        {.smooth = true, .proximable = true, .convex = true, .sloped = f.is_separable()});
+    this->keep(f, {&Traits::separable, &Traits::preserves_zeros, &Traits::permutation_invariant,
+                   &Traits::sign_invariant, &Traits::of_singular_values, &Traits::many_steps,
+                   &Traits::takes_tuples, &Traits::differentiable_prox});
     dual_ = useful_conjugate();
     if (!dual_) return;
     dual_loop_ = dual_->do_framed_loop();
     this->declared_traits().may_throw |= dual_->traits().may_throw;
   }
 
-  using Wrapper<MoreauEnvelope, F>::f;
+  using Wrapper<MoreauEnvelope, F, Function>::f;
   [[nodiscard]] double mu() const { return mu_; }
 
   template <class T>
@@ -130,7 +122,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F> {
   template <class T>
   void do_kkt_violation(View<const T> g, T* out) const {
     if (!this->is_separable()) this->lacks("kkt_violation, since it is smooth and not separable");
-    Wrapper<MoreauEnvelope, F>::do_kkt_violation(g, out);
+    Wrapper<MoreauEnvelope, F, Function>::do_kkt_violation(g, out);
   }
 
   [[nodiscard]] double do_lipschitz() const {

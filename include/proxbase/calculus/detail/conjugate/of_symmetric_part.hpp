@@ -7,9 +7,9 @@ namespace proxbase {
 /// f((X + Xᵀ)/2), for an f that is infinite at any other matrix and symmetrizes in its prox. The
 /// conjugate of a function of eigenvalues is of this kind: it ignores the antisymmetric part.
 template <FunctionType F>
-class OfSymmetricPart : public Wrapper<OfSymmetricPart<F>, F> {
+class OfSymmetricPart : public Wrapper<OfSymmetricPart<F>, F, Function> {
  public:
-  explicit OfSymmetricPart(const F& f) : Wrapper<OfSymmetricPart, F>("Conjugate", f) {
+  explicit OfSymmetricPart(const F& f) : Wrapper<OfSymmetricPart, F, Function>("Conjugate", f) {
     this->declare_properties({.proximable = true, .convex = true});
   }
 

@@ -12,21 +12,16 @@ class ZeroOutside : public Wrapper<ZeroOutside<F>, F> {
  public:
   ZeroOutside(const F& f, const Groups& groups)
       : Wrapper<ZeroOutside, F>("Conjugate", f), outside_(groups) {
-    this->declare_properties({.proximable = true,
-                              .convex = true,
-                              .sign_invariant = f.is_sign_invariant(),
-                              .many_steps = f.traits().many_steps});
+    this->keep(
+        f, {&Traits::proximable, &Traits::convex, &Traits::sign_invariant, &Traits::many_steps});
   }
 
   template <class T>
-  double do_value(View<const T> x, double slack) const {
-    return this->f().do_value(x, slack) + outside_.value(x, slack);
-  }
-
-  template <class T>
-  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    const double value = prox_of<T>(this->f(), x, gamma, out, with_value);
-    outside_.set_to_zero(out);
+  double forward(const KernelCall<T>& call) const {
+    const double value = call.run(this->f());
+    if (call.oracle == Oracle::Value) return value + outside_.value(call.x, call.slack);
+    if (call.writes() != Writes::Point) this->lacks("known derivatives");
+    outside_.set_to_zero(call.out);
     return value;
   }
 

@@ -98,10 +98,38 @@ TYPED_TEST(Linalg, SVD) {
   }
 }
 
+// Without LAPACK these take their vectors from twisted factorizations, until the values are too
+// close to each other or to zero.
+TYPED_TEST(Linalg, SVDWithCloseOrSmallValues) {
+  using T = TypeParam;
+  constexpr Index n = 60;
+  Matrix<T> left(n, n), right(n, n), u(n, n), v(n, n);
+  SVD<T> svd;
+  const Matrix<T> start = random<T>(n, n);
+  svd.compute(view(start));
+  svd.write_u(view(left));
+  svd.write_v(view(right));
+  for (int digits = 3; digits <= 16; ++digits) {
+    const double gap = std::pow(0.1, digits);
+    for (const double base : {0.0, 0.5}) {
+      std::vector<T> values(n);
+      for (Index j = 0; j < n; ++j)
+        values[j] = static_cast<T>(j < 3 ? base + gap * (j + 1) : 0.02 * j);
+      const Matrix<T> a = composed<T>(left, values, right);
+      const auto found = svd.compute(view(a));
+      svd.write_u(view(u));
+      svd.write_v(view(v));
+      expect_orthonormal(u);
+      expect_orthonormal(v);
+      expect_close(composed<T>(u, found, v), a);
+    }
+  }
+}
+
 TYPED_TEST(Linalg, QR) {
   using T = TypeParam;
   QR<T> qr;
-  for (const Index n : {1, 7, 140}) {
+  for (const Index n : {1, 7, 20, 60, 140, 260}) {
     for (const Matrix<T>& a : hard_matrices<T>(n + 9, n)) {
       Matrix<T> q(n + 9, n), r(n, n);
       qr.compute(view(a));
@@ -116,7 +144,7 @@ TYPED_TEST(Linalg, QR) {
 TYPED_TEST(Linalg, Cholesky) {
   using T = TypeParam;
   Cholesky<T> cholesky;
-  for (const Index n : {1, 7, 60}) {
+  for (const Index n : {0, 1, 7, 60}) {
     const Matrix<T> root = random<T>(4 * n, n);
     Matrix<T> a = product(root, root, true), inverse(n, n), x = random<T>(n, 1);
     ASSERT_TRUE(cholesky.compute(view(a)));
@@ -125,9 +153,17 @@ TYPED_TEST(Linalg, Cholesky) {
     Matrix<T> solved = product(a, x);
     cholesky.solve(solved.data());
     expect_close(solved, x);
+    if (n == 0) continue;
     a(n - 1, n - 1) = 0;
     EXPECT_FALSE(cholesky.compute(view(a)));
   }
+}
+
+TYPED_TEST(Linalg, CholeskyRefusesAPivotThatOverflowsToNaN) {
+  using T = TypeParam;
+  const T huge = std::numeric_limits<T>::max() / 2;
+  const Matrix<T> a{{T{0x1p-30}, 0, huge}, {0, 1, 0}, {huge, 0, 1}};
+  EXPECT_FALSE(Cholesky<T>().compute(view(a)));
 }
 
 TEST(Lapack, RefusesSizesPastItsIntegers) {

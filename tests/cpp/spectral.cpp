@@ -110,20 +110,20 @@ TEST(SubspaceIteration, ShiftsPastLargeNegativeEigenvalues) {
   expect_found(leading, Family(300, 300).led_by(values), {1}, {20, 10});
 }
 
-TEST(LanczosBound, NeverPassesAValueJustAboveTheLevel) {
+TEST(Lanczos, NeverPassesAValueJustAboveTheLevel) {
   constexpr Index n = 300;
-  LanczosBound<double> lanczos;
-  lanczos.reserve(n);
+  Lanczos<double> lanczos;
+  lanczos.reserve(n, n);
   NormalSource random;
   Values diagonal = evenly(n, -3, 0.9, std::identity());
-  const auto apply = [&](double* y, const double* x) {
+  const auto apply = [&](const double* x, double* y) {
     std::transform(x, x + n, diagonal.begin(), y, std::multiplies());
   };
   for (Index steps = 1; steps < 200; ++steps) {
     diagonal.back() = 1.001;
-    EXPECT_EQ(lanczos.run(apply, {nullptr, n, 0}, 1, steps, random).bound, pb::kInfinity);
+    EXPECT_EQ(lanczos.bound_below(1, apply, {nullptr, n, 0}, steps, random), pb::kInfinity);
     diagonal.back() = 0.9;
-    const double bound = lanczos.run(apply, {nullptr, n, 0}, 1, steps, random).bound;
+    const double bound = lanczos.bound_below(1, apply, {nullptr, n, 0}, steps, random);
     EXPECT_GE(bound, 0.9);
     EXPECT_TRUE(steps < 100 || bound <= 1);
   }

@@ -5,12 +5,12 @@
 
 namespace proxbase::linalg {
 
-/// The eigenvalues of a symmetric tridiagonal matrix T, numbered from the largest, to a rounding of
-/// its norm. Bisection finds several packs of them at a time, at O(n) for each. Where it soon tells
-/// them apart, Newton's method finds the remaining digits.
+/// The eigenvalues of a symmetric tridiagonal matrix T, numbered from the largest, to ε ‖T‖.
+/// Bisection finds several SIMD packs of them at a time, at O(n) per step. Once they are isolated,
+/// Newton's method finds the remaining digits. See the benchmark row "Tridiagonal eigenvalues".
 class Bisection {
   using Lanes = Pack<double>;
-  /// Packs bisected together, to hide the latency of the recurrence.
+  /// This many packs are bisected together, to hide the latency of the recurrence.
   static constexpr Index kChains = 4;
 
  public:
@@ -19,11 +19,11 @@ class Bisection {
 
   void reserve(Index n) { rows_ = memory_.take<Row>(n); }
 
-  /// T has `diagonal(i)` in row i, and `beside(i)` between rows i and i + 1.
-  template <class Diagonal, class Beside>
-  void assign(Index n, const Diagonal& diagonal, const Beside& beside) {
+  /// T has `diagonal(i)` in row i, and `off_diagonal(i)` between rows i and i + 1.
+  template <class Diagonal, class OffDiagonal>
+  void assign(Index n, const Diagonal& diagonal, const OffDiagonal& off_diagonal) {
     reserve(n_ = n);
-    const auto above = [&](Index i) -> double { return i > 0 && i < n ? beside(i - 1) : 0; };
+    const auto above = [&](Index i) -> double { return i > 0 && i < n ? off_diagonal(i - 1) : 0; };
     norm_ = 0;
     for (Index i = 0; i < n; ++i)
       norm_ = max(norm_, abs<double>(diagonal(i)) + abs(above(i + 1)) + abs(above(i)));
@@ -44,12 +44,13 @@ class Bisection {
   void write_largest(Index count, double* values) const {
     for (Index first = 0; first < count; first += kBatch)
       find_batch(first, count, values, std::make_index_sequence<kChains>());
-    // Two that are equal to rounding may come out in either order.
+    // Two values that are equal to rounding may come out in either order.
     for (Index j = 1; j < count; ++j) values[j] = min(values[j], values[j - 1]);
   }
 
  private:
-  // With T of norm near 1 and no coupling below this, so many rows leave a minor in range.
+  // With ‖T‖ near 1 and no squared off-diagonal entry below kLeastCoupling, a minor stays in the
+  // range of a double for kRowsInRange rows.
   static constexpr double kLeastCoupling = 1e-40;
   static constexpr Index kRowsInRange = 6;
   /// Halvings past the mean gap between eigenvalues, after which Newton's method is tried.
@@ -57,10 +58,10 @@ class Bisection {
   static constexpr int kMostNewtonSteps = 5;
   static constexpr int kClusterBits = 44;
 
-  /// A row of T, scaled to a norm near 1: its diagonal, and minus the square of the entry before.
+  /// A row of T / ‖T‖: its diagonal entry, and minus the square of the entry to the left.
   struct Row {
     double diagonal;
-    double pull;
+    double minus_square;
   };
 
   /// The last two leading minors of level − T. Their recurrence takes a third of the time of that
@@ -71,8 +72,8 @@ class Bisection {
     V minor = 1;
     V last = 0;
 
-    void advance(V diagonal, V pull) {
-      last = std::exchange(minor, multiply_add(level - diagonal, minor, pull * last));
+    void advance(V diagonal, V minus_square) {
+      last = std::exchange(minor, multiply_add(level - diagonal, minor, minus_square * last));
     }
 
     V rescale() {
@@ -86,25 +87,26 @@ class Bisection {
   /// Counts the eigenvalues above the level, as the changes of sign along the minors (Sturm).
   template <Real V>
   struct Count : Minors<V> {
-    /// Signs kept less signs changed.
+    /// The number of signs kept, less the number changed.
     V balance = 0;
 
-    void advance(V diagonal, V pull) {
-      Minors<V>::advance(diagonal, pull);
+    void advance(V diagonal, V minus_square) {
+      Minors<V>::advance(diagonal, minus_square);
       balance += product_of_signs(this->minor, this->last);
     }
     [[nodiscard]] V result(Index n) const { return (static_cast<double>(n) - balance) * 0.5; }
   };
 
-  /// The determinant over its derivative in the level.
+  /// Computes Newton's step: det(level − T) over its derivative in the level.
   struct NewtonStep : Minors<Lanes> {
     Lanes slope = 0;
     Lanes last_slope = 0;
 
-    void advance(Lanes diagonal, Lanes pull) {
+    void advance(Lanes diagonal, Lanes minus_square) {
       last_slope = std::exchange(
-          slope, multiply_add(level - diagonal, slope, multiply_add(pull, last_slope, minor)));
-      Minors::advance(diagonal, pull);
+          slope,
+          multiply_add(level - diagonal, slope, multiply_add(minus_square, last_slope, minor)));
+      Minors::advance(diagonal, minus_square);
     }
     void rescale() {
       Lanes shrink = Minors::rescale();
@@ -121,7 +123,7 @@ class Bisection {
     return [rows = rows_, n = n_](auto... each) {
       for (Index first = 0; first < n; first += kRowsInRange) {
         for (Index i = first; i < std::min(n, first + kRowsInRange); ++i)
-          (each.advance(rows[i].diagonal, rows[i].pull), ...);
+          (each.advance(rows[i].diagonal, rows[i].minus_square), ...);
         (each.rescale(), ...);
       }
       return std::array{each.result(n)...};
@@ -141,7 +143,7 @@ class Bisection {
       return (all(holds || ranks[C] >= static_cast<double>(count)) && ...);
     };
     const double norm = norm_ * unit_;
-    // Moves the estimates only if counts confirm them.
+    // Takes Newton steps, and keeps the result only if Sturm counts confirm it.
     const auto polish = [&](Batch& estimates) {
       Batch roots = estimates;
       for (int round = 0; round < kMostNewtonSteps; ++round) {

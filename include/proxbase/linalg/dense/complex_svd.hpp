@@ -30,7 +30,7 @@ class ComplexSVD {
     integer_work_ = reinterpret_cast<lapack::IntegerSlot*>(real_work_ + real_size);
   }
 
-  /// Where the matrix goes, which `compute` spoils.
+  /// Where the caller writes the matrix. `compute` overwrites it.
   [[nodiscard]] Complex* matrix() const { return a_; }
 
   std::span<const T> compute(bool with_vectors) {

@@ -13,7 +13,7 @@ void set_zero(MatrixView<T> a) {
   for (Index j = 0; j < a.cols; ++j) std::fill_n(a.column(j), a.rows, 0);
 }
 
-/// For a matrix of an Arena: its padding is cleared too.
+/// The matrix must come from an Arena, because the padding of its columns is cleared too.
 template <class T>
 void set_identity(MatrixView<T> a) {
   std::fill_n(a.data, a.stride * a.cols, 0);
@@ -44,8 +44,7 @@ PROXBASE_NOINLINE void copy(MatrixView<T> to, OperandInput<T> from, Like<T> fact
                    [=](Index i, Index j) { to(i, j) = factor * source(j, i); });
     return;
   }
-  for (Index j = 0; j < to.cols; ++j)
-    scale_into(to.rows, factor, source.column(j), to.column(j));
+  for (Index j = 0; j < to.cols; ++j) scale_into(to.rows, factor, source.column(j), to.column(j));
 }
 
 /// Copies the lower triangle onto the upper.
@@ -79,7 +78,7 @@ PROXBASE_NOINLINE T asymmetry(MatrixView<const T> a) {
   return largest;
 }
 
-/// NaN if an entry is not finite.
+/// The largest |aᵢⱼ|, or NaN if an entry is not finite.
 template <class T>
 PROXBASE_KERNEL T largest_magnitude(MatrixView<const T> a) {
   Pack<T> largest = 0;
@@ -94,7 +93,7 @@ PROXBASE_KERNEL T largest_magnitude(MatrixView<const T> a) {
   return largest.largest() + static_cast<T>(zeros.total());
 }
 
-/// The same, but refuses a matrix that is not finite, on which LAPACK may hang.
+/// The largest |aᵢⱼ|. Throws if an entry is not finite, since LAPACK may hang on such a matrix.
 template <class T>
 T finite_magnitude(MatrixView<const T> a, std::string_view who) {
   const T largest = largest_magnitude(a);
@@ -104,7 +103,8 @@ T finite_magnitude(MatrixView<const T> a, std::string_view who) {
 }
 
 /// A power of two that brings the largest entry within a factor of 16 of 1, so that no square that
-/// matters overflows or underflows. It is the same for most nearby matrices.
+/// matters overflows or underflows. A matrix times this factor is called normalized. Nearby
+/// matrices mostly get the same factor.
 template <class T>
 T normalizer(MatrixView<const T> a, std::string_view who = "proxbase") {
   const T largest = finite_magnitude(a, who);

@@ -1,8 +1,10 @@
 #pragma once
 
-// Reductions by Householder reflectors I − tau v vᵀ, stored as LAPACK stores them: v[0] = 1 is
-// implied, and the rest of v lies where the zeros would. Each has an unblocked form, for matrices
-// too small to repay LAPACK's overhead and for builds without it. Matrices must be normalized.
+// Householder reflectors I − tau v vᵀ, stored as LAPACK stores them: v[0] = 1 is implied, and the
+// rest of v takes the place of the entries that it zeroes. Matrices must be scaled by `normalizer`.
+// Reflectors are applied in panels of kThin, so that every product is thin and none allocates.
+
+#include <Eigen/QR>
 
 #include "proxbase/linalg/dense/products.hpp"
 
@@ -24,6 +26,14 @@ T make_reflector(Index n, T* x) {
   return (x[0] - head) / x[0];
 }
 
+namespace detail {
+
+/// Above this many reflectors LAPACK is faster (benchmark row "QR and Q").
+inline constexpr Index kLapackAbove = 128;
+
+/// Without LAPACK, Eigen's QR takes over above this many columns (benchmark row "QR").
+inline constexpr Index kEigenAbove = 256;
+
 /// Applies one reflector to the columns of c.
 template <class T>
 PROXBASE_NOINLINE void reflect(const T* v, T tau, MatrixView<T> c) {
@@ -36,32 +46,82 @@ PROXBASE_NOINLINE void reflect(const T* v, T tau, MatrixView<T> c) {
   }
 }
 
-/// c = Q c, where Q is the product of the reflectors in the columns of `reflectors`.
+/// c = Q c, or Qᵀ c, for the product Q of a panel of reflectors V. In the compact WY form the
+/// result is c − V Wᵀ, where W comes from cᵀV by substitution in a triangle of VᵀV.
 template <class T>
-void apply(MatrixView<T> reflectors, const T* tau, MatrixView<T> c, T* work) {
-  constexpr Index kUnblocked = 32;
-  if (lapack::kAvailable && std::min(reflectors.cols, 2 * c.cols) > kUnblocked) {
+PROXBASE_NOINLINE void reflect_panel(MatrixView<T> panel, const T* tau, bool is_transposed,
+                                     MatrixView<T> c, T* work) {
+  constexpr Index kFewColumns = 12;
+  const Index width = panel.cols;
+  const auto reflector_at = [&](Index step) { return is_transposed ? step : width - 1 - step; };
+  if (c.cols < kFewColumns) {
+    for (Index step = 0; step < width; ++step) {
+      const Index j = reflector_at(step);
+      reflect(&panel(j, j), tau[j], c.block(j, 0, c.rows - j, c.cols));
+    }
+    return;
+  }
+  const MatrixView<T> v{work, c.rows, width};
+  const MatrixView<T> gram{v.column(width), width, width};
+  const MatrixView<T> w{gram.column(width), c.cols, width};
+  copy(v, panel);
+  for (Index j = 0; j < width; ++j) *std::fill_n(v.column(j), j, 0) = 1;
+  multiply(gram, transposed(v), v);
+  multiply(w, transposed(c), v);
+  for (Index step = 0; step < width; ++step) {
+    const Index j = reflector_at(step);
+    const Index done = is_transposed ? 0 : j + 1;
+    multiply(w.columns(j, 1), w.columns(done, step), gram.block(done, j, step, 1), -tau[j], tau[j]);
+  }
+  multiply(c, v, transposed(w), -1, 1);
+}
+
+}  // namespace detail
+
+/// c = Q c, where Q is the product of the reflectors in the columns of `reflectors`. If c holds
+/// columns of the identity, those that a reflector cannot change are skipped.
+template <class T>
+void apply(MatrixView<T> reflectors, const T* tau, MatrixView<T> c, T* work,
+           bool is_identity = false) {
+  if (lapack::kAvailable && reflectors.cols > detail::kLapackAbove && c.cols > kThin) {
     lapack::run<T>(lapack::Routine::ormqr, 'L', 'N', c.rows, c.cols, reflectors.cols,
                    reflectors.data, reflectors.stride, tau, c.data, c.stride, work,
                    work_size(0, c.cols));
     return;
   }
-  for (Index j = reflectors.cols - 1; j >= 0; --j)
-    reflect(&reflectors(j, j), tau[j], c.block(j, 0, c.rows - j, c.cols));
+  for (Index end = reflectors.cols; end > 0; end -= kThin) {
+    const Index j = std::max<Index>(end - kThin, 0);
+    const Index skipped = is_identity ? j : 0;
+    detail::reflect_panel(reflectors.block(j, j, c.rows - j, end - j), tau + j, false,
+                          c.block(j, skipped, c.rows - j, c.cols - skipped), work);
+  }
 }
 
 /// a = Q R, for a with no more columns than rows.
 template <class T>
 void triangularize(MatrixView<T> a, T* tau, T* work) {
-  constexpr Index kUnblocked = 128;
-  if (lapack::kAvailable && a.cols > kUnblocked) {
+  if (lapack::kAvailable && a.cols > detail::kLapackAbove) {
     lapack::run<T>(lapack::Routine::geqrf, a.rows, a.cols, a.data, a.stride, tau, work,
                    work_size(0, a.cols));
     return;
   }
-  for (Index j = 0; j < a.cols; ++j) {
-    tau[j] = make_reflector(a.rows - j, &a(j, j));
-    reflect(&a(j, j), tau[j], a.block(j, j + 1, a.rows - j, a.cols - j - 1));
+  if constexpr (!lapack::kAvailable) {
+    // Eigen allocates here, as it does in products of this size.
+    if (a.cols > detail::kEigenAbove) {
+      Eigen::Ref<Eigen::MatrixX<T>> in_place = a.map();
+      std::ranges::copy(Eigen::HouseholderQR<decltype(in_place)>(in_place).hCoeffs(), tau);
+      return;
+    }
+  }
+  for (Index first = 0; first < a.cols; first += kThin) {
+    const Index end = std::min(first + kThin, a.cols);
+    for (Index j = first; j < end; ++j) {
+      tau[j] = make_reflector(a.rows - j, &a(j, j));
+      detail::reflect(&a(j, j), tau[j], a.block(j, j + 1, a.rows - j, end - j - 1));
+    }
+    if (end == a.cols) return;
+    detail::reflect_panel(a.block(first, first, a.rows - first, end - first), tau + first, true,
+                          a.block(first, end, a.rows - first, a.cols - end), work);
   }
 }
 

@@ -16,13 +16,45 @@ using Vectors = MatrixView<double>;
 
 namespace detail {
 
-inline void rotate(const Rotation& rotation, const Vectors& vectors, Index i, Index j) {
-  rotation.apply(vectors.rows, vectors.column(i), vectors.column(j));
-}
+/// The Givens rotation that takes (a, b) to (length, 0).
+struct Rotation {
+  double cosine = 1;
+  double sine = 0;
+  double length;
 
-/// How far below c the nearer eigenvalue of [c + gap, b; b, c] is. In a cluster that is less than
-/// the rounding of c, so the shift itself is never formed.
-inline double wilkinson_drop(double gap, double b) {
+  /// The matrix is normalized, so entries whose squares underflow are negligible.
+  Rotation(double a, double b) : length(a) {
+    const double square = a * a + b * b;
+    if (square < std::numeric_limits<double>::min() / kEpsilon<double>) return;
+    length = std::sqrt(square);
+    cosine = a / length;
+    sine = b / length;
+  }
+
+  template <Real V>
+  void apply(V& x, V& y) const {
+    const V first = multiply_add(x, cosine, y * sine);
+    y = multiply_add(y, cosine, x * -sine);
+    x = first;
+  }
+
+  /// Rotates two columns of a matrix of an Arena, whose padding lets the loop take whole packs.
+  void apply(const Vectors& vectors, Index i, Index j) const {
+    double* const x = vectors.column(i);
+    double* const y = vectors.column(j);
+    for (Index row = 0, rows = vectors.rows; row < rows; row += Pack<double>::width) {
+      auto first = Pack<double>::load(x + row);
+      auto second = Pack<double>::load(y + row);
+      apply(first, second);
+      first.store(x + row);
+      second.store(y + row);
+    }
+  }
+};
+
+/// c less the Wilkinson shift of [c + gap, b; b, c]. In a cluster this is below the rounding of c,
+/// so the shift itself is never formed.
+inline double wilkinson_offset(double gap, double b) {
   const double half = gap / 2;
   const double denominator = half + std::copysign(std::sqrt(half * half + b * b), half);
   return denominator == 0 ? 0 : b * b / denominator;
@@ -34,8 +66,8 @@ void deflate(Index n, const double* d, const double* e, const Sweep& sweep) {
   double largest = 0;
   for (Index i = 0; i < n; ++i)
     largest = std::max({largest, std::abs(d[i]), i + 1 < n ? std::abs(e[i]) : 0});
-  // Rounding can keep the couplings inside a cluster just above this, so it rises while the
-  // iteration stalls. Dropping a coupling moves no value by more than the coupling.
+  // Rounding can keep the off-diagonal entries of a cluster just above the deflation threshold, so
+  // that rises while the iteration stalls. Dropping an entry moves no value by more than its size.
   constexpr int kStalledAfter = 8;
   const Index most_sweeps = 30 * (n + 4);
   int sweeps = 0;
@@ -71,12 +103,12 @@ PROXBASE_NOINLINE inline void diagonalize_tridiagonal(Index n, double* d, double
                                                       const Vectors& vectors) {
   detail::deflate(n, d, e, [&](Index first, Index last, double /*negligible*/) {
     double pivot =
-        (d[first] - d[last]) + detail::wilkinson_drop(d[last - 1] - d[last], e[last - 1]);
+        (d[first] - d[last]) + detail::wilkinson_offset(d[last - 1] - d[last], e[last - 1]);
     double moved = 0;
     double sine = 1;
     double cosine = 1;
     for (Index i = first; i < last; ++i) {
-      const Rotation rotation(pivot, sine * e[i]);
+      const detail::Rotation rotation(pivot, sine * e[i]);
       const double coupling = cosine * e[i];
       if (i > first) e[i - 1] = rotation.length;
       const double diagonal = d[i] - moved;
@@ -84,7 +116,7 @@ PROXBASE_NOINLINE inline void diagonalize_tridiagonal(Index n, double* d, double
       moved = rotation.sine * mixed;
       d[i] = diagonal + moved;
       pivot = rotation.cosine * mixed - coupling;
-      detail::rotate(rotation, vectors, i, i + 1);
+      rotation.apply(vectors, i, i + 1);
       sine = rotation.sine;
       cosine = rotation.cosine;
     }
@@ -94,7 +126,7 @@ PROXBASE_NOINLINE inline void diagonalize_tridiagonal(Index n, double* d, double
   detail::sort_descending(n, d, vectors, {});
 }
 
-/// For an upper bidiagonal matrix, u diag(d) vᵀ.
+/// Factors an upper bidiagonal matrix as u diag(d) vᵀ.
 PROXBASE_NOINLINE inline void diagonalize_bidiagonal(Index n, double* d, double* e,
                                                      const Vectors& u, const Vectors& v) {
   // A zero on the diagonal would stop the shift from passing; its row is rotated away instead.
@@ -102,11 +134,11 @@ PROXBASE_NOINLINE inline void diagonalize_bidiagonal(Index n, double* d, double*
     d[row] = 0;
     double bulge = std::exchange(e[row], 0);
     for (Index i = row + 1; i <= last; ++i) {
-      const Rotation rotation(d[i], bulge);
+      const detail::Rotation rotation(d[i], bulge);
       d[i] = rotation.length;
       bulge = 0;
       if (i < last) rotation.apply(e[i], bulge);
-      detail::rotate(rotation, u, i, row);
+      rotation.apply(u, i, row);
     }
   };
   detail::deflate(n, d, e, [&](Index first, Index last, double negligible) {
@@ -114,28 +146,28 @@ PROXBASE_NOINLINE inline void diagonalize_bidiagonal(Index n, double* d, double*
       if (std::abs(d[i]) <= negligible) return clear_row(i, last);
     }
     const double above = last - 1 > first ? e[last - 2] : 0;
-    // The diagonal entry of BᵀB in a column, less that in the last.
+    // The i-th diagonal entry of BᵀB, less the last one of the block.
     const auto above_last = [&](Index i, double coupling) {
       return (d[i] - d[last]) * (d[i] + d[last]) +
              (coupling - e[last - 1]) * (coupling + e[last - 1]);
     };
     double pivot = above_last(first, 0) +
-                   detail::wilkinson_drop(above_last(last - 1, above), d[last - 1] * e[last - 1]);
+                   detail::wilkinson_offset(above_last(last - 1, above), d[last - 1] * e[last - 1]);
     double bulge = d[first] * e[first];
     for (Index i = first; i < last; ++i) {
-      const Rotation right(pivot, bulge);
+      const detail::Rotation right(pivot, bulge);
       if (i > first) e[i - 1] = right.length;
       bulge = 0;
       right.apply(d[i], e[i]);
       right.apply(bulge, d[i + 1]);
-      detail::rotate(right, v, i, i + 1);
+      right.apply(v, i, i + 1);
 
-      const Rotation left(d[i], bulge);
+      const detail::Rotation left(d[i], bulge);
       d[i] = left.length;
       bulge = 0;
       left.apply(e[i], d[i + 1]);
       if (i + 1 < last) left.apply(bulge, e[i + 1]);
-      detail::rotate(left, u, i, i + 1);
+      left.apply(u, i, i + 1);
       pivot = e[i];
     }
   });

@@ -5,7 +5,7 @@
 //     PROXBASE_LINKED_LAPACK    the library that the program links; define it as the size in bytes
 //                               of that library's integers, 4 or 8
 //     PROXBASE_RUNTIME_LAPACK   the program's own definition of `table()`, as in the Python module
-//     neither                   nothing: products are Eigen's, and decompositions are unblocked
+//     neither                   nothing: Eigen and the routines of this folder do all the work
 
 #include <cstdint>
 #include <tuple>
@@ -28,7 +28,7 @@ enum class Routine : std::uint8_t {
 #undef PROXBASE_COMPLEX_ENUMERATOR
 #undef PROXBASE_ENUMERATOR
 
-/// Each routine in single and then in double precision.
+/// The symbol of each routine, in single and then in double precision.
 #define PROXBASE_NAMES(name) "s" #name, "d" #name,
 #define PROXBASE_COMPLEX_NAMES(name) "c" #name, "z" #name,
 inline constexpr std::array kNames{PROXBASE_LAPACK_ROUTINES(PROXBASE_NAMES)
@@ -39,7 +39,7 @@ inline constexpr std::array kNames{PROXBASE_LAPACK_ROUTINES(PROXBASE_NAMES)
 using Address = void (*)();
 
 struct Table {
-  /// In the order of kNames.
+  /// The routines, in the order of kNames.
   std::array<Address, kNames.size()> addresses;
   int integer_bytes;
 };
@@ -53,7 +53,8 @@ inline constexpr bool kAvailable = false;
 #if defined(PROXBASE_RUNTIME_LAPACK)
 const Table& table();
 #elif defined(PROXBASE_LINKED_LAPACK)
-// Declared under names of our own, which cannot clash with another header's prototypes.
+// The routines are declared under names of our own, which cannot clash with another header's
+// prototypes.
 #define PROXBASE_QUOTED(text) #text
 #define PROXBASE_SYMBOL(prefix, name) __asm__(PROXBASE_QUOTED(prefix) name "_")
 #define PROXBASE_DECLARE(routine) \
@@ -82,7 +83,7 @@ inline const Table& table() {
 inline const Table& table() { fail<std::logic_error>("proxbase", "built without LAPACK"); }
 #endif
 
-/// Refuses a size that the library's integers cannot hold.
+/// Throws for a size that the library's integers cannot hold.
 inline void check_size(Index size) {
   constexpr Index largest = std::numeric_limits<std::int32_t>::max();
   if (kAvailable && size > largest && table().integer_bytes == 4) {
@@ -118,7 +119,7 @@ class Integer {
 /// Room for an element of an integer work array, whichever the width.
 using IntegerSlot = std::int64_t;
 
-/// At least the block size of any routine, so `kBlockSize` words of work a row or column is ample.
+/// No routine has a larger block size, so this many words of work per row or column are enough.
 inline constexpr Index kBlockSize = 64;
 
 namespace detail {
@@ -170,7 +171,7 @@ template <Precision T, class... Arguments>
   return info.get() == 0;
 }
 
-/// The same, where there is no other way to go on.
+/// Calls a routine of LAPACK, and throws if it fails.
 template <Precision T, class... Arguments>
 void run(Routine routine, Arguments... arguments) {
   if (!attempt<T>(routine, arguments...))

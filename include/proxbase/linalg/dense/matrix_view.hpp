@@ -12,7 +12,7 @@ struct MatrixView {
   T* data = nullptr;
   Index rows = 0;
   Index cols = 0;
-  /// The distance from one column to the next.
+  /// The leading dimension: the distance from one column to the next.
   Index stride = rows;
 
   // NOLINTNEXTLINE(google-explicit-constructor): as T* converts to const T*
@@ -26,6 +26,12 @@ struct MatrixView {
   }
   [[nodiscard]] MatrixView columns(Index first, Index count) const {
     return block(0, first, rows, count);
+  }
+
+  [[nodiscard]] auto map() const {
+    using Plain = Eigen::MatrixX<std::remove_const_t<T>>;
+    using Mapped = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
+    return Eigen::Map<Mapped, 0, Eigen::OuterStride<>>(data, rows, cols, stride);
   }
 };
 
@@ -64,8 +70,8 @@ Operand<T> transposed(const Operand<T>& a) {
   return {a.stored, !a.is_transposed};
 }
 
-/// The arrays of one computation, in one workspace. Pages that are never used cost no memory, so a
-/// decomposition asks at once for all that any input of its size could need.
+/// Carves the arrays of one computation out of one workspace. Pages that are never touched cost no
+/// memory, so a decomposition reserves at once all that any input of its size could need.
 class Arena {
  public:
   Arena() = default;
@@ -73,7 +79,7 @@ class Arena {
   Arena& operator=(Arena&&) noexcept = default;
   ~Arena() = default;
 
-  /// Calls `assign`, which takes the arrays, twice: to measure them, and then in earnest.
+  /// Calls `assign` twice: first to add up the sizes that it asks for, then to hand out the arrays.
   template <class Assign>
   void lay_out(const Assign& assign) {
     base_ = nullptr;
@@ -91,7 +97,7 @@ class Arena {
     return start;
   }
 
-  /// Its columns are aligned, and an odd number of cache lines apart so as not to share cache sets.
+  /// The columns are aligned, and padded to an odd number of cache lines to avoid cache conflicts.
   template <class T>
   MatrixView<T> matrix(Index rows, Index cols) {
     const Index lines = whole_lines<T>(rows) / kPerLine<T>;

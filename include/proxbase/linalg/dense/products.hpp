@@ -8,10 +8,15 @@
 
 namespace proxbase::linalg {
 
+/// Up to this many columns or terms, thin_product.hpp beats Eigen and BLAS (benchmark row "Product,
+/// 10 columns").
+inline constexpr Index kThin = 16;
+
 namespace detail {
 
+/// Up to 100³ multiplications the thin kernels also keep level with gemm (benchmark row "Product,
+/// square"), and they neither allocate nor wake the threads of BLAS.
 inline bool is_thin(Index rows, Index cols, Index depth) {
-  constexpr Index kThin = 16;
   constexpr Index kSmall = 100;
   return std::min(cols, depth) <= kThin || rows * cols * depth <= kSmall * kSmall * kSmall;
 }
@@ -21,16 +26,9 @@ char letter(const Operand<T>& a) {
   return a.is_transposed ? 'T' : 'N';
 }
 
-template <class T>
-auto eigen_map(MatrixView<T> a) {
-  using Plain = Eigen::MatrixX<std::remove_const_t<T>>;
-  using Mapped = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
-  return Eigen::Map<Mapped, 0, Eigen::OuterStride<>>(a.data, a.rows, a.cols, a.stride);
-}
-
 template <class T, class Use>
 void with_eigen_map(const Operand<T>& a, const Use& use) {
-  a.is_transposed ? use(eigen_map(a.stored).transpose()) : use(eigen_map(a.stored));
+  a.is_transposed ? use(a.stored.map().transpose()) : use(a.stored.map());
 }
 
 }  // namespace detail
@@ -49,8 +47,8 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, OperandInput<T> a, OperandInput
   } else {
     beta == 0 ? set_zero(c) : copy(c, c, beta);
     detail::with_eigen_map(a, [&](const auto& left) {
-      detail::with_eigen_map(
-          b, [&](const auto& right) { detail::eigen_map(c).noalias() += alpha * left * right; });
+      detail::with_eigen_map(b,
+                             [&](const auto& right) { c.map().noalias() += alpha * left * right; });
     });
   }
 }
@@ -80,7 +78,10 @@ PROXBASE_NOINLINE void multiply_by_transpose(MatrixView<T> c, OperandInput<T> a,
     lapack::call<T>(lapack::Routine::syrk, 'L', detail::letter(a), c.rows, a.cols(), alpha,
                     a.stored.data, a.stored.stride, beta, c.data, c.stride);
   } else {
-    multiply(c, a, transposed(a), alpha, beta);
+    beta == 0 ? set_zero(c) : copy(c, c, beta);
+    detail::with_eigen_map(a, [&](const auto& factor) {
+      c.map().template selfadjointView<Eigen::Lower>().rankUpdate(factor, alpha);
+    });
   }
   mirror_lower(c);
 }

@@ -8,13 +8,13 @@ namespace proxbase::linalg {
 template <Precision T>
 class QR {
  public:
-  /// Takes the memory for matrices up to this size.
+  /// Reserves the memory for matrices up to this size.
   void reserve(Index rows, Index cols) {
     lapack::check_size(householder::work_size(rows, cols));
     arena_.lay_out([&] {
       factors_ = arena_.matrix<T>(rows, cols);
       tau_ = arena_.array<T>(cols);
-      work_ = arena_.array<T>(householder::work_size(0, cols));
+      work_ = arena_.array<T>(householder::work_size(rows, cols));
     });
   }
 
@@ -36,7 +36,7 @@ class QR {
   void write_q(MatrixView<T> q) const {
     set_zero(q);
     for (Index j = 0; j < q.cols; ++j) q(j, j) = 1;
-    apply_q(q);
+    householder::apply(factors_, tau_, q, work_, /*is_identity=*/true);
   }
 
   /// c = Q c with the square Q, for c with no more columns than a.

@@ -1,9 +1,10 @@
 #pragma once
 
-// The reductions of a normalized matrix of an Arena to two or three diagonals, stored as in
-// householder.hpp. LAPACK passes over the matrix twice or more for each column. While it fits a
-// near cache, one pass that applies the last reflector and multiplies by the next is quicker. That
-// pass works on whole aligned packs, with vectors that are zero in the rows that must not change.
+// Tridiagonal and bidiagonal reduction of a normalized matrix from an Arena, with the reflectors
+// stored as in householder.hpp. LAPACK passes over the matrix at least twice per column. Here one
+// pass applies the last reflector and multiplies by the next, which is faster while the matrix fits
+// the L2 cache. The pass works on whole aligned packs, so its vectors are zero in the rows that
+// must not change.
 
 #include "proxbase/linalg/dense/householder.hpp"
 
@@ -96,16 +97,17 @@ PROXBASE_KERNEL void reflect_and_multiply(MatrixView<T> a, Index first, const T*
       });
 }
 
-/// Whether so many entries are too many for the single pass.
+/// Whether these entries overflow the L2 cache, where the single pass loses its lead over LAPACK
+/// (benchmark rows "Tridiagonal reduction" and "Bidiagonal reduction").
 template <class T>
 bool is_for_lapack(Index entries) {
-  constexpr Index kNearCacheBytes = 1'250'000;
-  return lapack::kAvailable && entries * Index{sizeof(T)} > kNearCacheBytes;
+  constexpr Index kCacheBytes = 1'250'000;
+  return lapack::kAvailable && entries * Index{sizeof(T)} > kCacheBytes;
 }
 
 }  // namespace detail
 
-/// a = Q T Qᵀ, from and in the lower triangle. T is left on the diagonal and the one below it.
+/// a = Q T Qᵀ, in place in the lower triangle. T is left on the diagonal and the subdiagonal.
 template <class T>
 void tridiagonalize(MatrixView<T> a, T* tau, T* work) {
   const Index n = a.rows;
@@ -118,7 +120,7 @@ void tridiagonalize(MatrixView<T> a, T* tau, T* work) {
   for (Index j = 0; j < n; ++j) {
     for (Index i = detail::pack_start<T>(j); i < j; ++i) a(i, j) = a(j, i);
   }
-  // The update by one reflector, (v, w), waits for the pass that multiplies by the next, u.
+  // The rank-2 update (v, w) is deferred to the pass that multiplies by the next reflector, u.
   std::fill_n(work, 4 * a.stride, 0);
   auto [v, w, u, y] = std::array{work, work + a.stride, work + 2 * a.stride, work + 3 * a.stride};
   for (Index j = 0; j < n; ++j) {
@@ -152,7 +154,7 @@ void bidiagonalize(MatrixView<T> a, T* left_tau, T* right_tau, T* work) {
     return;
   }
   detail::clear_padding(a);
-  // The update by a reflector of P, x uᵀ, waits for the pass of the next reflector of Q, v.
+  // The update x uᵀ by a reflector of P is deferred to the pass for the next reflector of Q, v.
   std::fill_n(work, 4 * a.stride, 0);
   auto [x, u, v, image] =
       std::array{work, work + a.stride, work + 2 * a.stride, work + 3 * a.stride};
@@ -167,13 +169,14 @@ void bidiagonalize(MatrixView<T> a, T* left_tau, T* right_tau, T* work) {
     detail::reflect_and_multiply(a, j, x, u, left_tau[j], v, image);
     x[j] = v[j] = 0;
 
-    // The reflector is the row less its new first entry, rescaled, and so is its image.
+    // The reflector is the row with its first entry shifted, rescaled. So its product with the
+    // matrix follows from that of the row, without another pass.
     const T head = u[next];
     right_tau[j] = make_reflector(n - next, u + next);
     for (Index k = next; k < n; ++k) a(j, k) = u[k];
     axpy(m - next, -u[next], &a(next, next), image + next);
     scale_into(m - next, right_tau[j] == 0 ? 0 : right_tau[j] / (head - u[next]), image + next,
-                    x + next);
+               x + next);
   }
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "proxbase/linalg/dense/bisection.hpp"
-#include "proxbase/linalg/dense/reductions.hpp"
+#include <numeric>
+
 #include "proxbase/linalg/dense/implicit_qr.hpp"
 #include "proxbase/linalg/dense/qr.hpp"
+#include "proxbase/linalg/dense/reductions.hpp"
+#include "proxbase/linalg/dense/tridiagonal.hpp"
 
 namespace proxbase::linalg {
 
@@ -12,7 +14,7 @@ namespace proxbase::linalg {
 template <Precision T>
 class SVD {
  public:
-  /// Takes the memory for matrices of this size or its transpose.
+  /// Reserves the memory for matrices of this size or its transpose.
   void reserve(Index rows, Index cols) {
     const auto [n, m] = std::pair<Index, Index>(std::minmax(rows, cols));
     lapack::check_size(std::max(divide_work_size(n), householder::work_size(m, n)));
@@ -21,20 +23,20 @@ class SVD {
     lay_out(has_qr_ ? n : m, n);
   }
 
-  /// Takes the memory for all matrices with at most these many rows and columns, rows ≥ cols.
+  /// Reserves the memory for all matrices with at most these many rows and columns, rows ≥ cols.
   void reserve_up_to(Index rows, Index cols) {
     qr_.reserve(rows, cols);
     lay_out(rows, cols);
   }
 
-  /// Returns the values. Refuses, in the name of `who`, a matrix that is not finite.
+  /// Returns the values. Throws, naming `who`, if the matrix is not finite.
   std::span<const T> compute(Operand<T> a, std::string_view who = "proxbase") {
     reduce(a, who);
     diagonalize();
     return unscaled_values();
   }
 
-  /// The same, when no vectors will be asked for.
+  /// Returns the values alone, after which no vectors may be asked for.
   std::span<const T> compute_values(Operand<T> a, std::string_view who = "proxbase") {
     reduce(a, who);
     read_bidiagonal();
@@ -43,9 +45,7 @@ class SVD {
       implicit_qr::diagonalize_bidiagonal(n, d_, e_, {}, {});
       return unscaled_values();
     }
-    // With these entries in turn beside a zero diagonal, the eigenvalues are ± the singular values.
-    const auto beside = [&](Index i) { return (i % 2 == 0 ? d_ : e_)[i / 2]; };
-    bisection_.assign(2 * n, [](Index /*row*/) { return 0.0; }, beside);
+    bisection_.assign(2 * n, zero_diagonal, golub_kahan_entries());
     bisection_.write_largest(n, d_);
     for (Index i = 0; i < n; ++i) d_[i] = max(d_[i], 0);
     return unscaled_values();
@@ -60,15 +60,17 @@ class SVD {
   }
 
  private:
-  /// Up to this size the QR iteration is faster than divide and conquer.
+  /// Up to this size the QR iteration finds the vectors (benchmark row "Singular vectors").
   static constexpr Index kSmall = 48;
 
+  /// Up to this size it also finds the values alone (benchmark row "Singular values").
   static constexpr Index kTooSmallToBisect = 16;
 
   static Index divide_work_size(Index n) { return n * (3 * n + 4); }
 
   void lay_out(Index m, Index n) {
     bisection_.reserve(2 * n);
+    if (!lapack::kAvailable && n > kSmall) golub_kahan_.reserve(2 * n);
     arena_.lay_out([&] {
       reduced_ = arena_.matrix<T>(m, n);
       row_reflectors_ = arena_.matrix<T>(n, n);
@@ -77,6 +79,7 @@ class SVD {
       for (auto* vectors : {&left_, &right_}) *vectors = arena_.matrix<double>(n, n);
       work_ = arena_.array<T>(householder::work_size(m, n));
       divide_work_ = arena_.array<double>(divide_work_size(n));
+      all_ = arena_.array<Index>(n);
       integers_ = arena_.array<lapack::IntegerSlot>(8 * n);
     });
   }
@@ -102,15 +105,51 @@ class SVD {
     }
   }
 
+  // The Golub–Kahan matrix is tridiagonal, with a zero diagonal and d₀, e₀, d₁, ... beside it. Its
+  // eigenvalues are ± the singular values, and its eigenvectors are (v₀, u₀, v₁, u₁, ...) / √2.
+  static double zero_diagonal(Index /*row*/) { return 0; }
+  [[nodiscard]] auto golub_kahan_entries() const {
+    return [this](Index i) { return (i % 2 == 0 ? d_ : e_)[i / 2]; };
+  }
+
+  /// Returns false if singular values cluster, with each other or at zero.
+  bool by_twisted_factorizations() {
+    const Index n = reduced_.cols;
+    const std::span all(all_, n);
+    std::iota(all.begin(), all.end(), 0);
+    golub_kahan_.assign(zero_diagonal, golub_kahan_entries());
+    std::ranges::copy(golub_kahan_.values(n), d_);
+    if (d_[n - 1] * kLargestOverlap <= kEpsilon<double> * d_[0]) return false;
+    for (Index j = 0; j < n; ++j) {
+      const double* interleaved = golub_kahan_.twisted_vector(all, j);
+      if (!interleaved) return false;
+      for (const MatrixView<double>& vectors : {right_, left_}) {
+        auto vector = Eigen::VectorXd::Map(vectors.column(j), n);
+        vector = Eigen::VectorXd::Map(interleaved++, n, Eigen::InnerStride<2>());
+        vector.normalize();
+        if (!reorthogonalize(vectors, d_, golub_kahan_.norm(), all, j)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool by_divide_and_conquer() {
+    const Index n = reduced_.cols;
+    const bool converged = lapack::attempt<double>(
+        lapack::Routine::bdsdc, 'U', 'I', n, d_, e_, left_.data, left_.stride, right_.data,
+        right_.stride, divide_work_, integers_, divide_work_, integers_);
+    for_each_entry(n, n, true, [v = right_](Index i, Index j) { std::swap(v(i, j), v(j, i)); });
+    return converged;
+  }
+
   PROXBASE_NOINLINE void diagonalize() {
     const Index n = reduced_.cols;
-    if (lapack::kAvailable && n > kSmall) {
+    if (n > kSmall) {
       read_bidiagonal();
-      if (lapack::attempt<double>(lapack::Routine::bdsdc, 'U', 'I', n, d_, e_, left_.data,
-                                  left_.stride, right_.data, right_.stride, divide_work_, integers_,
-                                  divide_work_, integers_)) {
-        for_each_entry(n, n, true, [v = right_](Index i, Index j) { std::swap(v(i, j), v(j, i)); });
-        return;
+      if constexpr (lapack::kAvailable) {
+        if (by_divide_and_conquer()) return;
+      } else {
+        if (by_twisted_factorizations()) return;
       }
     }
     read_bidiagonal();
@@ -147,6 +186,7 @@ class SVD {
 
   QR<T> qr_;
   Bisection bisection_;
+  Tridiagonal golub_kahan_;
   Arena arena_;
   MatrixView<T> reduced_;
   MatrixView<T> row_reflectors_;
@@ -161,6 +201,7 @@ class SVD {
   MatrixView<double> right_;
   double* divide_work_ = nullptr;
   lapack::IntegerSlot* integers_ = nullptr;
+  Index* all_ = nullptr;
   T scale_ = 1;
   bool is_wide_ = false;
   bool has_qr_ = false;

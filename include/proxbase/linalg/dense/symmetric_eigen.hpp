@@ -12,7 +12,7 @@ namespace proxbase::linalg {
 template <Precision T>
 class SymmetricEigen {
  public:
-  /// Takes the memory for matrices up to this size.
+  /// Reserves the memory for matrices up to this size.
   void reserve(Index n) {
     tridiagonal_.reserve(n);
     arena_.lay_out([&] {
@@ -24,13 +24,14 @@ class SymmetricEigen {
     });
   }
 
-  /// Refuses, in the name of `who`, a matrix that is not finite.
+  /// Reduces a to tridiagonal form. Throws, naming `who`, if it is not finite.
   PROXBASE_NOINLINE void reduce(MatrixView<const T> a, std::string_view who = "proxbase") {
     reserve(a.rows);
     scale_ = normalizer(a, who);
     copy_symmetric_part(reduced_, a, static_cast<T>(scale_));
     householder::tridiagonalize(reduced_, tau_, work_);
-    tridiagonal_.assign(reduced_);
+    tridiagonal_.assign([&](Index i) { return reduced_(i, i); },
+                        [&](Index i) { return reduced_(i + 1, i); });
   }
 
   /// At least the magnitude of every eigenvalue, and at most three times the largest.
@@ -48,7 +49,7 @@ class SymmetricEigen {
     return {values_, static_cast<std::size_t>(count)};
   }
 
-  /// Writes the eigenvectors of some of those values, listed in order.
+  /// Writes the eigenvectors at the ascending positions `chosen`. Call `values` first.
   PROXBASE_NOINLINE void write_vectors(std::span<const Index> chosen, MatrixView<T> out) {
     if (out.cols == 0) return;
     tridiagonal_.write_vectors(chosen, out);

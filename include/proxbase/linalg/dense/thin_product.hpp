@@ -1,7 +1,7 @@
 #pragma once
 
-// Products of which one dimension is small. BLAS would first copy both factors into panels, which
-// takes as long as such a product; these kernels keep a tile in registers and read in place.
+// Matrix products with one small dimension. BLAS would first pack both factors into panels, which
+// takes as long as such a product. These kernels keep a tile in registers and read in place.
 
 #include <tuple>
 
@@ -27,7 +27,7 @@ struct Product {
   T beta;
 };
 
-/// `Height` packs of rows from `lanes` and `Width` columns from j, as combinations of a's columns.
+/// Computes a tile of c = a b: `Height` packs of rows from `lanes`, and `Width` columns from j.
 template <int Height, int Width, class T, class Lanes>
 PROXBASE_KERNEL void combine_tile(const Product<T>& p, Lanes lanes, Index j) {
   constexpr Index width = Pack<T>::width;
@@ -52,7 +52,7 @@ PROXBASE_KERNEL void combine_tile(const Product<T>& p, Lanes lanes, Index j) {
   }
 }
 
-/// `Height` rows from i and `Width` columns from j, as inner products with a's columns.
+/// Computes a tile of c = aᵀb by dot products: `Height` rows from i, and `Width` columns from j.
 template <int Height, int Width, class T>
 PROXBASE_KERNEL void dot_tile(const Product<T>& p, Index i, Index j) {
   Pack<T> sums[Height][Width];
@@ -121,7 +121,7 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, Operand<T> a, Operand<T> b, T a
     }
     return;
   }
-  // Few columns of a and of c at a time, since each is a stream for the prefetcher to follow.
+  // The prefetcher follows only a few streams, so few columns of a and c are taken at a time.
   constexpr Index kDepth = 16;
   const Index columns = a.cols() <= kDepth ? kWidth : 4 * kWidth;
   for (Index j = 0; j < c.cols; j += columns) {

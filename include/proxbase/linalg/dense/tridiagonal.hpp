@@ -8,6 +8,26 @@
 
 namespace proxbase::linalg {
 
+/// Two computed eigenvectors that overlap by more than this belong to a cluster.
+inline constexpr double kLargestOverlap = 1e-5;
+
+/// Orthogonalizes the unit vector in column `chosen[j]` against the earlier chosen ones whose
+/// values are close to its own. Such vectors overlap by about ε over the gap between their values,
+/// so removing a small overlap keeps the residuals small. Returns false if an overlap is large.
+inline bool reorthogonalize(MatrixView<double> vectors, const double* values, double norm,
+                            std::span<const Index> chosen, Index j) {
+  double* const vector = vectors.column(chosen[j]);
+  double remaining = 1;
+  for (Index i = j - 1; i >= 0 && values[chosen[i]] - values[chosen[j]] <= norm / 16; --i) {
+    const double overlap = dot<double>(vectors.rows, vectors.column(chosen[i]), vector);
+    if (abs(overlap) > kLargestOverlap) return false;
+    axpy<double>(vectors.rows, -overlap, vectors.column(chosen[i]), vector);
+    remaining -= overlap * overlap;
+  }
+  if (remaining < 1) scale_into<double>(vectors.rows, 1 / std::sqrt(remaining), vector, vector);
+  return true;
+}
+
 /// The eigenpairs of a normalized symmetric tridiagonal matrix, numbered from the largest. Values
 /// come from bisection and vectors from twisted factorizations, a pack of them at a time, so each
 /// costs O(n). It works in double precision, whatever that of the matrix it came from.
@@ -26,12 +46,12 @@ class Tridiagonal {
     });
   }
 
-  /// Reads the diagonal of a, of the size reserved, and the one below it.
-  template <class T>
-  void assign(MatrixView<T> a) {
+  /// The matrix has the size reserved, and its entries are given as to `Bisection::assign`.
+  template <class Diagonal, class OffDiagonal>
+  void assign(const Diagonal& diagonal, const OffDiagonal& off_diagonal) {
     for (Index i = 0; i < n_; ++i) {
-      d_[i] = a(i, i);
-      e_[i] = i + 1 < n_ ? a(i + 1, i) : 0;
+      d_[i] = diagonal(i);
+      e_[i] = i + 1 < n_ ? off_diagonal(i) : 0;
     }
     bisection_.assign(n_, [&](Index i) { return d_[i]; }, [&](Index i) { return e_[i]; });
     has_all_vectors_ = false;
@@ -52,19 +72,27 @@ class Tridiagonal {
     return {values_, static_cast<std::size_t>(count)};
   }
 
-  /// Writes the eigenvectors of some of those values, listed in order.
+  /// Writes the eigenvectors at the ascending positions `chosen`. Call `values` first.
   template <class T>
   void write_vectors(std::span<const Index> chosen, MatrixView<T> out) {
     if (!has_all_vectors_ && !find_separately(chosen)) find_all();
     for (Index j = 0; j < out.cols; ++j) std::copy_n(vectors_.column(chosen[j]), n_, out.column(j));
   }
 
+  /// The unit eigenvector of `chosen[j]`, not yet reorthogonalized, or null if its residual is
+  /// above rounding level. A pack of them is found at once, so j must count up from 0.
+  double* twisted_vector(std::span<const Index> chosen, Index j) {
+    const Index count = std::min(Lanes::width, std::ssize(chosen) - j);
+    if (j % Lanes::width == 0 && !find_pack(chosen.subspan(j, count))) return nullptr;
+    return vectors_.column(chosen[j]);
+  }
+
  private:
   using Lanes = Pack<double>;
 
-  /// Up to this size the QR iteration finds all pairs sooner than anything else finds a few.
+  /// Up to this size the QR iteration finds all pairs (benchmark row "Tridiagonal eigenvectors").
   static constexpr Index kSmall = 16;
-  /// Stands in for a zero that would be divided by.
+  /// Replaces a zero pivot.
   static constexpr double kTiny = 1e-100;
 
   static Index work_size(Index n) { return n * (n + 4 * Lanes::width) + 1; }
@@ -155,23 +183,11 @@ class Tridiagonal {
     return true;
   }
 
-  /// Two such vectors overlap by about ε over the gap between their values. Removing a small
-  /// overlap keeps the residuals small; a large one means a cluster, and the attempt is given up.
+  /// Returns false if some of the values form a cluster.
   PROXBASE_NOINLINE bool find_separately(std::span<const Index> chosen) {
-    constexpr double kLargestOverlap = 1e-5;
-    const Index total = std::ssize(chosen);
-    for (Index j = 0; j < total; ++j) {
-      if (j % Lanes::width == 0 && !find_pack(chosen.subspan(j, std::min(Lanes::width, total - j))))
+    for (Index j = 0; j < std::ssize(chosen); ++j) {
+      if (!twisted_vector(chosen, j) || !reorthogonalize(vectors_, values_, norm(), chosen, j))
         return false;
-      double* const vector = vectors_.column(chosen[j]);
-      double remaining = 1;
-      for (Index i = j - 1; i >= 0 && values_[chosen[i]] - values_[chosen[j]] <= norm() / 16; --i) {
-        const double overlap = dot<double>(n_, vectors_.column(chosen[i]), vector);
-        if (abs(overlap) > kLargestOverlap) return false;
-        axpy<double>(n_, -overlap, vectors_.column(chosen[i]), vector);
-        remaining -= overlap * overlap;
-      }
-      if (remaining < 1) scale_into<double>(n_, 1 / std::sqrt(remaining), vector, vector);
     }
     return true;
   }

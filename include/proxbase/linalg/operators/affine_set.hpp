@@ -13,7 +13,7 @@ inline double length_of(std::span<const double> values) {
   return norm_l2<double>({values.data(), layout});
 }
 
-/// Refuses an A for which A Aᵀ is not mu times the identity, as far as one random vector shows.
+/// Throws unless A Aᵀ is mu times the identity, as far as one random vector shows.
 /// Returns the relative error, which may be that of single precision.
 PROXBASE_NOINLINE inline double check_tight_frame(std::string_view who, const LinearOperator& A,
                                                   double mu) {
@@ -50,7 +50,7 @@ class AffineSet {
       system->row_scales = inverse_row_lengths();
       system->by_basis = !A_.is_sparse() || !factor_gram_matrix(*system);
     }
-    if (system->by_basis) static_cast<void>(row_space());  // refuses an empty set now
+    if (system->by_basis) static_cast<void>(row_space());  // throws now if the set is empty
   }
 
   [[nodiscard]] const LinearOperator& A() const { return A_; }
@@ -69,21 +69,21 @@ class AffineSet {
     return length_of(scaled_residual(x)) / system_->norm;
   }
 
-  /// Writes the nearest point to x, apart from it.
+  /// Writes the point of the set that is nearest to x. `out` must not overlap x.
   PROXBASE_NOINLINE void project(const double* x, double* out) const {
     const auto n = static_cast<std::size_t>(A_.cols());
     auto* const start = start_.take<double>(A_.cols());
     double from = length_of({x, n});
     if (!std::isfinite(from)) return void(std::fill_n(out, n, kNaN));
-    // A set of one point owes nothing to x, not even its rounding.
+    // A set of one point is reached from zero, so that the rounding of x does not enter.
     const bool is_point = system_->by_basis && row_space().rank() == A_.cols();
     move_onto(is_point ? zeros(start_, A_.cols()) : x, out);
-    // The error is a fraction of where a pass started, so one that came from afar needs another.
-    constexpr double kAfar = 64;
-    for (bool owed = system_->refines; !is_point; owed = false) {
+    // The error of a pass is relative to its starting point, so a far start needs another pass.
+    constexpr double kFarRatio = 64;
+    for (bool must_refine = system_->refines; !is_point; must_refine = false) {
       const double reached = length_of({out, n});
-      const bool from_afar = kAfar * reached < from && reached > 0;
-      if (!owed && !from_afar) break;
+      const bool started_far = kFarRatio * reached < from && reached > 0;
+      if (!must_refine && !started_far) break;
       from = reached;
       std::copy_n(out, n, start);
       move_onto(start, out);
@@ -96,7 +96,7 @@ class AffineSet {
   /// The condition number of A Aᵀ up to which that one repetition suffices.
   static constexpr double kWorstCondition = 1e8;
 
-  /// What never changes, and copies share.
+  /// The data that never changes, which copies of the set share.
   struct System {
     std::string who;
     std::vector<double> b;
@@ -120,7 +120,7 @@ class AffineSet {
     return scales;
   }
 
-  /// Returns whether the normal equations will do.
+  /// Factors A Aᵀ. Returns whether it is conditioned well enough for the normal equations.
   bool factor_gram_matrix(System& system) const {
     const Index m = A_.rows();
     if (m == 0 || m >= A_.cols()) return false;

@@ -4,19 +4,19 @@
 
 namespace proxbase {
 
-/// The operator V whose rows are a copy of some vectors. Each starts on a cache line, and rows of
-/// zeros fill the last pack of them.
+/// The operator V whose rows are a copy of some vectors. Each row starts on a cache line, and their
+/// number is padded with rows of zeros to a whole SIMD pack.
 class Basis : public LinearOperator {
  public:
   explicit Basis(linalg::MatrixView<const double> vectors)
       : Basis(vectors, std::make_shared<Workspace>()) {}
 
-  /// Whether it stays in a near cache, and is no work to share among threads.
+  /// Whether V stays in the cache, and is too small to divide among threads.
   [[nodiscard]] bool is_small() const { return static_cast<double>(stored()) < kParallelWork; }
 
   /// out += Vᵀ move(lanes, V x), where `move` takes a pack of the coordinates. One loop reads a
-  /// pack of rows for the first product and the pack before it, still in the first cache, for the
-  /// second.
+  /// pack of rows for the first product and the pack before it, still in the L1 cache, for the
+  /// second. See the benchmark row "Round trip through a basis".
   template <class Move>
   PROXBASE_KERNEL void add_round_trip(const double* x, double* out, Move move) const {
     using V = Pack<double>;

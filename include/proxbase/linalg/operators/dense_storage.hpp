@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/linalg/operators/line_products.hpp"
 #include "proxbase/linalg/dense/products.hpp"
+#include "proxbase/linalg/operators/line_products.hpp"
 
 namespace proxbase {
 
@@ -99,7 +99,8 @@ class DenseStorage final : public MatrixStorage {
   /// A matrix up to this size is likely to stay in the cache, where prefetching only costs time.
   static constexpr Index kLastCacheBytes = 12'000'000;
 
-  /// A submatrix as memory has it: `lines` that are `spacing` apart, and their entries `along`.
+  /// A submatrix in memory order: `lines` are its rows or columns, `spacing` apart, and `along` are
+  /// the entries of each, `step` apart.
   struct Walk {
     const S* data;
     Lines lines;
@@ -124,7 +125,7 @@ class DenseStorage final : public MatrixStorage {
     return by_rows_ == (direction == Direction::Forward);
   }
 
-  /// How many lines make a block that stays in a near cache.
+  /// How many lines make a block that stays in the L1 or L2 cache.
   static Index lines_in_cache(Index length) {
     const Index bytes = std::max<Index>(length, 1) * kItem;
     return std::clamp<Index>(kBlockBytes / bytes / 8 * 8, std::same_as<S, float> ? 32 : 8, kBlock);
@@ -133,8 +134,7 @@ class DenseStorage final : public MatrixStorage {
   static Profile profile_of(const Strided<const S>& array) {
     const Index rows = array.shape[0];
     const Index columns = array.shape[1];
-    // Pieces of columns must be long enough to stream, even if they then stay only in the last
-    // cache.
+    // Pieces of columns must be long enough to stream, even if they then fit only the L3 cache.
     const Index piece = std::clamp<Index>(8 * kBlockBytes / (columns + 1) / kItem / 64 * 64,
                                           kPageBytes / kItem, kBlock);
     const Index cached = lies_by_rows(array) ? lines_in_cache(columns) : piece;

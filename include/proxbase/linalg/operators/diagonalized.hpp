@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/linalg/operators/basis.hpp"
 #include "proxbase/linalg/dense/svd.hpp"
+#include "proxbase/linalg/operators/basis.hpp"
 
 namespace proxbase {
 
@@ -12,28 +12,29 @@ struct Diagonalized {
   std::vector<double> values;
   std::vector<double> targets;
   Index width = 1;
-  /// How many more passes a prox takes where the columns have unlike scales. See graded.hpp.
+  /// The passes of iterative refinement in a prox, for badly scaled columns. See graded.hpp.
   int refinements = 0;
 
   [[nodiscard]] Index rank() const { return basis.rows(); }
 };
 
-/// Takes proximal steps on a Diagonalized quadratic, which many may share, in memory of its own.
+/// Computes the prox of a Diagonalized quadratic. It owns the workspaces, so that many steppers can
+/// share one quadratic.
 class EigenStepper {
  public:
   /// out = x + Vᵀ (targets − values ∘ V x) / (values + 1/γ), which is accurate for any γ. An
-  /// infinite one gives the nearest minimizer.
-  /// With `pull` 0 the targets are left out, which gives the derivative along x.
+  /// infinite γ gives the nearest minimizer. A `target_weight` of 0 leaves the targets out, which
+  /// gives the derivative of the prox along x.
   PROXBASE_NOINLINE void prox(const Diagonalized& form, const double* x, double gamma, double* out,
-                              double pull = 1) const {
+                              double target_weight = 1) const {
     const LinearOperator& basis = basis_of(form);
     const Index width = form.width;
     const double* const values = form.values.data();
     const double* const targets = form.targets.data();
-    const auto move = [damping = 1 / gamma, pull](auto c, auto value, auto target) {
-      return (target * pull - value * c) / (value + damping);
+    const auto move = [damping = 1 / gamma, target_weight](auto c, auto value, auto target) {
+      return (target * target_weight - value * c) / (value + damping);
     };
-    if (form.refinements > 0) return refined_prox(form, x, gamma, out, pull);
+    if (form.refinements > 0) return refined_prox(form, x, gamma, out, target_weight);
     auto* const image = image_.take<double>(form.rank() * width);
     if (width == 1 && form.basis.is_small()) {
       std::fill_n(out, basis.cols(), 0);
@@ -60,7 +61,7 @@ class EigenStepper {
     linalg::axpy<double>(basis.cols() * width, 1, x, out);
   }
 
-  /// targets − values ∘ V x for a vector x, which lasts until the next call.
+  /// targets − values ∘ V x for a vector x. The result is valid until the next call.
   [[nodiscard]] std::span<const double> residual(const Diagonalized& form, const double* x) const {
     auto* const image = image_.take<double>(form.rank());
     basis_of(form).multiply(Direction::Forward, x, image);
@@ -73,7 +74,7 @@ class EigenStepper {
   /// may be more than the entry itself. So the coordinates V z are computed first, without a
   /// difference, and each pass brings z nearer to them.
   void refined_prox(const Diagonalized& form, const double* x, double gamma, double* out,
-                    double pull) const {
+                    double target_weight) const {
     const LinearOperator& basis = basis_of(form);
     const Index count = form.rank() * form.width;
     const Index size = basis.cols() * form.width;
@@ -82,8 +83,8 @@ class EigenStepper {
     double* const move = missing + count;
     basis.multiply(Direction::Forward, x, missing, form.width);
     for (Index e = 0; e < count; ++e) {
-      wanted[e] =
-          (form.targets[e] * pull + missing[e] / gamma) / (form.values[e / form.width] + 1 / gamma);
+      wanted[e] = (form.targets[e] * target_weight + missing[e] / gamma) /
+                  (form.values[e / form.width] + 1 / gamma);
     }
     std::copy_n(x, size, out);
     for (int pass = 0; pass <= form.refinements; ++pass) {
@@ -94,7 +95,7 @@ class EigenStepper {
     }
   }
 
-  /// A copy of the shared operator, for its workspaces.
+  /// Returns this stepper's copy of the basis, which shares the entries but not the workspaces.
   const LinearOperator& basis_of(const Diagonalized& form) const {
     if (!*basis_) *basis_ = form.basis;
     return **basis_;

@@ -1,13 +1,14 @@
 #pragma once
 
-// Products with a matrix are formed in double precision and C order, whatever the arrays hold:
-// reading the matrix takes the time, and float32 results keep all their digits.
+// Products with a matrix are formed in double precision and C order, whatever the arrays hold.
+// Reading the matrix dominates the time, so this costs little and float32 results keep their
+// digits.
 
 #include "proxbase/core/array/staging.hpp"
 
 namespace proxbase {
 
-/// The values of x as doubles, in C order if x is whole: in place if they are so already.
+/// The values of x as doubles, in C order if x is a whole array. They are copied only if needed.
 template <class T>
 const double* in_double(const View<const T>& x, const Workspace& workspace) {
   const bool as_stored = x.indices != nullptr || x.layout->order == Order::C;
@@ -24,7 +25,7 @@ const double* in_double(const View<const T>& x, const Workspace& workspace) {
   return wide;
 }
 
-/// Writes such values to `out`.
+/// Writes doubles in C order to `out`, in its own precision and order.
 template <class T>
 void from_double(const double* values, const View<T>& out) {
   if (out.indices != nullptr || out.layout->order == Order::C) {
@@ -34,7 +35,8 @@ void from_double(const double* values, const View<T>& out) {
   }
 }
 
-/// Lets `compute` write such values to the workspace, which no input shares, and then writes `out`.
+/// Lets `compute` write doubles in C order to the workspace, and then copies them to `out`. So
+/// `out` may be one of the inputs.
 template <class T, class Compute>
 void write_from_double(const View<T>& out, const Workspace& workspace, const Compute& compute) {
   auto* const values = workspace.take<double>(out.size);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "proxbase/core/array/view.hpp"
-#include "proxbase/linalg/partial/largest_eigenvalue.hpp"
 #include "proxbase/linalg/dense/products.hpp"
+#include "proxbase/linalg/partial/largest_eigenvalue.hpp"
 
 namespace proxbase {
 
@@ -46,14 +46,14 @@ class Kronecker {
         std::fill_n(half.column(used), q, 0);
         place[row] = used++;
       }
-      linalg::axpy<double>(q, theta[e], B_.column(theta.indices[e] % q),
-                                   half.column(place[row]));
+      linalg::axpy<double>(q, theta[e], B_.column(theta.indices[e] % q), half.column(place[row]));
     }
     linalg::multiply<double>({out, q, p}, half.columns(0, used),
                              linalg::transposed(chosen.columns(0, used)));
   }
 
-  /// Writes the entries of A Θ B at some flat indices: one by one, unless all cost less.
+  /// Writes the entries of A Θ B at some flat indices: one by one, or from the whole product if
+  /// that is cheaper.
   PROXBASE_NOINLINE void multiply_at(const Argument& theta, std::span<const Index> wanted,
                                      double* out) const {
     const auto [p, q] = std::pair(A_.rows, B_.rows);

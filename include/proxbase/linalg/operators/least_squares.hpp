@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/linalg/dense/graded.hpp"
+#include "proxbase/linalg/operators/graded.hpp"
 
 namespace proxbase {
 
@@ -66,7 +66,7 @@ struct AugmentedMatrix {
   }
 };
 
-/// As `in_singular_vectors`, for an A whose columns have unlike scales. Its rank is that of A with
+/// As `in_singular_vectors`, for an A whose columns are badly scaled. Its rank is that of A with
 /// columns of one length.
 inline Diagonalized in_graded_singular_vectors(linalg::MatrixView<double> A,
                                                linalg::MatrixView<double> b, double negligible,

@@ -2,8 +2,8 @@
 
 // Products of a vector with the rows of a matrix in C order, or its columns in F order.
 
-#include "proxbase/linalg/operators/matrix_storage.hpp"
 #include "proxbase/linalg/dense/vectors.hpp"
+#include "proxbase/linalg/operators/matrix_storage.hpp"
 #include "proxbase/simd/shuffle.hpp"
 #include "proxbase/simd/widen.hpp"
 
@@ -18,20 +18,20 @@ struct DenseLines {
   Lines lines;
   Index spacing;
   Index length;
-  /// How far it is to entries that memory should deliver meanwhile; 0 if they are in the cache.
+  /// The prefetch distance in entries, or 0 if the matrix is in the cache.
   Index ahead;
 
   /// out[l] += ⟨line l, x⟩
   PROXBASE_KERNEL void add_dots(const T* x, double* out) const {
     in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
                                      std::index_sequence<L...>) {
-      // In single precision a sum takes few terms before it goes to the total.
+      // A sum in single precision is kept short, and then added to the total in double.
       const Index most = std::same_as<T, float> ? 32 * V::width : length;
       for (Index done = 0; done < length; done += most) {
         const Index count = std::min(most, length - done);
         if constexpr (sizeof...(L) == 1 && std::same_as<S, T>) {
-          out[l] +=
-              linalg::dot(count, starts[0] + done, x + done);  // has more than one running sum
+          // For one line `dot` is faster, because it keeps several running sums.
+          out[l] += linalg::dot(count, starts[0] + done, x + done);
         } else {
           std::array<V, sizeof...(L)> sums{(void(L), V(0))...};
           for_each_pack<T>(count, [&](auto lanes) {
@@ -64,7 +64,7 @@ struct DenseLines {
   /// Takes several lines at a time, so that they share the loads of the vector.
   template <class Use>
   void in_bundles(const Use& use) const {
-    const DenseLines self = *this;  // which the compiler knows that no store can change
+    const DenseLines self = *this;  // a local copy cannot alias the output
     Index l = 0;
     const auto take = [&]<std::size_t... L>(std::index_sequence<L...> bundle) {
       for (; l + Index{sizeof...(L)} <= self.lines.count; l += sizeof...(L)) {
@@ -95,8 +95,9 @@ struct DenseLines {
   }
 };
 
-/// Neighbouring lines of a compressed sparse matrix. A loop over one short line would end where the
-/// processor cannot foresee it, so the products go in strides that most such lines fit into.
+/// Consecutive rows or columns of a compressed sparse matrix. The end of a loop over one short line
+/// is a mispredicted branch, so the products go in fixed strides that hold most such lines. See the
+/// benchmark rows "Sparse product".
 template <Precision S, std::integral I>
 struct SparseLines {
   using V = Pack<double>;
@@ -106,7 +107,7 @@ struct SparseLines {
   const I* indices;
   const S* values;
 
-  /// out[l] += ⟨line l, x⟩. A stride reads on into the next lines, and drops what it found there.
+  /// out[l] += ⟨line l, x⟩. A stride may read into the next lines, whose terms are masked out.
   PROXBASE_KERNEL void add_dots(const double* x, double* out) const {
     const auto [starts, count, indices, values] = *this;
     const Index limit = starts[count];
@@ -157,7 +158,7 @@ struct SparseLines {
   }
 
  private:
-  /// As many entries as most short lines have at most.
+  /// Most short lines have at most this many entries.
   static constexpr Index kStride = 16;
   static constexpr Index kPiece = 512;
 

@@ -22,7 +22,7 @@ template <class X>
 concept EigenMatrix = requires(const X& x) { x.derived().eval().rows(); };
 
 /// A matrix X, dense, sparse or known by its products. It borrows the entries, and its copies share
-/// them. Large products use threads, whose number changes no bit.
+/// them. Large products use threads, and the result does not depend on their number.
 ///
 /// Vectors are doubles, and never overlap. A `width` above 1 makes them matrices in C order.
 class LinearOperator {
@@ -30,17 +30,16 @@ class LinearOperator {
   /// Called on the rows from `first` on, which hold X x. It may change them, and returns a number.
   using RowVisitor = FunctionRef<double(Index first, Index count, double* values)>;
 
-  /// `origin` is what a binding made the storage from.
+  /// `origin` keeps the object, such as a Python array, from which a binding made the storage.
   explicit LinearOperator(std::shared_ptr<const MatrixStorage> storage, Owner origin = {})
       : storage_(std::move(storage)), origin_(std::move(origin)) {}
 
-  /// Borrows an Eigen matrix, block or map that has a name, and so must outlive the operator. It
-  /// keeps its own copy of a temporary, since a block does not tell whether the matrix behind it is
-  /// one too, and of an expression. A map is always borrowed.
+  /// Borrows an Eigen map, or a matrix or block that is an lvalue, which must then outlive the
+  /// operator. Expressions and temporaries are copied, because a temporary block may refer to a
+  /// temporary matrix.
   template <class X>
     requires EigenMatrix<std::remove_cvref_t<X>>
-  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload): any matrix
-  // is one
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
   LinearOperator(X&& x) {
     using Plain = std::remove_cvref_t<X>;
     if constexpr (Borrowable<Plain> && (std::is_lvalue_reference_v<X> || kIsEigenMap<Plain>)) {
@@ -70,11 +69,11 @@ class LinearOperator {
   [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
   [[nodiscard]] const Owner& origin() const { return origin_; }
 
-  /// Refuses a damaged matrix, or one with an entry that is not finite.
+  /// Throws if a sparse index is out of range, or if an entry is not finite.
   PROXBASE_NOINLINE void validate(std::string_view who, std::string_view name) const {
     storage_->validate(who, name, storage_->whole());
     if (is_implicit()) return;
-    // Only such an entry makes the product with zero anything but zero.
+    // The product with a zero vector is zero exactly when all entries are finite.
     const std::vector<double> zero(cols());
     std::vector<double> image(rows());
     product(Direction::Forward, storage_->whole(), zero.data(), image.data());
@@ -85,7 +84,7 @@ class LinearOperator {
     });
   }
 
-  /// Refuses a matrix that is damaged where its product with x would read it.
+  /// Throws if a sparse index that the product with x would read is out of range.
   void validate_structure(std::string_view who, std::string_view name, const Entries& x) const {
     if (!x.indices) return storage_->validate(who, name, storage_->whole());
     auto* const columns = chosen_.take<Index>(x.size);
@@ -101,7 +100,7 @@ class LinearOperator {
     storage_->add_products(direction, x.values, out, width, partial_sums_);
   }
 
-  /// The same with some columns of X, at their cost alone if X is dense or in compressed columns.
+  /// Multiplies by some columns of X. Only those are read if X is dense or in compressed columns.
   PROXBASE_NOINLINE void multiply_columns(Direction direction, std::span<const Index> columns,
                                           const double* x, double* out) const {
     if (profile().cuts_columns)
@@ -156,7 +155,7 @@ class LinearOperator {
       return visit(first, count, image + first);
     };
     const Index shares = count_shares(stored(), cols());
-    // A wide matrix has too few rows to share, and vectors too long for the cache.
+    // A wide matrix takes two plain products, since it has too few rows to divide among threads.
     if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1)) {
       multiply(Direction::Forward, x, image);
       const double total = sum_blocks(rows(), kVisitCost, visit_rows);
@@ -186,7 +185,7 @@ class LinearOperator {
     return LinearOperator(storage_->copy_columns(kept));
   }
 
-  /// The same matrix, with entries of its own.
+  /// A copy that owns its entries.
   [[nodiscard]] LinearOperator copy() const {
     std::vector<Index> all(cols());
     std::iota(all.begin(), all.end(), 0);
@@ -196,7 +195,7 @@ class LinearOperator {
   /// Calls `visit(i, j, value)` once on each entry that may not be zero.
   void for_each_entry(EntryVisitor visit) const { storage_->for_each_entry({0, rows()}, visit); }
 
-  /// What a visitor does with a row, in copies of an entry.
+  /// The cost of visiting one row, in units of the time to copy one entry.
   static constexpr double kVisitCost = 8;
 
  private:
@@ -234,8 +233,8 @@ class LinearOperator {
 
   [[nodiscard]] const MatrixStorage::Profile& profile() const { return storage_->profile(); }
 
-  /// Into how many shares to cut a product, if each needs `overhead` sums of its own. It does not
-  /// depend on the number of threads, so the order of the additions does not.
+  /// The number of shares, or tasks for threads, in a product where each needs `overhead` partial
+  /// sums. It does not depend on the number of threads, so the order of the additions does not.
   static Index count_shares(Index work, Index overhead) {
     const Index least = std::max(static_cast<Index>(kParallelWork / 2), 32 * overhead);
     return static_cast<Index>(
@@ -255,10 +254,12 @@ class LinearOperator {
       return std::min(count, (count * share / shares + 7) / 8 * 8);
     };
     std::array<double, kMostShares> numbers{};
-    ThreadPool::run(shares, threads_for(static_cast<double>(work)), [&](Index share, int /*thread*/) {
-      std::fill_n(sums + share * spacing, size, 0);
-      numbers[share] = add({edge(share), edge(share + 1) - edge(share)}, sums + share * spacing);
-    });
+    ThreadPool::run(shares, threads_for(static_cast<double>(work)),
+                    [&](Index share, int /*thread*/) {
+                      std::fill_n(sums + share * spacing, size, 0);
+                      numbers[share] =
+                          add({edge(share), edge(share + 1) - edge(share)}, sums + share * spacing);
+                    });
     for (Index share = 0; share < shares; ++share) {
       for (Index i = 0; i < size; ++i) out[i] += sums[share * spacing + i];
     }

@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "proxbase/core/parallel/function_ref.hpp"
 #include "proxbase/core/array/strided.hpp"
 #include "proxbase/core/array/workspace.hpp"
+#include "proxbase/core/parallel/function_ref.hpp"
 
 namespace proxbase {
 
-/// Some rows, or some columns: a run of them or a list.
+/// A set of row or column indices: a contiguous range, or a list.
 struct Lines {
   Index first = 0;
   Index count = 0;
@@ -35,13 +35,13 @@ enum class Direction : std::uint8_t { Forward, Transposed };
 
 /// The vector that a matrix multiplies.
 struct Factor {
-  // NOLINTNEXTLINE(google-explicit-constructor): a plain pointer asks for all digits
+  // NOLINTNEXTLINE(google-explicit-constructor): a plain pointer means double precision
   Factor(const double* values, bool single = false) : values(values), single(single) {}
 
   [[nodiscard]] Factor with(const double* others) const { return {others, single}; }
 
   const double* values;
-  /// It came from single precision, so a matrix of floats may multiply it in that.
+  /// Whether the values were floats, so that a float matrix may multiply them in single precision.
   bool single;
 };
 
@@ -51,7 +51,7 @@ using EntryVisitor = FunctionRef<void(Index row, Index column, double value)>;
 using Owner = std::shared_ptr<const void>;
 
 /// One way to hold a matrix. It never changes, and its methods may run on many threads at once.
-/// LinearOperator is the interface for everybody else.
+/// Other code uses it through LinearOperator.
 class MatrixStorage {
  public:
   struct Profile {
@@ -80,7 +80,7 @@ class MatrixStorage {
   virtual void add_product(Direction direction, const Submatrix& part, Factor x,
                            double* out) const = 0;
 
-  /// The same for the whole matrix and the `width` columns of x and `out`, which are in C order.
+  /// Adds the product of the whole matrix with the `width` columns of x to `out`, both in C order.
   virtual void add_products(Direction direction, const double* x, double* out, Index width,
                             const Workspace& workspace) const = 0;
 
@@ -97,7 +97,7 @@ class MatrixStorage {
   [[nodiscard]] virtual std::shared_ptr<const MatrixStorage> copy_columns(
       std::span<const Index> kept) const = 0;
 
-  /// Refuses a storage that a product with a submatrix would read out of bounds.
+  /// Throws if a product with the submatrix would read out of bounds.
   virtual void validate(std::string_view /*who*/, std::string_view /*name*/,
                         const Submatrix& /*part*/) const {}
 

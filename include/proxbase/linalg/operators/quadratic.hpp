@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/linalg/dense/graded.hpp"
 #include "proxbase/linalg/dense/symmetric_eigen.hpp"
+#include "proxbase/linalg/operators/graded.hpp"
 #include "proxbase/linalg/operators/symmetric_matrix.hpp"
 
 namespace proxbase {
@@ -17,17 +17,17 @@ inline Eigen::VectorXd decompose_in_place(Eigen::MatrixXd& a) {
   return values;
 }
 
-/// Rounding may leave a zero eigenvalue on either side, where a long step would magnify it.
+/// Counts the eigenvalues above rounding level. A long step would magnify the error in the others.
 inline Index count_positive(const Eigen::VectorXd& values) {
   return values.size() > 0 ? (values.array() > 8 * kEpsilon<double> * values[0]).count() : 0;
 }
 
-/// Nothing if A is semidefinite only to the rounding of its largest entries, since its small
-/// diagonal entries are then no scales but noise.
+/// Diagonalizes a quadratic whose matrix is badly scaled. Returns nothing if A is semidefinite only
+/// to the rounding of its largest entries, since its small diagonal entries are then noise.
 PROXBASE_NOINLINE inline std::optional<Diagonalized> diagonalize_graded(const Eigen::MatrixXd& A,
                                                                         double epsilon,
                                                                         const ColumnScales& scales,
-                                                                        Eigen::VectorXd pull) {
+                                                                        Eigen::VectorXd rhs) {
   const Index n = A.rows();
   const double rounding = 64 * static_cast<double>(n) * epsilon;
   const Eigen::VectorXd inverse = scales.lengths.cwiseInverse();
@@ -38,23 +38,23 @@ PROXBASE_NOINLINE inline std::optional<Diagonalized> diagonalize_graded(const Ei
   GradedSystem system(Q.leftCols(rank) * spectrum.head(rank).cwiseSqrt().asDiagonal(), scales,
                       Eigen::MatrixXd(0, rank));
 
-  // The linear term is split into its coordinates and a part that the matrix does not bend.
-  const double size = pull.cwiseProduct(inverse).lpNorm<Eigen::Infinity>();
+  // The linear term is split into its coordinates and a part in the null space of the matrix.
+  const double size = rhs.cwiseProduct(inverse).lpNorm<Eigen::Infinity>();
   Eigen::VectorXd coordinates = Eigen::VectorXd::Zero(rank);
   for (int pass = 0; pass < 2 + system.refinements; ++pass) {
-    const Eigen::VectorXd along = system.vectors.transpose() * pull;
+    const Eigen::VectorXd along = system.vectors.transpose() * rhs;
     coordinates += along;
-    pull -= system.vectors * along;
+    rhs -= system.vectors * along;
   }
   const Eigen::VectorXd squares = system.values.cwiseAbs2();
   std::vector<double> values(squares.begin(), squares.end());
   std::vector<double> targets(coordinates.begin(), coordinates.end());
   if (rank < n &&
-      pull.cwiseProduct(inverse).lpNorm<Eigen::Infinity>() > 64 * kEpsilon<double> * size) {
+      rhs.cwiseProduct(inverse).lpNorm<Eigen::Infinity>() > 64 * kEpsilon<double> * size) {
     values.push_back(0);
-    targets.push_back(pull.stableNorm());
+    targets.push_back(rhs.stableNorm());
     system.vectors.conservativeResize(n, rank + 1);
-    system.vectors.col(rank) = pull / targets.back();
+    system.vectors.col(rank) = rhs / targets.back();
   }
   return Diagonalized{Basis(view_of(system.vectors)), std::move(values), std::move(targets), 1,
                       system.refinements};
@@ -62,22 +62,22 @@ PROXBASE_NOINLINE inline std::optional<Diagonalized> diagonalize_graded(const Ei
 
 }  // namespace detail
 
-/// xᵀA x / 2 + bᵀx. It refuses, in the name of `who`, an A that is not positive semidefinite.
+/// Diagonalizes xᵀA x / 2 + bᵀx. Throws, naming `who`, if A is not positive semidefinite.
 PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(std::string_view who,
                                                             const LinearOperator& A,
                                                             std::span<const double> b) {
   Eigen::MatrixXd V = Eigen::MatrixXd::Zero(A.rows(), A.cols());
   A.for_each_entry([&](Index i, Index j, double value) { V(i, j) = value; });
-  // Only now that a sparse matrix is dense can its definiteness be settled for certain.
+  // A sparse matrix has so far been checked only by Lanczos steps, which can miss an eigenvalue.
   if (A.is_sparse()) detail::check_semidefinite(who, "A", detail::view_of(V), A.epsilon());
-  const Eigen::VectorXd pull = -Eigen::Map<const Eigen::VectorXd>(b.data(), A.rows());
+  const Eigen::VectorXd rhs = -Eigen::Map<const Eigen::VectorXd>(b.data(), A.rows());
   if (const ColumnScales scales(V.diagonal().cwiseAbs().cwiseSqrt()); scales.are_graded()) {
-    if (auto form = detail::diagonalize_graded(V, A.epsilon(), scales, pull))
+    if (auto form = detail::diagonalize_graded(V, A.epsilon(), scales, rhs))
       return *std::move(form);
   }
   Eigen::VectorXd values = detail::decompose_in_place(V);
   values.tail(A.rows() - detail::count_positive(values)).setZero();
-  const Eigen::VectorXd targets = V.transpose() * pull;
+  const Eigen::VectorXd targets = V.transpose() * rhs;
   return {
       Basis(detail::view_of(V)), {values.begin(), values.end()}, {targets.begin(), targets.end()}};
 }

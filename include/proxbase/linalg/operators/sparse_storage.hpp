@@ -86,7 +86,7 @@ class SparseStorage final : public MatrixStorage {
 
   void for_each_entry(Lines rows, EntryVisitor visit) const override {
     const Lines lines = matrix_.by_rows() ? rows : whole().columns;
-    std::vector<double> sums(matrix_.line_length());  // of repeated indices
+    std::vector<double> sums(matrix_.line_length());  // adds up repeated indices
     for (Index l = lines.first; l < lines.first + lines.count; ++l) {
       const double one = 1;
       add_combination({l, 1}, &one, sums.data());
@@ -122,24 +122,22 @@ class SparseStorage final : public MatrixStorage {
   }
 
   void add_dots(Lines lines, const double* x, double* out) const {
-    in_stretches(
-        lines, [&](Lines stretch, Index offset) { stretch_at(stretch).add_dots(x, out + offset); });
+    for_each_run(lines, [&](Lines run, Index offset) { lines_at(run).add_dots(x, out + offset); });
   }
 
   void add_combination(Lines lines, const double* x, double* out) const {
-    in_stretches(lines, [&](Lines stretch, Index offset) {
-      stretch_at(stretch).add_combination(x + offset, out);
-    });
+    for_each_run(lines,
+                 [&](Lines run, Index offset) { lines_at(run).add_combination(x + offset, out); });
   }
 
-  /// Cuts lines into stretches whose entries lie side by side.
+  /// Calls `use(run, offset)` on runs of lines whose entries are contiguous.
   template <class Use>
-  static void in_stretches(Lines lines, const Use& use) {
+  static void for_each_run(Lines lines, const Use& use) {
     if (!lines.listed) return use(lines, 0);
     for (Index l = 0; l < lines.count; ++l) use({lines[l], 1}, l);
   }
 
-  [[nodiscard]] detail::SparseLines<S, I> stretch_at(Lines run) const {
+  [[nodiscard]] detail::SparseLines<S, I> lines_at(Lines run) const {
     return {matrix_.starts.data() + run.first, run.count, matrix_.indices.data(),
             matrix_.values.data()};
   }

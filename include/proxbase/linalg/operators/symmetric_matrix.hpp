@@ -10,7 +10,7 @@ namespace proxbase {
 
 namespace detail {
 
-/// An entry of a matrix, and its mirror image.
+/// An entry aᵢⱼ of a matrix, and as its `image` the entry aⱼᵢ.
 struct MirroredEntry {
   Index row;
   Index column;
@@ -61,14 +61,15 @@ inline double symmetry_tolerance(std::string_view who, std::string_view name,
   return std::sqrt(A.epsilon()) * largest;
 }
 
-/// What rounding, even to single precision, may do to an entry, relative to its row and column.
+/// The relative error in an entry that the checks forgive, enough for rounding to single precision.
 inline constexpr double kDefiniteness = 1e-6;
 
 inline void check_definite(std::string_view who, std::string_view name, bool holds) {
   if (!holds) fail(who, name, " must be positive semidefinite, but has a negative eigenvalue");
 }
 
-/// Each row is judged at its own scale, so that a large one does not excuse the others.
+/// Throws unless A has a Cholesky factor after a small shift. Each row is shifted at its own scale,
+/// so that a large row cannot hide a negative eigenvalue among the small ones.
 inline void check_semidefinite(std::string_view who, std::string_view name,
                                linalg::MatrixView<const double> A, double epsilon) {
   const Index n = A.rows;
@@ -83,8 +84,8 @@ inline void check_semidefinite(std::string_view who, std::string_view name,
   check_definite(who, name, linalg::Cholesky<double>().compute(shifted.view()));
 }
 
-/// The same as far as a few hundred products show. The diagonal of a sparse matrix is first scaled
-/// to 1, and if it dominates the other entries no product is needed.
+/// Throws if a few hundred Lanczos steps show a negative eigenvalue. A sparse matrix is first
+/// scaled to a unit diagonal, and passes at once if it is diagonally dominant.
 inline void check_semidefinite(std::string_view who, std::string_view name, const LinearOperator& A,
                                double epsilon) {
   const Index n = A.rows();
@@ -108,8 +109,8 @@ inline void check_semidefinite(std::string_view who, std::string_view name, cons
   check_definite(who, name, !shows_negative_eigenvalue(n, multiply, kDefiniteness));
 }
 
-/// A matrix that is known by its products, with those of its transpose taken to be the same. Two
-/// random vectors check that.
+/// Checks with two random vectors that a matrix known by its products is symmetric. Returns an
+/// operator that uses the forward product in both directions.
 inline LinearOperator implicit_symmetric(std::string_view who, std::string_view name,
                                          const LinearOperator& A) {
   const Index n = A.rows();
@@ -149,8 +150,8 @@ PROXBASE_NOINLINE inline OwnedMatrix dense_semidefinite(std::string_view who, st
   return dense;
 }
 
-/// The same in the form that A has, held by columns. A matrix that is known by its products is not
-/// copied.
+/// As `dense_semidefinite`, but a sparse matrix stays sparse, in compressed columns, and a matrix
+/// that is known by its products is not copied.
 PROXBASE_NOINLINE inline LinearOperator semidefinite(std::string_view who, std::string_view name,
                                                      const LinearOperator& A) {
   if (!A.is_sparse() && !A.is_implicit()) {

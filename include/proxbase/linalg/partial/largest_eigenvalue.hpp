@@ -1,15 +1,13 @@
 #pragma once
 
-#include <numeric>
 #include <random>
-#include <vector>
 
 #include "proxbase/core/parallel/context.hpp"
-#include "proxbase/linalg/partial/lanczos_polynomials.hpp"
+#include "proxbase/linalg/partial/lanczos.hpp"
 
 namespace proxbase {
 
-/// A random unit vector, the same each time.
+/// A random unit vector that is the same in every run.
 inline Eigen::VectorXd probe_vector(Index n) {
   std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): results must repeat
   Eigen::VectorXd probe(n);
@@ -20,66 +18,42 @@ inline Eigen::VectorXd probe_vector(Index n) {
 
 namespace detail {
 
-/// Lanczos's method, in three vectors, on a symmetric matrix of which `multiply(x, out)` writes the
-/// products. It builds a tridiagonal matrix, in units of `scale()`.
-class LanczosRecurrence {
+/// The Lanczos recurrence from `probe_vector`, on a matrix divided by `scale()` so that no square
+/// overflows or underflows.
+class ScaledLanczos : public linalg::Lanczos<double> {
  public:
-  /// What may be spent on a bound or a check. It leaves the bound within 1% on any spectrum.
+  /// This many steps leave the bound within 1% on any spectrum.
   static constexpr Index kMostSteps = 300;
 
-  LanczosRecurrence(Index n, FunctionRef<void(const double*, double*)> multiply)
-      : multiply_(multiply),
-        current_(probe_vector(n)),
-        previous_(Eigen::VectorXd::Zero(n)),
-        next_(n) {}
+  ScaledLanczos(Index n, FunctionRef<void(const double*, double*)> multiply)
+      : n_(n), multiply_(multiply) {
+    reserve(n, kMostSteps);
+    start({nullptr, n, 0}, [n](double* x) { Eigen::VectorXd::Map(x, n) = probe_vector(n); });
+  }
 
-  /// Takes one product. Returns the length of the new direction, which is 0 if there is none, and
-  /// not finite if the product is not.
-  double step() {
+  /// Takes one step. Returns the new off-diagonal entry, or NaN if the scale is 0 or not finite.
+  double advance() {
     poll_interrupt();
-    multiply_(current_.data(), next_.data());
-    if (!next_.allFinite()) return next_.hasNaN() ? kNaN : kInfinity;
-    // The first product sets a scale that keeps the squares in range.
-    if (diagonal_.empty()) scale_ = next_.cwiseAbs().maxCoeff();
-    if (scale_ == 0) return 0;
-    next_ = next_ / scale_ - (beside_.empty() ? 0 : beside_.back()) * previous_;
-    diagonal_.push_back(next_.dot(current_));
-    next_ -= diagonal_.back() * current_;
-    beside_.push_back(next_.norm());
-    previous_.swap(current_);
-    current_ = next_ / beside_.back();
-    return beside_.back();
+    return step([&](const double* x, double* y) {
+      multiply_(x, y);
+      auto image = Eigen::VectorXd::Map(y, n_);
+      if (steps() == 0) scale_ = image.cwiseAbs().maxCoeff();
+      if (!image.allFinite()) scale_ = image.hasNaN() ? kNaN : kInfinity;
+      image /= scale_;
+    });
   }
 
   [[nodiscard]] double scale() const { return scale_; }
 
-  /// Σ pⱼ(t)² over the Lanczos polynomials of sign · A, or 0 if t is not above every Ritz value.
-  /// The start vector has at most the inverse of this as its squared length along eigenvalues from
-  /// t up.
-  [[nodiscard]] double evidence(double t, double sign = 1) const {
-    return linalg::LanczosPolynomials{diagonal_, beside_}.at(t, sign).sum_of_squares;
+  /// Whether sign · A has no eigenvalue from t up, except with a probability of 1e-5. The start
+  /// vector's squared length along such eigenvectors is at most 1 / Σ pⱼ(t)².
+  [[nodiscard]] bool is_bound(double t, double sign = 1) const {
+    return at(t, sign).sum_of_squares > 1e10 * static_cast<double>(n_);
   }
-
-  /// The least t for which the evidence exceeds `needed`, up to `limit`.
-  [[nodiscard]] double least_with(double needed, double limit) const {
-    return linalg::least_where([&](double t) { return evidence(t) > needed; }, 0, limit, 56);
-  }
-
-  /// Gershgorin's bound on the Ritz values.
-  [[nodiscard]] double limit() const {
-    return std::ranges::max(diagonal_) + 2 * std::ranges::max(beside_);
-  }
-
-  /// Evidence that an eigenvalue could hide from only by a chance of 1e-5.
-  [[nodiscard]] double enough() const { return 1e10 * static_cast<double>(current_.size()); }
 
  private:
+  Index n_;
   FunctionRef<void(const double*, double*)> multiply_;
-  Eigen::VectorXd current_;
-  Eigen::VectorXd previous_;
-  Eigen::VectorXd next_;
-  std::vector<double> diagonal_;
-  std::vector<double> beside_;
   double scale_ = 0;
 };
 
@@ -89,23 +63,24 @@ class LanczosRecurrence {
 /// `multiply(x, out)` writes the products. It is tight to a relative 5e-7, or to 1% where the top
 /// eigenvalues are too close to tell apart in a few hundred products.
 ///
-/// The method runs until a larger eigenvalue could hide only from a start that is orthogonal to it
-/// far beyond chance. A small residual would not show that.
+/// A small residual would not rule out a larger eigenvalue, so it stops by `is_bound` instead.
 inline double largest_eigenvalue(Index n, FunctionRef<void(const double*, double*)> multiply) {
   constexpr double kTolerance = 4e-7;
   constexpr double kRounding = 1e-9;
+  constexpr int kBits = 56;
   if (n == 0) return 0;
-  detail::LanczosRecurrence lanczos(n, multiply);
+  detail::ScaledLanczos lanczos(n, multiply);
   for (Index step = 1, next_check = 1;; ++step) {
-    const double length = lanczos.step();
-    if (!std::isfinite(length) || lanczos.scale() == 0) return length;
-    const bool is_last = step == detail::LanczosRecurrence::kMostSteps;
+    const double length = lanczos.advance();
+    if (std::isnan(length)) return lanczos.scale();
+    const bool is_last = step == detail::ScaledLanczos::kMostSteps;
     if (step < next_check && length >= kRounding && !is_last) continue;
-    const double bound = lanczos.least_with(0, lanczos.limit()) * (1 + kTolerance);
-    const bool is_tight = lanczos.evidence(bound) > lanczos.enough() || length == 0;
+    const double bound = max(lanczos.largest_ritz_value(1, kBits), 0) * (1 + kTolerance);
+    const bool is_tight = lanczos.is_bound(bound) || length == 0;
     if (is_tight || is_last) {
-      return lanczos.scale() * lanczos.least_with(lanczos.enough(), is_tight ? bound : 2 * bound) *
-             (1 + kRounding);
+      const double least = linalg::least_where([&](double t) { return lanczos.is_bound(t); }, 0,
+                                               is_tight ? bound : 2 * bound, kBits);
+      return lanczos.scale() * least * (1 + kRounding);
     }
     next_check = step + 1 + step / 32;
   }
@@ -115,12 +90,13 @@ inline double largest_eigenvalue(Index n, FunctionRef<void(const double*, double
 /// that is above −1e-3 times the largest may be missed.
 inline bool shows_negative_eigenvalue(Index n, FunctionRef<void(const double*, double*)> multiply,
                                       double tolerance) {
-  detail::LanczosRecurrence lanczos(n, multiply);
-  for (Index step = 0; step < std::min(2 * n, detail::LanczosRecurrence::kMostSteps); ++step) {
-    const double length = lanczos.step();
-    if (!std::isfinite(length) || lanczos.scale() == 0) return false;
-    const double evidence = lanczos.evidence(tolerance * abs(lanczos.limit()), -1);
-    if (evidence == 0 || evidence > lanczos.enough()) return evidence == 0;
+  detail::ScaledLanczos lanczos(n, multiply);
+  for (Index step = 0; step < std::min(2 * n, detail::ScaledLanczos::kMostSteps); ++step) {
+    const double length = lanczos.advance();
+    if (std::isnan(length)) return false;
+    const double level = tolerance * lanczos.radius();
+    if (lanczos.at(level, -1).sum_of_squares == 0) return true;
+    if (lanczos.is_bound(level, -1)) return false;
   }
   return false;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "proxbase/linalg/partial/lanczos_bound.hpp"
 #include "proxbase/linalg/dense/svd.hpp"
 #include "proxbase/linalg/dense/symmetric_eigen.hpp"
+#include "proxbase/linalg/partial/lanczos.hpp"
 #include "proxbase/linalg/partial/tracked_matrix.hpp"
 
 namespace proxbase::linalg {
@@ -12,7 +12,7 @@ struct DampedInterval {
   double center;
   double radius;
 
-  /// What each degree multiplies a component at t by, up to a factor common to all t.
+  /// The growth per degree of a component with eigenvalue t, up to a factor common to all t.
   [[nodiscard]] double gain(double t) const {
     const double distance = max(t - center, radius);
     return distance + std::sqrt(distance * distance - radius * radius);
@@ -45,8 +45,8 @@ class RitzBlock {
   [[nodiscard]] Index width() const { return width_; }
   [[nodiscard]] MatrixView<T> vectors() const { return basis_.columns(0, width_); }
 
-  // What `rotate` finds: the Ritz values of A in descending order, the norms of their residuals,
-  // and for singular values the left vectors.
+  // What `rayleigh_ritz` finds: the Ritz values of A in descending order, the norms of their
+  // residuals, and for singular values the left vectors.
   [[nodiscard]] std::span<const T> values() const { return values_; }
   [[nodiscard]] double residual(Index j) const { return residuals_[j]; }
   [[nodiscard]] MatrixView<T> left_vectors() const { return left_.columns(0, width_); }
@@ -77,8 +77,8 @@ class RitzBlock {
     add_image({y, a_.cols(), 1}, {x, a_.cols(), 1}, 1, 0, left_.cols - 1);
   }
 
-  /// The Rayleigh–Ritz step: turns the block into the best approximate pairs within its span.
-  PROXBASE_NOINLINE void rotate() {
+  /// Turns the block into the best approximate pairs within its span.
+  PROXBASE_NOINLINE void rayleigh_ritz() {
     const MatrixView<T> rotation = rotation_.block(0, 0, width_, width_);
     const MatrixView<T> image = image_.columns(0, width_);
     const MatrixView<T> spare = spare_.columns(0, width_);
@@ -107,8 +107,9 @@ class RitzBlock {
     }
   }
 
-  /// After `rotate`, multiplies the block by a Chebyshev polynomial in B. The first degree is free,
-  /// since `rotate` left B times the block. Returns false, with the block empty, on overflow.
+  /// After `rayleigh_ritz`, multiplies the block by a Chebyshev polynomial in B. The first degree
+  /// is free, since `rayleigh_ritz` left B times the block. Returns false, with the block empty, on
+  /// overflow.
   [[nodiscard]] PROXBASE_NOINLINE bool filter(const DampedInterval& damped, Index degree) {
     const Index n = basis_.rows;
     const double gain = damped.gain(of_operator(values_[0]));

@@ -17,14 +17,14 @@ struct Cut {
 /// Finds the leading pairs of each of a sequence of matrices, starting from those of the last, by
 /// Chebyshev-filtered subspace iteration. A result is accepted when its residuals are below ε^¾ of
 /// the largest value and all other values are shown to lie under the cut: by the last such bound
-/// plus the distance that the matrix has moved (Weyl), or else by a new LanczosBound.
+/// plus the distance that the matrix has moved (Weyl), or else by Lanczos steps.
 template <Precision T>
 class SubspaceIteration {
  public:
   explicit SubspaceIteration(Spectrum spectrum) : block_(spectrum) {}
 
-  /// Returns false if the full decomposition would be the better way. A matrix that is not finite
-  /// is refused, in the name of `who`, before anything changes.
+  /// Returns false if the caller should use the full decomposition instead. If the matrix is not
+  /// finite it throws, naming `who`, before anything changes.
   [[nodiscard]] PROXBASE_NOINLINE bool compute(MatrixView<const T> x, const Cut& cut,
                                                std::string_view who) {
     const Index n = std::min(x.rows, x.cols);
@@ -43,7 +43,7 @@ class SubspaceIteration {
       next_pause_ = 1;
       return true;
     }
-    // Inputs that fail come in runs, on which most attempts are better left out.
+    // Failures come in runs, so the attempts back off exponentially.
     pause_ = next_pause_;
     next_pause_ = std::min(2 * next_pause_, kLongestPause);
     return false;
@@ -65,13 +65,13 @@ class SubspaceIteration {
   [[nodiscard]] MatrixView<T> left_vectors() const { return block_.left_vectors(); }
 
  private:
-  /// Vectors beyond those kept. A warm block has none, until it proves to be missing something.
+  /// Guard vectors are those beyond the wanted ones. A warm start has none until it misses a value.
   static constexpr Index kGuards = 8;
   static constexpr Index kFewestGuards = 3;
   static constexpr int kUnguardedRounds = 2;
   static constexpr int kLongestPause = 16;
   static constexpr double kHighestDegree = 16;
-  /// The allowance of products with a column, which takes about as long as a full decomposition.
+  /// The budget of matrix-vector products per row, which costs about one full decomposition.
   static constexpr Index kProductsPerRow = 3;
   static constexpr Index kProductsPerLanczosStep = 2;
 
@@ -79,45 +79,46 @@ class SubspaceIteration {
   struct Rest {
     Index rank = 0;
     double bound = kInfinity;
-    // Estimates, which only steer the filter.
+    // These are estimates of the extreme values, which only steer the filter.
     double top = 0;
     double bottom = 0;
   };
 
   /// More than `count` values are known to exceed `level`, so the block must come to show them.
-  struct Awaited {
+  struct Missing {
     double level = kInfinity;
     Index count = -1;
   };
 
   void reset(MatrixView<const T> x) {
-    shape_ = {};  // until the memory is there
+    shape_ = {};  // stays empty if an allocation below throws
     rest_ = {};
     was_too_wide_ = false;
     pause_ = 0;
     next_pause_ = 1;
-    lanczos_.reserve(std::min(x.rows, x.cols));
+    lanczos_.reserve(std::min(x.rows, x.cols), std::min(x.rows, x.cols));
     block_.reset(x, widest_);
     shape_ = {x.rows, x.cols};
   }
 
   bool iterate() {
     bool is_guarded = block_.width() > 0 && rest_.bound == kInfinity;
-    awaited_ = {};
+    missing_ = {};
     for (int round = 0; products_left_ > 0; ++round) {
-      block_.rotate();
+      block_.rayleigh_ritz();
       products_left_ -= block_.width();
       measure();
 
-      const bool is_settled = residual_ <= target() && count_above(awaited_.level) > awaited_.count;
-      if (is_settled) {
-        if (is_bounded() || bound_anew()) {
+      const bool has_converged =
+          residual_ <= target() && count_above(missing_.level) > missing_.count;
+      if (has_converged) {
+        if (is_bounded() || bound_by_lanczos()) {
           block_.truncate(kept_);
           return true;
         }
         if (!learn_from_failure()) return false;
       }
-      is_guarded |= is_settled || round >= kUnguardedRounds;
+      is_guarded |= has_converged || round >= kUnguardedRounds;
 
       if (is_guarded && kept_ + kFewestGuards > block_.width()) {
         const Index doubled = std::min(2 * kept_, std::min(cut_.rank, widest_) + kGuards);
@@ -160,7 +161,7 @@ class SubspaceIteration {
 
   [[nodiscard]] double target() const { return target_for_gap().value_or(tolerance_); }
 
-  /// What the values that are not kept must be shown to lie under.
+  /// The level below which the values that are not kept must be shown to lie.
   [[nodiscard]] double ceiling() const {
     const double threshold = cut_.threshold + tolerance_;
     if (!is_cut_by_rank()) return threshold;
@@ -174,14 +175,15 @@ class SubspaceIteration {
     return kept_ >= rest_.rank && rest_.bound <= ceiling() && rest_.bound < least_kept;
   }
 
-  bool bound_anew() {
-    const auto found =
-        lanczos_.run([&](T* y, const T* x) { block_.apply(y, x); }, vectors().columns(0, kept_),
-                     block_.of_operator(ceiling()),
-                     std::max<Index>(products_left_ / kProductsPerLanczosStep, 1), random_);
-    products_left_ -= found.steps * kProductsPerLanczosStep;
-    rest_ = {kept_, block_.of_matrix(found.bound), block_.of_matrix(found.highest),
-             block_.of_matrix(found.lowest)};
+  /// Tries to show that the values that are not kept lie below the ceiling.
+  bool bound_by_lanczos() {
+    const double bound = lanczos_.bound_below(
+        block_.of_operator(ceiling()), [&](const T* x, T* y) { block_.apply(y, x); },
+        vectors().columns(0, kept_), std::max<Index>(products_left_ / kProductsPerLanczosStep, 1),
+        random_);
+    products_left_ -= lanczos_.steps() * kProductsPerLanczosStep;
+    rest_ = {kept_, block_.of_matrix(bound), block_.of_matrix(lanczos_.largest_ritz_value(1)),
+             block_.of_matrix(-lanczos_.largest_ritz_value(-1))};
     return rest_.bound < kInfinity;
   }
 
@@ -190,13 +192,13 @@ class SubspaceIteration {
   bool learn_from_failure() {
     const double level = (is_cut_by_rank() ? last_kept() : cut_.threshold) + tolerance_;
     if (rest_.top <= level) return target_for_gap().has_value();
-    awaited_ = {level, count_above(level)};
+    missing_ = {level, count_above(level)};
     rest_.top = 0;
     return true;
   }
 
-  /// The operator's values that are not wanted. Its center is the shift, which keeps large negative
-  /// eigenvalues from crowding out the wanted ones.
+  /// The interval of the operator's unwanted eigenvalues. The filter shifts by its center, which
+  /// keeps large negative eigenvalues from dominating the wanted ones.
   DampedInterval unwanted() {
     const auto values = block_.values();
     rest_.bottom = min<double>(rest_.bottom, values.back());
@@ -213,17 +215,17 @@ class SubspaceIteration {
       return std::log(damped.gain(block_.of_operator(value)) / damped.radius);
     };
     const auto values = block_.values();
-    const bool is_waiting = count_above(awaited_.level) <= awaited_.count;
+    const bool is_missing = count_above(missing_.level) <= missing_.count;
 
     // The degree that takes each residual to the target.
-    double degree = is_waiting ? kHighestDegree : 1;
+    double degree = is_missing ? kHighestDegree : 1;
     for (Index j = 0; j < kept_; ++j) {
       if (block_.residual(j) > target())
         degree = max(degree, std::log(2 * block_.residual(j) / target()) / rate(values[j]));
     }
     // The first vector must not outgrow the last wanted so far that rounding drowns it. While its
     // value is still unknown, neither is its growth.
-    const double lead = rate(values[0]) - rate(is_waiting ? awaited_.level : last_kept());
+    const double lead = rate(values[0]) - rate(is_missing ? missing_.level : last_kept());
     if (lead > 0) degree = min(degree, std::floor(-0.75 * std::log(kEpsilon<T>) / lead));
     if (block_.residual(0) > abs(values[0]) / 4) degree = min(degree, 2);
 
@@ -232,11 +234,10 @@ class SubspaceIteration {
     return block_.filter(damped, whole);
   }
 
-  // What lasts from one call to the next.
-
+  // The state that lasts from one call to the next.
   std::pair<Index, Index> shape_;
   RitzBlock<T> block_;
-  LanczosBound<T> lanczos_;
+  Lanczos<T> lanczos_;
   NormalSource random_;
   Rest rest_;
   bool was_too_wide_ = false;
@@ -244,14 +245,14 @@ class SubspaceIteration {
   int pause_ = 0;
   int next_pause_ = 1;
 
-  // This call, in the units of the normalized matrix.
+  // The state of this call, in the units of the normalized matrix.
   Cut cut_;
   double scale_ = 1;
   Index widest_ = 0;
   Index products_left_ = 0;
-  Awaited awaited_;
+  Missing missing_;
 
-  // This round.
+  // The state of this iteration.
   Index kept_ = 0;
   double size_ = 0;
   double tolerance_ = 0;

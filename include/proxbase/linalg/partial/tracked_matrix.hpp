@@ -4,7 +4,7 @@
 
 namespace proxbase::linalg {
 
-/// Eigenvalues are those of the symmetric part.
+/// Which values of a matrix are meant. Eigenvalues are those of its symmetric part.
 enum class Spectrum : std::uint8_t { Eigenvalues, SingularValues };
 
 /// A copy A of the latest of a sequence of matrices, which tells how far each is from the last. For

@@ -14,7 +14,7 @@ namespace proxbase {
 
 /// The length of each column of a matrix.
 struct ColumnScales {
-  /// A column of zeros takes the least scale of the others.
+  /// A column of zeros is given the least scale of the others.
   explicit ColumnScales(Eigen::VectorXd given) : lengths(std::move(given)) {
     const double largest = lengths.size() > 0 ? lengths.maxCoeff() : 0;
     if (largest == 0) return;
@@ -84,12 +84,12 @@ struct GradedSystem {
         refinements(1 + static_cast<int>(std::log10(scales.spread) / 13)) {
     // A plain decomposition leaves little for the rotations to do.
     linalg::SVD<double> svd;
-    Eigen::MatrixXd turn(F.cols(), F.cols());
+    Eigen::MatrixXd right_vectors(F.cols(), F.cols());
     svd.compute(detail::view_of(vectors));
-    svd.write_v(detail::view_of(turn));
-    vectors = detail::product_of(vectors, turn);
-    targets = detail::product_of(targets, turn);
-    // Mere rounding in a large row would pass for a direction of its own among the small ones.
+    svd.write_v(detail::view_of(right_vectors));
+    vectors = detail::product_of(vectors, right_vectors);
+    targets = detail::product_of(targets, right_vectors);
+    // Rounding errors in a large row are zeroed, or they would count as a direction of their own.
     const Eigen::ArrayXd rounding = (16 + std::sqrt(F.rows())) * kEpsilon<double> * scales.lengths;
     for (auto column : vectors.colwise()) {
       if ((column.array().abs() > rounding).any())

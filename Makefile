@@ -10,7 +10,7 @@ CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --l
 CXX_SOURCES = $(shell find include cpp tests bench examples -name '*.[ch]pp')
 
 .PHONY: demo test install dev test-cpp test-python test-package test-sanitized lint format stubs pickles
-.PHONY: examples docs figures stress wheel bench bench-cpp system-packages
+.PHONY: examples docs figures stress wheel bench bench-cpp bench-linalg system-packages
 .NOTPARALLEL:
 
 demo: install $(VENV)/demo.group
@@ -110,3 +110,9 @@ bench: install $(VENV)/bench.group
 bench-cpp: system-packages $(VENV)/build.group
 	$(CMAKE) -B build/bench -DPROXBASE_BENCHMARKS=ON
 	cmake --build build/bench -j $(JOBS)
+
+# Our linear algebra against Eigen's and LAPACK's. Choose the ISA for which LAPACK has kernels.
+bench-linalg: system-packages $(VENV)/build.group
+	$(CMAKE) -B build/bench -DPROXBASE_BENCHMARKS=ON -DPROXBASE_BENCH_ISA=$(ISA)
+	cmake --build build/bench --target proxbase_decompositions
+	OPENBLAS_NUM_THREADS=1 build/bench/bench/cpp/proxbase_decompositions $(ARGS)

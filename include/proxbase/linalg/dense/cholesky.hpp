@@ -50,7 +50,8 @@ class Cholesky {
   }
 
  private:
-  void substitute(auto x) const {
+  /// x = L⁻ᵀ L⁻¹ x, for a map of a vector or a matrix.
+  void substitute(const auto& x) const {
     l_.map().template triangularView<Eigen::Lower>().solveInPlace(x);
     l_.map().transpose().template triangularView<Eigen::Upper>().solveInPlace(x);
   }

@@ -14,7 +14,7 @@ inline constexpr Index kThin = 16;
 
 namespace detail {
 
-/// Up to 100³ multiplications the thin kernels also keep level with gemm (benchmark row "Product,
+/// Up to 100³ multiplications the thin kernels are also close to gemm (benchmark row "Product,
 /// square"), and they neither allocate nor wake the threads of BLAS.
 inline bool is_thin(Index rows, Index cols, Index depth) {
   constexpr Index kSmall = 100;

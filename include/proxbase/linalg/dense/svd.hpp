@@ -109,7 +109,7 @@ class SVD {
   // eigenvalues are ± the singular values, and its eigenvectors are (v₀, u₀, v₁, u₁, ...) / √2.
   static double zero_diagonal(Index /*row*/) { return 0; }
   [[nodiscard]] auto golub_kahan_entries() const {
-    return [this](Index i) { return (i % 2 == 0 ? d_ : e_)[i / 2]; };
+    return [this](Index i) { return i % 2 == 0 ? d_[i / 2] : e_[i / 2]; };
   }
 
   /// Returns false if singular values cluster, with each other or at zero.

@@ -1,6 +1,6 @@
 // Times the dense linear algebra of the default build, which has no LAPACK, against Eigen's own
-// routines and LAPACK's. Prints the table of docs/performance.md, or the rows whose name holds the
-// argument. A routine in linalg/dense stays only while its row here shows a lead of 1.3.
+// routines and LAPACK's. It prints the table of docs/performance.md. A routine in linalg/ stays
+// only while its row here shows a lead of 1.3 over both.
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
@@ -8,6 +8,7 @@
 #include <Eigen/SVD>
 #include <Eigen/SparseCore>
 #include <cstdio>
+#include <cstring>
 #include <ctime>
 #include <functional>
 #include <random>
@@ -74,6 +75,15 @@ void make_symmetric(MatrixXd& a) { a += a.transpose().eval(); }
 void make_definite(MatrixXd& a) {
   make_symmetric(a);
   a.diagonal().array() += 8 * std::sqrt(a.rows());
+}
+
+void make_graded(MatrixXd& a) {
+  a *= Eigen::pow(10.0, Eigen::ArrayXd::LinSpaced(a.cols(), 0, -4)).matrix().asDiagonal();
+}
+
+void make_orthogonal(MatrixXd& a) {
+  const Eigen::HouseholderQR<MatrixXd> qr(a);
+  a = qr.householderQ();
 }
 
 double thread_microseconds() {
@@ -292,8 +302,8 @@ Times symmetric_eigen(int n) {
                }});
 }
 
-Times svd(int n, bool with_vectors) {
-  Inputs a(n, n);
+Times svd(int n, bool with_vectors, void (*prepare)(MatrixXd&) = nullptr) {
+  Inputs a(n, n, prepare);
   Work w(n);
   SVD<double> ours;
   Eigen::BDCSVD<MatrixXd> eigen(n, n, with_vectors ? Eigen::ComputeThinU | Eigen::ComputeThinV : 0);
@@ -311,7 +321,7 @@ Times svd(int n, bool with_vectors) {
 }
 
 struct Row {
-  std::string_view name;
+  const char* name;
   Times (*run)(int n);
 };
 
@@ -333,12 +343,15 @@ constexpr std::array kRows{
     Row{"Bidiagonal reduction", bidiagonal_reduction},
     Row{"Singular values", [](int n) { return svd(n, false); }},
     Row{"Singular vectors", [](int n) { return svd(n, true); }},
+    Row{"Singular vectors, graded", [](int n) { return svd(n, true, make_graded); }},
+    Row{"Singular vectors, orthogonal", [](int n) { return svd(n, true, make_orthogonal); }},
 };
 
 }  // namespace
 
-/// The arguments are a part of a row's name, and then sizes.
+/// The optional arguments are a part of the names of the rows to run, and then the sizes.
 int main(int count, char** arguments) {
+  proxbase::set_num_threads(1);
   std::vector<int> sizes;
   for (int i = 2; i < count; ++i) sizes.push_back(std::stoi(arguments[i]));
   if (sizes.empty()) sizes = {3, 10, 32, 100, 300, 1000};
@@ -348,8 +361,8 @@ int main(int count, char** arguments) {
   std::printf("\n| --- |");
   for (std::size_t i = 0; i < sizes.size(); ++i) std::printf(" --: |");
   for (const auto& [name, run] : kRows) {
-    if (count > 1 && name.find(arguments[1]) == std::string_view::npos) continue;
-    std::printf("\n| %s |", name.data());
+    if (count > 1 && std::strstr(name, arguments[1]) == nullptr) continue;
+    std::printf("\n| %s |", name);
     for (const int n : sizes) {
       const auto [ours, eigen, lapack] = run(n);
       std::printf(" %.*f (%.2f", ours < 10 ? 2 : 0, ours, eigen / ours);

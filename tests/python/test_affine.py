@@ -167,3 +167,33 @@ def test_fibers_in_an_affine_form_are_taken_together(core, shapes):
             value, z = pb.FiberSum(f, axis=axis).value_and_prox(x, 0.7)
             np.testing.assert_allclose(np.moveaxis(z, axis, 1), expected, rtol=0, atol=1e-13)
             assert [value, pb.FiberSum(f, axis=axis)(z)] == pytest.approx([sum(values)] * 2)
+
+
+def test_the_dual_ball_of_a_scaled_norm_has_exactly_its_radius():
+    for alpha in np.arange(1, 200) / 10:
+        assert pb.Conjugate(alpha * pb.NormL1()).prox([100.0]) == [alpha]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("core", [pb.IndNonnegative(), pb.NormL2()], ids=repr)
+@pytest.mark.parametrize("b", [7.0, 1e6, [7.0, 1e6]], ids=str)
+def test_the_minimizer_of_a_shifted_form_stays_where_it_is(core, b, dtype):
+    f, x = pb.Translate(pb.Regularize(core, 1.0), b), np.full(2, b, dtype)
+    for z in (f.prox(x, 0.3), f.value_and_prox(x, 0.7)[1]):
+        np.testing.assert_array_equal(z, x)
+
+
+@pytest.mark.parametrize("weights", [None, [1, 1.5]], ids=str)
+def test_a_factor_meets_an_extreme_step(weights):
+    tilted = 10 * pb.Tilt(pb.NormL1(1, weights), 0.5)
+    assert not tilted.prox(np.float32([1, 2]), 1e38).any()
+    assert not tilted.prox([1, 2], 1e308).any()
+    z = (1e40 * pb.Regularize(pb.NormL1(1, weights), 1)).prox(np.float32([3, 4]), 1e-40)
+    np.testing.assert_allclose(z, ([3, 4] - np.array(weights or 1)) / 2, rtol=1e-6)
+
+
+def test_a_translated_box_leaves_the_function_where_it_is():
+    barrier = pb.Constrained(pb.NegLog(), pb.Translate(pb.IndBox(-200, 200), 100))
+    assert barrier.prox(np.float32([-10]), 1e-5) == pytest.approx(1e-6, rel=1e-5)
+    count = pb.Constrained(pb.Translate(pb.NormL0(), 0.1), pb.Translate(pb.IndBox(-9, 9), 1.7))
+    assert count.prox([0.2]) == [0.1]

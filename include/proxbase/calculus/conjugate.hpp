@@ -116,7 +116,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
     return Conjugate<Restricted<F>>(f().do_restrict(kept));
   }
 
-  /// A group penalty omits at most a constant of its own.
+  /// For a group penalty, the only omitted term is a constant of f, whose sign the conjugate flips.
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return this->is_separable() ? Wrapper<Conjugate, F>::do_omitted_terms(kept)
                                 : -f().do_omitted_terms(kept);
@@ -144,7 +144,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
       return prox_of<T>(f(), primal, step, primal, needs_value);
     });
     // Dividing again gives exactly zero where the prox left its argument alone. Where p is zero, x
-    // may be a mask of −∞.
+    // may be −∞, which must not meet it in a product.
     const auto remainder = [](auto v, auto p, auto step) {
       const auto z = select(p == 0, v, (v / step - p) * step);
       return Evaluated<Pack<T>>{select(p == 0, zero_or_nan(z), p * z), z};

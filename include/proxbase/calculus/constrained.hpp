@@ -9,8 +9,9 @@ namespace proxbase {
 /// On a box: a convex separable function, MCP, SCAD or NormL0. On a hyperplane, halfspace or
 /// simplex: a convex separable function, which may itself be on a box. On an ℓ2 ball: a norm or a
 /// cone. On a sphere: NormL1, GroupNormL2 or IndBallL0. On an affine set: LeastSquaresLoss or
-/// QuadraticFunction. In all of them f may be scaled, tilted or regularized, and C translated. f
-/// may be translated too, unless C is a ball or a sphere.
+/// QuadraticFunction. In all of them f may be scaled, tilted or regularized. Either side may be
+/// translated with a box or an affine set, f alone with a hyperplane, halfspace or simplex, and
+/// both alike with any set.
 template <FunctionType F, FunctionType Set>
 class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
   template <class G>
@@ -58,20 +59,27 @@ class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
     this->declare_part(set_);
   }
 
-  /// An affine form commutes with adding an indicator, so it moves outside the pair. The shift
-  /// that goes with it is that of the set, and f keeps the difference.
+  /// Adding an indicator commutes with a scale and with added terms, so those move outside the
+  /// pair. So does a shift of the set, and f keeps what its own shift differs from that.
   static AnyFunction method_for(const F& f, const Set& C) {
     if constexpr (kLooksThrough) {
       const auto [core, form] = affine_parts(f);
-      const auto [set, placement] = affine_parts(C);
+      auto [set, placement] = affine_parts(C);
       if (placement.adds_terms()) return Pair(f, C);
       if (!broadcast(f.parameter_shape(), C.parameter_shape())) {
         fail("Constrained", "the parameters of f, of shape ", f.parameter_shape(),
              ", must broadcast with those of C, of shape ", C.parameter_shape());
       }
+      Any moved = set;
+      // A box moves by its bounds: moving f there and back would round its kinks and its domain.
+      if (const auto box = box_of(set); box && placement.is_shifted()) {
+        const Parameter b = std::exchange(placement.b, 0.0);
+        moved = IndBox(zip(std::plus<>(), box->lower(), b), zip(std::plus<>(), box->upper(), b));
+      }
       const AffineForm inside{.b = AffineForm::fold(std::minus<>(), form.b, placement.b)};
+      if (placement.is_shifted() && inside.is_shifted() && !core.is_smooth()) return Pair(f, C);
       const Pair pair(inside.is_shifted() ? Any(Affine<Any>(f.name(), core, inside)) : Any(core),
-                      set);
+                      moved);
       AffineForm outside = form;
       outside.b = placement.b;
       if (core.is_indicator()) outside.alpha = 1;

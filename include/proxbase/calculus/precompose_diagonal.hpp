@@ -20,8 +20,8 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
                    &Traits::indicator, &Traits::takes_tuples, &Traits::sloped,
                    &Traits::differentiable_prox});
     if (a.is_uniform() && b.is_uniform()) this->keep(f, {&Traits::permutation_invariant});
-    if (f.is_separable() || reach_ == 0) this->keep(f, {&Traits::many_steps});
-    if (reach_ > 0) return;
+    if (f.is_separable() || max_b_ == 0) this->keep(f, {&Traits::many_steps});
+    if (max_b_ > 0) return;
     this->keep(f, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
     if (a.is_uniform()) this->keep(f, {&Traits::of_singular_values});
     if (a.all(kPositive.holds)) this->keep(f, {&Traits::nondecreasing});
@@ -37,7 +37,7 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
     const Temporary<T> image(image_, call.x.size);
     transform(View<T>(image.data(), call.x), kMultiplyAdd, call.x, a_, b_);
     call.x.data = image.data();
-    call.slack = stretch_ * call.slack + 4 * kEpsilon<T> * reach_;
+    call.slack = max_a_ * call.slack + 4 * kEpsilon<T> * max_b_;
     const double value = this->run_with_steps(call, kTimesSquare, a_);
     const auto back = [](auto z, auto a, auto b) { return (z - b) / a; };
     if (call.writes() == Writes::Point) transform(call.out, back, call.out, a_, b_);
@@ -64,16 +64,16 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
   }
 
   [[nodiscard]] double do_lipschitz() const {
-    return kTimesSquare(this->f().do_lipschitz(), stretch_);
+    return kTimesSquare(this->f().do_lipschitz(), max_a_);
   }
 
   [[nodiscard]] PrecomposeDiagonal<Restricted<F>> do_restrict(const Entries& kept) const {
-    if (reach_ > 0 && !this->is_separable()) this->lacks("restrict, since f is not separable");
+    if (max_b_ > 0 && !this->is_separable()) this->lacks("restrict, since f is not separable");
     return {this->f().do_restrict(kept), a_.take(kept), b_.take(kept)};
   }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
-    return reach_ > 0 ? Function<PrecomposeDiagonal>::do_omitted_terms(kept)
+    return max_b_ > 0 ? Function<PrecomposeDiagonal>::do_omitted_terms(kept)
                       : this->f().do_omitted_terms(kept);
   }
 
@@ -83,8 +83,8 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
 
   Parameter a_;
   Parameter b_;
-  double stretch_ = largest_magnitude(a_);
-  double reach_ = largest_magnitude(b_);
+  double max_a_ = largest_magnitude(a_);
+  double max_b_ = largest_magnitude(b_);
   Workspace image_;
   Workspace opposite_;
 };

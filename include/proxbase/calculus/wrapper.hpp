@@ -48,8 +48,8 @@ class Wrapper : public Base<Derived> {
 
   void work_through(F f) { f_ = std::move(f); }
 
-  /// Room for what f is given. It is `out` itself if f cannot refuse, so that a chain of wrappers
-  /// works in one block of the cache.
+  /// Room for what f is given. It is `out` itself if f works in blocks, since such an f never
+  /// throws midway; that saves a block of the cache.
   template <class T>
   View<T> argument_space(const View<T>& out, BlockBuffer<T>& buffer) const {
     if (f_.works_in_blocks()) return out;

@@ -22,8 +22,9 @@ double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const V
   }
   if (oracle == Oracle::ValueAndProx) {
     const auto both = [=](auto v, auto... rest) {
-      const auto [value, point] =
-          term::value_and_prox(rule, multiply_add(v, frame.slope, frame.before.constant), rest...);
+      const auto [value, point] = term::value_and_prox(
+          rule, multiply_add(v - frame.after.constant, frame.slope, frame.before.constant),
+          rest...);
       return Evaluated<Pack<T>>{plus_quadratic(value, point), point + frame.after.constant};
     };
     return transform_and_sum(View<T>(out, x), both, x, frame.step, numbers...);
@@ -32,8 +33,9 @@ double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const V
     const auto offset = [&](Frame::Offset by) {
       return multiply_add(varying, by.rate, by.constant);
     };
-    return term::prox(rule, multiply_add(v, frame.slope, offset(frame.before)), rest...) +
-           offset(frame.after);
+    const auto after = offset(frame.after);
+    return term::prox(rule, multiply_add(v - after, frame.slope, offset(frame.before)), rest...) +
+           after;
   };
   const Parameter none;
   transform(View<T>(out, x), prox, x, frame.varying ? *frame.varying : none, frame.step,

@@ -4,12 +4,13 @@
 
 namespace proxbase {
 
-/// A function whose every kernel is that of another, with some work before and after. `Derived`
-/// writes that once, as
+/// A function whose kernels on arrays are those of another, with some work before and after.
+/// `Derived` writes that once, as
 ///
 ///     template <class T> double forward(KernelCall<T> call) const
 ///
-/// so no kernel can be forgotten. It may still write any one kernel for itself.
+/// so none of them can be forgotten. It may still write any one for itself. The bounds and
+/// restrictions, which take no array, keep the defaults of Kernels.
 template <class Derived>
 class Forwarding : public Function<Derived> {
  public:

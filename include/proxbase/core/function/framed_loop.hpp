@@ -9,7 +9,7 @@ namespace proxbase {
 
 /// Arithmetic to do on each entry before and after a scalar function h.
 ///
-///     prox      x ↦ prox of h at (slope · x + before), plus `after`
+///     prox      x ↦ prox of h at (slope · (x − after) + before), plus `after`
 ///     value     x ↦ h(t) + linear · t + quadratic · t², at t = x − after
 struct Frame {
   /// A number, plus a multiple of the entry of `varying`.
@@ -22,7 +22,7 @@ struct Frame {
   double step = 1;
   Offset before = {};
   Offset after = {};
-  /// Only a prox without its value can have one.
+  /// The array in the offsets. It must be null when the value is wanted.
   const Parameter* varying = nullptr;
 
   double linear = 0;

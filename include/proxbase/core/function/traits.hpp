@@ -35,7 +35,8 @@ struct Traits {
   /// Has `do_at_nonzeros`: for the value and projection of a set, or for the value, derivatives and
   /// predictor of a smooth function.
   bool takes_nonzeros = false;
-  /// Its prox mirrors one triangle, so only the nonzeros of a symmetric iterate will do.
+  /// Its prox reads one triangle and copies it to the other, so it takes the nonzeros of a
+  /// symmetric iterate only.
   bool mirrors = false;
   /// Takes a tuple of arrays: see Layout::parts.
   bool takes_tuples = false;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <utility>
 
 #include "proxbase/simd/pack.hpp"
@@ -30,7 +31,7 @@ inline void (*interrupt_check)() = nullptr;
 inline constexpr std::chrono::milliseconds kInterruptInterval{100};
 
 /// Ends a task whose call has been abandoned. The thread pool catches it.
-struct Abandoned {};
+struct Abandoned : std::exception {};
 
 /// Call it at each round of anything that may take long. The clock belongs to the thread, so many
 /// short iterations can be interrupted as promptly as one long one.

@@ -52,7 +52,7 @@ PROXBASE_NOINLINE inline void orthogonalize_columns(Eigen::MatrixXd& W, Eigen::M
         const double cosine = 1 / std::hypot(1, tangent);
         const Eigen::JacobiRotation<double> rotation(cosine, cosine * tangent);
         W.applyOnTheRight(i, j, rotation);
-        others.applyOnTheRight(i, j, rotation);
+        if (others.rows() > 0) others.applyOnTheRight(i, j, rotation);
         lengths[i] = W.col(i).norm();
         lengths[j] = W.col(j).norm();
         rotated = true;

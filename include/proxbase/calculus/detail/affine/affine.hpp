@@ -63,7 +63,7 @@ class Affine : public Wrapper<Affine<F>, F> {
     if (only_scales_) return form_.alpha * value_of_core(x, slack);
     if (has_framed_value_) {
       Frame frame = frame_;
-      frame.slack = slack + 2 * kEpsilon<T> * reach_;
+      frame.slack = slack + 2 * kEpsilon<T> * largest_shift_;
       const double value =
           from_frame((*loop_)(Oracle::Value, frame, x, static_cast<T*>(nullptr)), x);
       if (std::isfinite(value) || (value == kInfinity && core().is_indicator())) return value;
@@ -154,7 +154,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
   void do_terms(View<const double> x, View<double> out) const {
-    // Only the value allows for the rounding of a shift.
+    // The terms of the core take no slack, which the rounding of a shift needs.
     if (form_.is_shifted()) return Base::do_terms(x, out);
     core().do_terms(x, out);
     for (Index i = 0; i < x.size; ++i)
@@ -180,7 +180,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
  protected:
-  /// It starts as `given`, until `fold` is called.
+  /// Takes the core and the form of `given`. The constructor that calls this must then `fold`.
   template <FunctionType G>
   Affine(std::string_view name, const G& given) : Affine(name, given, affine_parts(given)) {}
 
@@ -204,7 +204,8 @@ class Affine : public Wrapper<Affine<F>, F> {
   PROXBASE_NOINLINE void adopt(const AffineForm& form) {
     form_ = form;
     only_scales_ = !form.is_shifted() && !form.adds_terms();
-    reach_ = largest_magnitude(form.b);
+    largest_shift_ = largest_magnitude(form.b);
+    largest_slope_ = largest_magnitude(form.c);
     this->declare_properties(form.properties_around(core()));
     this->declare_groups_of(core());
     this->declare_predictor(core().predictor_shape());
@@ -224,21 +225,35 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   template <class T>
   [[nodiscard]] Frame frame_at(Step<T> gamma) const {
-    const auto [kept, pulled, step] = AffineForm::contraction<double>(gamma.rounded(), form_.rho);
+    const auto [kept, pulled, step] = contraction_at(gamma);
+    // The offset before the prox is linear in each parameter, of which at most one is an array.
+    const auto number = [](const Parameter& p) { return p.is_uniform() ? p.scalar() : 0; };
+    const double b = number(form_.b);
     Frame frame = frame_;
     frame.slope = kept;
     frame.step = Step<T>{step * form_.alpha}.rounded();
-    frame.after = {};
-    const auto add = [&](Frame::Offset& offset, double factor, const Parameter& p) {
-      if (p.is_uniform()) return void(offset.constant += factor * p.scalar());
-      offset.rate = factor;
-      frame.varying = &p;
+    frame.before = {pulled * (number(form_.center) - b) - step * number(form_.c)};
+    frame.after = {b};
+    const auto vary = [&](const Parameter& p, double before, double after) {
+      if (!p.is_uniform())
+        std::tie(frame.varying, frame.before.rate, frame.after.rate) =
+            std::tuple(&p, before, after);
     };
-    add(frame.before, pulled, form_.center);
-    add(frame.before, -step, form_.c);
-    add(frame.before, -1, form_.b);
-    add(frame.after, 1, form_.b);
+    vary(form_.center, pulled, 0);
+    vary(form_.c, -step, 0);
+    vary(form_.b, -pulled, 1);
     return frame;
+  }
+
+  /// A step whose products with c and alpha overflow acts as the largest whose products do not, so
+  /// that the two keep their ratio.
+  template <class T>
+  [[nodiscard]] AffineForm::Contraction<double> contraction_at(Step<T> gamma) const {
+    constexpr double kLargest = std::numeric_limits<T>::max();
+    auto by = AffineForm::contraction(gamma.scalar, form_.rho);
+    if (by.step * largest_slope_ > std::sqrt(kLargest))
+      by.step = min(by.step, kLargest / max(max(form_.alpha, largest_slope_), 1.0) / 2);
+    return by;
   }
 
   /// The value of the form, from that of the frame. To save time the frame expands the added terms
@@ -267,8 +282,9 @@ class Affine : public Wrapper<Affine<F>, F> {
       const Temporary<T> space(shifted_, form_.is_shifted() ? count : 0);
       // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
       // rounding goes with x, and the rest is within every set's own tolerance.
-      const double size =
-          form_.b.is_uniform() || this->is_smooth() ? reach_ : min(reach_, norm_linf<T>(block));
+      const double size = form_.b.is_uniform() || this->is_smooth()
+                              ? largest_shift_
+                              : min(largest_shift_, norm_linf<T>(block));
       return form_.alpha *
                  core().do_value(shifted(block, space.data()), slack + 2 * kEpsilon<T> * size) +
              form_.added_value(block);
@@ -297,19 +313,21 @@ class Affine : public Wrapper<Affine<F>, F> {
     if (form_.has_slope()) {
       const View<T> moved = this->argument_space(out, buffer);
       const auto move = [](auto by, auto v, auto center, auto c, auto b) {
-        return multiply_add(v, by.kept, center * by.pulled - c * by.step - b);
+        return multiply_add(v - b, by.kept, (center - b) * by.pulled - c * by.step);
       };
       if (gamma.is_scalar()) {
-        const auto by = AffineForm::contraction<double>(gamma.rounded(), rho);
+        auto by = contraction_at(gamma);
+        const Step<T> step{Step<double>{by.step * form_.alpha}.rounded()};
+        by.step = min(by.step, double{std::numeric_limits<T>::max()});
         transform(
             moved, [=](auto... v) { return move(by, v...); }, x, form_.center, form_.c, form_.b);
-      } else {
-        require_a_step_for_each_entry(x);
-        const auto own_step = [=](auto step, auto... v) {
-          return move(AffineForm::contraction(step, rho), v...);
-        };
-        transform(moved, own_step, gamma.entries, x, form_.center, form_.c, form_.b);
+        return use(moved, step);
       }
+      require_a_step_for_each_entry(x);
+      const auto own_step = [=](auto step, auto... v) {
+        return move(AffineForm::contraction(step, rho), v...);
+      };
+      transform(moved, own_step, gamma.entries, x, form_.center, form_.c, form_.b);
       x = moved;
     } else if (form_.is_shifted()) {
       x = shifted(x, this->argument_space(out, buffer).data);
@@ -337,11 +355,11 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   AffineForm form_;
   bool only_scales_ = false;
-  /// The largest magnitude in b.
-  double reach_ = 0;
+  double largest_shift_ = 0;
+  double largest_slope_ = 0;
   std::optional<FramedLoop> loop_;
   bool has_framed_value_ = false;
-  /// What no step changes.
+  /// The parts of the frame that do not depend on the step.
   Frame frame_;
   Workspace shifted_;
   Workspace other_;

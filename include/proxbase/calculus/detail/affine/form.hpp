@@ -129,7 +129,7 @@ struct AffineForm {
     return kept;
   }
 
-  /// The value of all but the term in f. A zero slope frees even an infinite entry.
+  /// The value of all but the term in f. Where c is zero, an infinite entry adds nothing.
   template <class T>
   [[nodiscard]] double added_value(const View<const T>& x) const {
     const auto linear = [](auto v, auto slope, auto at) {
@@ -170,7 +170,7 @@ struct AffineForm {
   }
 
   /// Completing the square, the prox at x with the step gamma is b plus the prox of alpha · f, with
-  /// the step `step`, at kept · x + pulled · center − step · c − b.
+  /// the step `step`, at kept · (x − b) + pulled · (center − b) − step · c.
   template <Real V>
   struct Contraction {
     V kept;
@@ -178,7 +178,7 @@ struct AffineForm {
     V step;
   };
 
-  /// These spellings hold where gamma · rho is zero, and where it overflows.
+  /// The formulas are arranged to stay right when gamma · rho underflows or overflows.
   template <Real V>
   [[nodiscard]] static Contraction<V> contraction(V gamma, double rho) {
     if (rho == 0) return {1, 0, gamma};

@@ -58,7 +58,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
           space.data());
       return value;
     }
-    // It is true of an infinite entry too.
+    // Written with a negation, so that it also holds for an infinite entry, where v − p is NaN.
     const auto cancels = [](auto v, auto p) { return !(abs(v - p) >= abs(v) * 0x1p-10); };
     const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
     const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
@@ -146,13 +146,15 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
     return [mu = mu_](auto step) { return step + mu; };
   }
 
-  /// The conjugate of f, if it gives a better gradient than the quotient does. The distance to a
-  /// set does not cancel, and the slopes of a separable function mend the quotient, but in more
-  /// passes than the one that clipping to a box takes.
+  /// The conjugate of f, if its prox is a better way to the gradient than (x − p) / mu, which
+  /// cancels when x is large. For a set that does not cancel. A separable f corrects it by its
+  /// slopes, so there the conjugate helps only if it is a box, which takes one pass.
   [[nodiscard]] std::optional<AnyFunction> useful_conjugate() const {
     if (f().is_indicator() || f().traits().iterative ||
         (f().is_separable() && !f().is_homogeneous()))
       return std::nullopt;
+    // The loop of a box multiplies by 1/mu, which single precision must hold.
+    if (f().is_separable() && !std::isnormal(static_cast<float>(1 / mu_))) return std::nullopt;
     const Conjugate<F> conjugate(f());
     if (f().is_separable() ? !conjugate.do_framed_loop()
                            : !conjugate.is_known() || conjugate.loses_warm_start())
@@ -162,8 +164,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
 
   template <class T>
   double prox_of_conjugate(const Input<T>& x, const View<T>& g, bool with_value) const {
-    if (dual_loop_)
-      return (*dual_loop_)(Oracle::Prox, {.slope = Step<T>{1 / mu_}.rounded()}, x, g.data);
+    if (dual_loop_) return (*dual_loop_)(Oracle::Prox, {.slope = 1 / mu_}, x, g.data);
     transform(g, std::divides<>(), x, mu_);
     return prox_of<T>(*dual_, g, {1 / mu_}, g, with_value);
   }

@@ -7,10 +7,10 @@
 #include "proxbase/calculus/detail/conjugate/envelope.hpp"
 #include "proxbase/calculus/detail/conjugate/group_balls.hpp"
 #include "proxbase/calculus/detail/conjugate/of_symmetric_part.hpp"
+#include "proxbase/calculus/detail/conjugate/perspective.hpp"
 #include "proxbase/calculus/detail/conjugate/top_weights.hpp"
 #include "proxbase/calculus/detail/conjugate/zero_outside.hpp"
 #include "proxbase/calculus/fiber_sum.hpp"
-#include "proxbase/calculus/precompose_diagonal.hpp"
 #include "proxbase/calculus/regularize.hpp"
 #include "proxbase/calculus/reshape.hpp"
 #include "proxbase/calculus/separable_sum.hpp"
@@ -141,14 +141,14 @@ std::optional<Any> conjugate_of(const Affine<F>& f) {
   const AffineForm& form = f.form();
   // A factor does not change an indicator.
   const double alpha = f.core().is_indicator() ? 1 : form.alpha;
-  if (form.rho > 0 || !std::isfinite(1 / alpha)) return std::nullopt;
+  if (form.rho > 0) return std::nullopt;
   const Conjugate<F> of_core(f.core());
   if (!of_core.has_value()) return std::nullopt;
+  const Any scaled = alpha == 1 ? Any(of_core) : Any(Perspective<Any>(of_core, alpha));
+  if (!form.is_shifted() && !form.adds_terms()) return scaled;
   const auto constant = [](double c, double anchor, double e) { return c * anchor - e; };
-  return Affine<Any>("Conjugate",
-                     alpha == 1 ? Any(of_core) : Any(PrecomposeDiagonal<Any>(of_core, 1 / alpha)),
-                     {.alpha = alpha,
-                      .b = form.c,
+  return Affine<Any>("Conjugate", scaled,
+                     {.b = form.c,
                       .c = form.b,
                       .anchor = form.c,
                       .e = AffineForm::fold(constant, form.c, form.anchor, form.e),

@@ -8,8 +8,8 @@
 
 namespace proxbase {
 
-/// f on the set C, by whichever method takes the two. Only f may be in an affine form, and only in
-/// a shift.
+/// f on the set C, by whichever method takes the two. Constrained has removed the affine
+/// forms around them, except for a shift of f.
 template <FunctionType F, FunctionType Set>
 class ExactPair : public Function<ExactPair<F, Set>> {
  public:

@@ -20,9 +20,7 @@ class FiberBatch {
     auto [core, form] = affine_parts(f);
     if (length > 0) of_groups_ = grouped(core, length);
     if (!of_groups_ || (form.alpha == 1 && !form.is_shifted() && !form.adds_terms())) return;
-    // Each fiber has the constant d, so it is spread over the entries.
-    const double share = std::exchange(form.d, 0) / static_cast<double>(length);
-    form.e = form.e.map([share](double v) { return v + share; });
+    d_ = std::exchange(form.d, 0);
     of_groups_ = Affine<typename decltype(of_groups_)::value_type>(f.name(), *of_groups_, form);
   }
 
@@ -30,7 +28,8 @@ class FiberBatch {
   template <class T, class Kernel>
   double run(const Operands<T>& all, Index count, const Kernel& kernel) const {
     const Index length = fiber_.shape.size();
-    if (of_groups_) return kernel(*of_groups_, Layout{{count, length}}, all);
+    if (of_groups_)
+      return kernel(*of_groups_, Layout{{count, length}}, all) + d_ * static_cast<double>(count);
     double total = 0;
     for (Index fiber = 0; fiber < count; ++fiber)
       total += kernel(f_, fiber_, all.from(fiber * length));
@@ -55,6 +54,8 @@ class FiberBatch {
   F f_;
   Layout fiber_;
   std::optional<AnyFunction> of_groups_;
+  /// The constant of the form, which each fiber has once.
+  double d_ = 0;
 };
 
 }  // namespace proxbase

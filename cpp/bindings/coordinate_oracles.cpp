@@ -1,6 +1,7 @@
 // The oracles of coordinate-descent and active-set solvers.
 
 #include "call.hpp"
+#include "proxbase/core/plus_constant.hpp"
 
 namespace proxbase::python {
 namespace {

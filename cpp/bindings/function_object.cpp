@@ -53,7 +53,7 @@ void FunctionObject::build(const ClassEntry& entry, const py::tuple& arguments) 
   Loans loans;
   const Loans::Scope scope(loans);
   copies_ = copies_of(entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr())));
-  loans_ = loans;
+  loans_ = std::move(loans);
   entry_ = &entry;
 }
 

@@ -53,9 +53,10 @@ class Precompose : public Function<Precompose<F>> {
     follow<T>(x, space<T>(0), target, out);
     // A move from afar leaves more rounding in A out than `do_value` allows for, enough to leave a
     // set or to turn zeros into nonzeros. Moving to the same target again removes it.
-    for (double reached = norm_l2<T>(out); !is_square() && from > 4 * reached && reached > 0;
-         from = std::exchange(reached, norm_l2<T>(out))) {
+    double reached = norm_l2<T>(out);
+    while (!is_square() && from > 4 * reached && reached > 0) {
       follow<T>(out, image<T>(out, 0), target, out);
+      from = std::exchange(reached, norm_l2<T>(out));
     }
     return value;
   }

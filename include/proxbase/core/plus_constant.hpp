@@ -73,7 +73,7 @@ template <class F>
 struct Restriction {
   /// f of the entries in `kept`, with the terms of the zeros in the others.
   static AnyFunction with_constant(const F& f, const Entries& kept) {
-    const AnyFunction part = f.do_restrict(kept);
+    AnyFunction part = f.do_restrict(kept);
     const double omitted = f.do_omitted_terms(kept);
     if (omitted == 0) return part;
     // Restricting again and again must not nest deeper and deeper.

@@ -24,8 +24,8 @@ auto affine_parts(const F& f) {
     return AffineParts<typename F::Core>{f.core(), f.form()};
   } else if constexpr (std::same_as<F, AnyFunction>) {
     AffineParts<F> parts{f, {}};
-    for (const PlusConstant* plus;
-         (plus = as<PlusConstant>(parts.core)) && std::isfinite(parts.form.d + plus->d());) {
+    while (const auto* const plus = as<PlusConstant>(parts.core)) {
+      if (!std::isfinite(parts.form.d + plus->d())) break;
       parts.form.d += plus->d();
       parts.core = F(plus->f());
     }

@@ -155,7 +155,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
       return std::nullopt;
     // The loop of a box multiplies by 1/mu, which single precision must hold.
     if (f().is_separable() && !std::isnormal(static_cast<float>(1 / mu_))) return std::nullopt;
-    const Conjugate<F> conjugate(f());
+    Conjugate<F> conjugate(f());
     if (f().is_separable() ? !conjugate.do_framed_loop()
                            : !conjugate.is_known() || conjugate.loses_warm_start())
       return std::nullopt;

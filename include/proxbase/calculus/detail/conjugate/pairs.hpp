@@ -144,7 +144,7 @@ std::optional<Any> conjugate_of(const Affine<F>& f) {
   if (form.rho > 0) return std::nullopt;
   const Conjugate<F> of_core(f.core());
   if (!of_core.has_value()) return std::nullopt;
-  const Any scaled = alpha == 1 ? Any(of_core) : Any(Perspective<Any>(of_core, alpha));
+  Any scaled = alpha == 1 ? Any(of_core) : Any(Perspective<Any>(of_core, alpha));
   if (!form.is_shifted() && !form.adds_terms()) return scaled;
   const auto constant = [](double c, double anchor, double e) { return c * anchor - e; };
   return Affine<Any>("Conjugate", scaled,

@@ -197,3 +197,12 @@ def test_a_translated_box_leaves_the_function_where_it_is():
     assert barrier.prox(np.float32([-10]), 1e-5) == pytest.approx(1e-6, rel=1e-5)
     count = pb.Constrained(pb.Translate(pb.NormL0(), 0.1), pb.Translate(pb.IndBox(-9, 9), 1.7))
     assert count.prox([0.2]) == [0.1]
+
+
+@pytest.mark.parametrize("unit", [np.float32(1e19), np.float32(1e-25), 1e200, 1e-200], ids=str)
+def test_fibers_keep_their_norms_where_the_squares_leave_the_range(unit):
+    x = np.array([[3 * unit, 4 * unit]] * 5)
+    for f in (pb.FiberSum(2 * pb.NormL2()), pb.GroupNormL2(2, 2, 1)):
+        value, z = f.value_and_prox(x, unit)
+        np.testing.assert_allclose(z, 0.6 * x, rtol=1e-6)
+        np.testing.assert_allclose([value, f(z)], 30 * float(unit), rtol=1e-6)

@@ -221,6 +221,12 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
       quick, norms.data, [in](auto lanes) { return lanes.load(in) * lanes.load(in); },
       [](auto squares) { return sqrt(squares); });
   if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
+  // Squares may have overflowed, or all have underflowed. Then each norm is taken with care.
+  const double largest = norm_linf<T>(norms);
+  if (is_safe_square<T>(largest * largest)) return norms;
+  if (largest == 0 && norm_linf<T>(batch.members(in, 0, batch.size)) == 0) return norms;
+  for (Index j = 0; j < quick.size; ++j)
+    norms[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
   return norms;
 }
 

@@ -49,9 +49,6 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
                     bool /*with_value*/) const {
     BlockBuffer<T> buffer;
     const View<T> factors = group_norms(batch, in, buffer);
-    // A norm whose square has overflowed would scale its group to zero, and not onto the ball.
-    for (Index j = norm_linf<T>(factors) < kInfinity ? batch.size : 0; j < batch.size; ++j)
-      factors[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
     transform(
         factors,
         [lam = lam_](auto norm, auto weight) {

@@ -29,7 +29,6 @@ class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
   [[nodiscard]] const Pair* exact_pair() const { return this->template as<Pair>(); }
 
   void check(const Layout& x) const {
-    this->check_shape(x.shape);
     f_.check(x);
     set_.check(x);
   }

@@ -61,6 +61,7 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
  private:
   friend ByParts<FiberSum, Function<FiberSum>>;
   static constexpr Index kMostShares = 64;
+  static constexpr double kOverhead = 2;
 
   /// A run of fibers has functions of its own, so a warm start never depends on the threads.
   struct Share {
@@ -73,7 +74,8 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
   [[nodiscard]] auto plan(const Layout& x) const {
     const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
-    const double work = static_cast<double>(fibers * along.length) * (this->traits().cost + 2);
+    const double work =
+        static_cast<double>(fibers * along.length) * (this->traits().cost + kOverhead);
     const Index wanted =
         this->traits().warm_started ? fibers : static_cast<Index>(4 * work / kParallelWork);
     const Index count = std::min(fibers, std::clamp<Index>(wanted, 1, kMostShares));
@@ -84,7 +86,7 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
         shares_->back().diagonal.emplace(diagonal_.f.value_or(ZeroFunction()), along.length);
     }
     *tasks_ = count;
-    return typename FiberSum::Tasks{count};
+    return typename FiberSum::Tasks{.count = count, .overhead = kOverhead};
   }
 
   template <class T, class Kernel>

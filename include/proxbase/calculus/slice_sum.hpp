@@ -53,7 +53,8 @@ class SliceSum : public Blockwise<SliceSum<List>, List> {
     if (along.outer == 1 || along.length == 1 || x.shape.size() == 0)
       return apply(whole.from(k * slice.shape.size()));
     // In memory a slice is `outer` rows of `inner` entries, with those of the other slices between.
-    const Layout rows{{along.outer, along.inner}};
+    // Rows of one entry are copied as a single strided run.
+    const Layout rows{along.inner > 1 ? Shape{along.outer, along.inner} : Shape{along.outer}};
     const auto in = [&]<class S>(S* array) {
       return Strided<S>{array + k * along.inner, rows.shape, {along.length * along.inner, 1}};
     };

@@ -145,19 +145,24 @@ class ErasedFunction : public Forwarding<Derived> {
  public:
   void check(const Layout& x) const { erased_.original().check(x); }
 
-  /// The three kernels that are called in a loop have virtual functions of their own.
+  // The three kernels that are called in a loop skip the KernelCall, which takes time to fill.
   template <class T>
-  PROXBASE_INLINE double forward(const KernelCall<T>& call) const {
-    const bool with_value = gives_value_and_array(call.oracle);
-    if (call.oracle == Oracle::Value) return kernels<T>().value(call.x, call.slack);
-    if (call.writes() == Writes::Point)
-      return kernels<T>().prox(call.x, call.gamma, call.out, with_value);
-    if (call.oracle <= Oracle::ValueAndGradient)
-      return kernels<T>().gradient(call.x, call.out, with_value);
+  double do_value(View<const T> x, double slack) const {
+    return kernels<T>().value(x, slack);
+  }
+  template <class T>
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return kernels<T>().prox(x, gamma, out, with_value);
+  }
+  template <class T>
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return kernels<T>().gradient(x, out, with_value);
+  }
+  template <class T>
+  double forward(const KernelCall<T>& call) const {
     kernels<T>().other(call);
     return 0;
   }
-
   template <class T>
   double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
     return kernels<T>().at_nonzeros(oracle, x, gamma, out);

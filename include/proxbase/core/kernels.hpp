@@ -167,7 +167,7 @@ class Kernels : public Description {
     return 0;
   }
 
-  /// Separable functions: their loop, if it is cheap enough for passes around it to matter.
+  /// Separable functions: their loop, for a caller who wants to do more in the same pass.
   [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const { return std::nullopt; }
 
   [[nodiscard]] double do_lipschitz() const { return kInfinity; }

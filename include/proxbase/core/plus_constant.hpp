@@ -43,8 +43,18 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
   [[nodiscard]] double d() const { return d_; }
 
   template <class T>
-  double forward(const KernelCall<T>& call) const {
-    return ErasedFunction::forward(call) + constant_in(call.x);
+  double do_value(View<const T> x, double slack) const {
+    return ErasedFunction::do_value(x, slack) + constant_in(x);
+  }
+
+  template <class T>
+  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
+    return ErasedFunction::prox_kernel<T>(x, gamma, out, with_value) + constant_in(x);
+  }
+
+  template <class T>
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
+    return ErasedFunction::gradient_kernel<T>(x, out, with_value) + constant_in(x);
   }
 
   void do_terms(View<const double> x, View<double> out) const {

@@ -7,27 +7,28 @@ namespace proxbase {
 namespace detail {
 
 /// Runs the value, the prox or both of a rule inside a frame, with these numbers as its parameters.
-template <bool RuleHasValue, class T, class Rule, class... Numbers>
-double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const View<const T>& x,
-                    T* out, Numbers... numbers) {
-  const auto plus_quadratic = [frame](auto value, auto t) {
-    return multiply_add(t, multiply_add(t, frame.quadratic, frame.linear), value);
-  };
-  if (oracle == Oracle::Value) {
-    if constexpr (!RuleHasValue) return kNaN;
-    const auto value = [=, b = frame.after.constant, slack = frame.slack](auto v, auto... rest) {
-      return plus_quadratic(term::value(rule, slack, v - b, rest...), v - b);
+template <bool HasValue, class T, class Rule, class... Numbers>
+double run_in_frame(const Rule& rule, [[maybe_unused]] Oracle oracle, const Frame& frame,
+                    const View<const T>& x, T* out, Numbers... numbers) {
+  if constexpr (HasValue) {
+    const auto plus_quadratic = [frame](auto value, auto t) {
+      return multiply_add(t, multiply_add(t, frame.quadratic, frame.linear), value);
     };
-    return sum_of(x, value, numbers...);
-  }
-  if (oracle == Oracle::ValueAndProx) {
-    const auto both = [=](auto v, auto... rest) {
-      const auto [value, point] = term::value_and_prox(
-          rule, multiply_add(v - frame.after.constant, frame.slope, frame.before.constant),
-          rest...);
-      return Evaluated<Pack<T>>{plus_quadratic(value, point), point + frame.after.constant};
-    };
-    return transform_and_sum(View<T>(out, x), both, x, frame.step, numbers...);
+    if (oracle == Oracle::Value) {
+      const auto value = [=, b = frame.after.constant, slack = frame.slack](auto v, auto... rest) {
+        return plus_quadratic(term::value(rule, slack, v - b, rest...), v - b);
+      };
+      return sum_of(x, value, numbers...);
+    }
+    if (oracle == Oracle::ValueAndProx) {
+      const auto both = [=](auto v, auto... rest) {
+        const auto [value, point] = term::value_and_prox(
+            rule, multiply_add(v - frame.after.constant, frame.slope, frame.before.constant),
+            rest...);
+        return Evaluated<Pack<T>>{plus_quadratic(value, point), point + frame.after.constant};
+      };
+      return transform_and_sum(View<T>(out, x), both, x, frame.step, numbers...);
+    }
   }
   const auto prox = [=](auto v, auto varying, auto... rest) {
     const auto offset = [&](Frame::Offset by) {
@@ -46,7 +47,7 @@ double run_in_frame(const Rule& rule, Oracle oracle, const Frame& frame, const V
 }  // namespace detail
 
 /// The loop of terms whose parameters are all numbers.
-template <bool RuleHasValue, class Rule, class... Fields>
+template <bool HasValue, class Rule, class... Fields>
 FramedLoop framed_loop(const Terms<Rule, Fields...>& terms) {
   using Held = Terms<Rule, Fields...>;
   constexpr auto run = []<class T>(const void* erased, Oracle oracle, const Frame& frame,
@@ -54,13 +55,13 @@ FramedLoop framed_loop(const Terms<Rule, Fields...>& terms) {
     const Held& held = *static_cast<const Held*>(erased);
     return std::apply(
         [&](const auto&... each) {
-          return detail::run_in_frame<RuleHasValue>(held.rule, oracle, frame, x, out,
-                                                    each.scalar()...);
+          return detail::run_in_frame<HasValue>(held.rule, oracle, frame, x, out, each.scalar()...);
         },
         held.fields);
   };
   return {std::make_shared<const Held>(terms),
-          {FramedLoop::Run<float>(run), FramedLoop::Run<double>(run)}};
+          {FramedLoop::Run<float>(run), FramedLoop::Run<double>(run)},
+          HasValue};
 }
 
 }  // namespace proxbase

@@ -44,13 +44,12 @@ class Separable : public Function<Derived> {
 
   /// Only for parameters that are numbers: arrays of them would leave little to gain.
   [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const {
-    if constexpr (!kCostly) {
-      // A function that amends the value of its rule must be asked for it.
-      constexpr bool kRuleHasValue = std::same_as<decltype(&Derived::template do_value<double>),
-                                                  decltype(&Separable::do_value<double>)>;
-      if (terms_.is_uniform()) return framed_loop<kRuleHasValue>(terms_);
-    }
-    return std::nullopt;
+    if (!terms_.is_uniform()) return std::nullopt;
+    // A function that amends the value of its rule must be asked for it, and beside a costly value
+    // one more pass does not show.
+    constexpr bool kRuleHasValue = std::same_as<decltype(&Derived::template do_value<double>),
+                                                decltype(&Separable::do_value<double>)>;
+    return framed_loop < kRuleHasValue && !kCostly > (terms_);
   }
 
   template <class T>

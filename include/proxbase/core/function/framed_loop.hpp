@@ -44,6 +44,8 @@ struct FramedLoop {
 
   std::shared_ptr<const void> terms;
   std::tuple<Run<float>, Run<double>> runs;
+  /// If not, it runs the prox alone.
+  bool has_value;
 };
 
 }  // namespace proxbase

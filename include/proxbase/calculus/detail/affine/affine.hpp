@@ -82,9 +82,13 @@ class Affine : public Wrapper<Affine<F>, F> {
     }
     if (with_value ? !has_framed_value_ : !loop_ || form_.arrays() > 1)
       return prox_in_passes<T>(x, gamma, out, with_value);
-    const double value =
-        from_frame((*loop_)(prox_oracle(with_value), frame_at(gamma), x, out.data), x);
-    return !with_value || std::isfinite(value) ? value : value_in_passes<T>(out, 0);
+    const Frame frame = frame_at(gamma);
+    const double framed = core().kernel_blocks(x.size, [&](Index first, Index count) {
+      return (*loop_)(prox_oracle(with_value), frame, x.part(first, count), out.data + first);
+    });
+    if (!with_value) return 0;
+    const double value = from_frame(framed, x);
+    return std::isfinite(value) ? value : value_in_passes<T>(out, 0);
   }
 
   template <class T>
@@ -219,8 +223,8 @@ class Affine : public Wrapper<Affine<F>, F> {
     const auto survives = [](double given, double ratio) {
       return given == 0 || (abs(ratio) > 1e-15 && abs(ratio) < 1e15);
     };
-    has_framed_value_ = loop_ && form.is_uniform() && survives(slope, frame_.linear) &&
-                        survives(form.rho, frame_.quadratic);
+    has_framed_value_ = loop_ && loop_->has_value && form.is_uniform() &&
+                        survives(slope, frame_.linear) && survives(form.rho, frame_.quadratic);
   }
 
   template <class T>
@@ -280,14 +284,19 @@ class Affine : public Wrapper<Affine<F>, F> {
     return this->over_blocks(x.size, [&](Index first, Index count) {
       const View<const T> block = x.part(first, count);
       const Temporary<T> space(shifted_, form_.is_shifted() ? count : 0);
+      const View<const T> at = shifted(block, space.data());
       // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
-      // rounding goes with x, and the rest is within every set's own tolerance.
-      const double size = form_.b.is_uniform() || this->is_smooth()
-                              ? largest_shift_
-                              : min(largest_shift_, norm_linf<T>(block));
-      return form_.alpha *
-                 core().do_value(shifted(block, space.data()), slack + 2 * kEpsilon<T> * size) +
-             form_.added_value(block);
+      // rounding goes with x, and the rest is within every set's own tolerance. Measuring x takes
+      // a pass, which a finite value of a convex function does not need.
+      const bool measures = !form_.b.is_uniform() && !this->is_smooth();
+      double value = measures && this->is_convex() && !core().is_indicator()
+                         ? core().do_value(at, slack)
+                         : kInfinity;
+      if (!(value < kInfinity)) {
+        const double size = measures ? min(largest_shift_, norm_linf<T>(block)) : largest_shift_;
+        value = core().do_value(at, slack + 2 * kEpsilon<T> * size);
+      }
+      return form_.alpha * value + form_.added_value(block);
     });
   }
 

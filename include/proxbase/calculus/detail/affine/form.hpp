@@ -137,7 +137,9 @@ struct AffineForm {
     };
     const auto square = [](auto v, auto at) { return (v - at) * (v - at); };
     double value = d != 0 && x.holds_first_entry() ? d : 0;
-    if (!is_zero(c)) value += sum_of(x, linear, c, anchor);
+    if (!is_zero(c))
+      value += anchor.is_uniform() ? sum_of(x, linear, c, anchor.scalar())
+                                   : sum_of(x, linear, c, anchor);
     if (rho > 0) value += rho / 2 * sum_of(x, square, center);
     if (e.is_uniform()) return value + e.scalar() * static_cast<double>(x.size);
     return value + sum_of(x, [](auto /*v*/, auto constant) { return constant; }, e);

@@ -89,6 +89,8 @@ class ByParts : public Base {
     bool leave_free = false;
     /// A set may be empty where x has no entries, and then it throws.
     bool have_empty_part = false;
+    /// What the partition adds to Traits::cost.
+    double overhead = 0;
   };
 
   /// Calls `apply` on copies of at most `size` entries of each operand, which `gather(array, to)`
@@ -139,7 +141,7 @@ class ByParts : public Base {
     }
     if (std::ssize(*scratch_) < tasks.count) scratch_->resize(tasks.count);
     auto* const values = values_.take<double>(tasks.count);
-    const double work = static_cast<double>(out.size) * (this->traits().cost + 2);
+    const double work = static_cast<double>(out.size) * (this->traits().cost + tasks.overhead);
     ThreadPool::run(tasks.count, this->traits().calls_back ? 1 : threads_for(work),
                     [&](Index k, int /*thread*/) { values[k] = task(k, whole); });
     assign<T>(out, {whole.out, x});

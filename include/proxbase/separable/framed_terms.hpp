@@ -38,9 +38,11 @@ double run_in_frame(const Rule& rule, [[maybe_unused]] Oracle oracle, const Fram
     return term::prox(rule, multiply_add(v - after, frame.slope, offset(frame.before)), rest...) +
            after;
   };
-  const Parameter none;
-  transform(View<T>(out, x), prox, x, frame.varying ? *frame.varying : none, frame.step,
-            numbers...);
+  // With a number in place of the array, the offsets are computed outside the loop.
+  const auto run = [&](const auto& varying) {
+    transform(View<T>(out, x), prox, x, varying, frame.step, numbers...);
+  };
+  frame.varying ? run(*frame.varying) : run(0.0);
   return 0;
 }
 

@@ -77,6 +77,8 @@ void define_oracles(py::handle type);
 void define_coordinate_oracles(py::handle type);
 void define_smooth_oracles(py::handle type);
 
+void define_solvers(py::module_& module);
+
 py::object gradient_mapping(py::handle f, py::handle g, py::handle x, py::handle gamma);
 
 }  // namespace proxbase::python

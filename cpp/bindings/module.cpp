@@ -100,6 +100,7 @@ void define_module(py::module_& module) {
   define_smooth_oracles(type);
   define_iterates(module);
   define_losses(module);
+  define_solvers(module);
 
   bind_separable();
   bind_norms();

@@ -20,6 +20,7 @@ Traits declared_by(const py::dict& declared) {
           .permutation_invariant = is("is_permutation_invariant"),
           .sign_invariant = is("is_sign_invariant"),
           .homogeneous = is("is_homogeneous"),
+          .intercept = is("intercept"),
           .many_steps = is("is_separable"),
           .calls_back = true,
           .sloped = is("is_separable") && (is("has_slopes") || is("is_smooth"))};

@@ -1,6 +1,15 @@
 #include "proxbase/calculus.hpp"
 
 #include "../registry.hpp"
+#include "proxbase/solvers/detail/rewrite.hpp"
+
+// For solvers.cpp, which would otherwise compile the wrappers again.
+namespace proxbase::solvers {
+template AnyFunction in_form<AnyFunction>(const AnyFunction&, const AffineForm&);
+template void split_into<AnyFunction>(std::vector<AnyFunction>&, const AnyFunction&);
+template void append_term<AnyFunction>(std::vector<Term>&, const AnyFunction&, const Layout&);
+template void join_terms<AnyFunction>(std::vector<Term>&);
+}  // namespace proxbase::solvers
 
 namespace proxbase::python {
 

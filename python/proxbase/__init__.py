@@ -1,13 +1,20 @@
 """Building blocks of proximal, coordinate-descent and active-set solvers.
 
 Every loss, penalty and set is a `Function`: call it for its value, and ask it for its `prox` or
-its `gradient`.
+its `gradient`. `minimize` solves any sum of them.
 """
 
 from proxbase import _catalogue, interop, losses
 from proxbase._catalogue import *  # noqa: F403
 from proxbase._function import ConvergenceWarning, Function, SeparableFunction
 from proxbase._iterates import AtomIterate, SparseIterate, SymmetricSparseIterate, matvec
+from proxbase._solvers import (
+    CoordinateDescent,
+    MinimizeResult,
+    PathResult,
+    minimize,
+    minimize_path,
+)
 from proxbase._toplevel import (
     __version__,
     get_include,
@@ -21,7 +28,10 @@ from proxbase._toplevel import (
 __all__ = [
     "AtomIterate",
     "ConvergenceWarning",
+    "CoordinateDescent",
     "Function",
+    "MinimizeResult",
+    "PathResult",
     "SeparableFunction",
     "SparseIterate",
     "SymmetricSparseIterate",
@@ -32,6 +42,8 @@ __all__ = [
     "interop",
     "losses",
     "matvec",
+    "minimize",
+    "minimize_path",
     "set_num_threads",
     "show_config",
     "shrink",

@@ -20,7 +20,8 @@ class Function(Oracles):
 
     For a function of your own, subclass it and define `_value(x)` with `_prox(x, gamma)`,
     `_gradient(x)` or both, and `_lipschitz()` if you know it. Declare traits, and `shape`, as class
-    attributes (`is_convex = True`); they are false by default.
+    attributes (`is_convex = True`); they are false by default. With `intercept = True`, `minimize`
+    hides the last entry of x, or its last row, from the other terms.
 
     Example::
 
@@ -92,6 +93,7 @@ class Function(Oracles):
             "is_proximable": hasattr(cls, "_prox"),
             "is_smooth": hasattr(cls, "_gradient"),
             "has_slopes": hasattr(cls, "_slopes"),
+            "intercept": getattr(self, "intercept", False) is True,
         }
 
 

@@ -51,6 +51,12 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
     if (diagonal_.f) diagonal_.f->check(Layout{{along.length}});
   }
 
+  /// The same function of arrays of this shape as a group penalty, if it is one of their rows.
+  [[nodiscard]] std::optional<AnyFunction> as_group_penalty(const Shape& x) const {
+    if (has_square_slices() || (axis_ != -1 && axis_ != x.rank() - 1)) return std::nullopt;
+    return FiberBatch<F>(f_, x[x.rank() - 1]).as_groups();
+  }
+
   /// With mirrored fibers the bounds of f alone would not hold.
   void do_coordinate_lipschitz(View<double> out) const { std::ranges::fill(out, do_lipschitz()); }
 

@@ -35,6 +35,9 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
   [[nodiscard]] virtual double lipschitz() const = 0;
   virtual void terms(const View<const double>& x, const View<double>& out) const = 0;
 
+  [[nodiscard]] virtual double prox_entry(double v, Index i, const Shape& shape,
+                                          double gamma) const = 0;
+
   [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
   [[nodiscard]] virtual double omitted_terms(const Entries& kept) const = 0;
 };
@@ -94,6 +97,11 @@ struct Model final : InPrecision<float, InPrecision<double, Holder<F>>> {
   [[nodiscard]] double lipschitz() const override { return this->f.do_lipschitz(); }
   void terms(const View<const double>& x, const View<double>& out) const override {
     this->f.do_terms(x, out);
+  }
+
+  [[nodiscard]] double prox_entry(double v, Index i, const Shape& shape,
+                                  double gamma) const override {
+    return this->f.do_prox_entry(v, i, shape, gamma);
   }
 
   [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
@@ -170,6 +178,10 @@ class ErasedFunction : public Forwarding<Derived> {
 
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }
   void do_terms(View<const double> x, View<double> out) const { erased_->terms(x, out); }
+
+  [[nodiscard]] double do_prox_entry(double v, Index i, const Shape& shape, double gamma) const {
+    return erased_->prox_entry(v, i, shape, gamma);
+  }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return erased_->omitted_terms(kept);

@@ -16,6 +16,7 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
   [[nodiscard]] const Parameter& weights() const { return model_.options().weights; }
   [[nodiscard]] const Parameter& offset() const { return model_.options().offset; }
   [[nodiscard]] bool intercept() const { return model_.options().intercept; }
+  [[nodiscard]] const Regression& model() const { return model_; }
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
@@ -69,12 +70,11 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
     this->declare_shape(shape);
     this->declare_predictor(y().shape());
     Traits& traits = this->declared_traits();
+    traits.intercept = intercept();
     traits.calls_back = X.is_implicit() || model_.loss().calls_back();
     traits.depth = checked_depth(name, model_.loss().depth());
     traits.cost = cost_per_entry(X);
   }
-
-  [[nodiscard]] const Regression& model() const { return model_; }
 
   template <class T>
   Regression::Coefficients widened(const View<const T>& x) const {

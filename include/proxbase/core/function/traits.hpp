@@ -30,6 +30,8 @@ struct Traits {
   bool submodular = false;
   /// Concave in each magnitude, with a finite slope at zero: it has `lla_weights`.
   bool folded_concave = false;
+  /// The last entry of x, or the last row, is an intercept, which solvers hide from other terms.
+  bool intercept = false;
   /// The prox takes a step per entry, or per group if the function has groups.
   bool many_steps = false;
   /// Has `do_at_nonzeros`: for the value and projection of a set, or for the value, derivatives and

@@ -24,6 +24,11 @@ class FiberBatch {
     of_groups_ = Affine<typename decltype(of_groups_)::value_type>(f.name(), *of_groups_, form);
   }
 
+  /// The group penalty that equals the sum over the fibers, if there is one.
+  [[nodiscard]] std::optional<AnyFunction> as_groups() const {
+    return d_ == 0 ? of_groups_ : std::nullopt;
+  }
+
   /// Adds up `kernel(g, layout, operands)` over `count` fibers.
   template <class T, class Kernel>
   double run(const Operands<T>& all, Index count, const Kernel& kernel) const {

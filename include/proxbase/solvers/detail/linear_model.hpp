@@ -1,0 +1,152 @@
+#pragma once
+
+#include "proxbase/smooth.hpp"
+#include "proxbase/solvers/detail/rewrite.hpp"
+
+namespace proxbase::solvers {
+
+/// A row for each row of X, or for each column, and a column for each response.
+using Matrix = Eigen::MatrixXd;
+
+/// A loss as a function of the product η = X x: a loss of a design matrix, or the quadratic
+/// xᵀη / 2 + bᵀx + c, whose X is its symmetric matrix.
+class LinearModel {
+ public:
+  /// Nothing unless f is such a loss, or a multiple of one.
+  template <class Any = AnyFunction>
+  static std::optional<LinearModel> of(const AnyFunction& f) {
+    const auto [core, form] = affine_parts<Any>(f);
+    if (form.is_shifted() || form.adds_terms()) return std::nullopt;
+    if (const auto* const quadratic = as<QuadraticFunction>(core))
+      return LinearModel(*quadratic, form.alpha);
+    const Regression* const regression =
+        regression_in<LeastSquaresLoss, GLMLoss, LogisticLoss, PoissonLoss, HuberLoss>(core);
+    if (!regression) return std::nullopt;
+    return LinearModel(*regression, form.alpha);
+  }
+
+  [[nodiscard]] const LinearOperator& X() const { return X_; }
+  [[nodiscard]] Index rows() const { return X_.rows(); }
+  /// The number of responses.
+  [[nodiscard]] Index width() const { return y_.cols(); }
+  [[nodiscard]] bool has_intercept() const { return intercept_; }
+  [[nodiscard]] bool is_regression() const { return loss_.has_value(); }
+  /// Whether the loss is its own second-order expansion.
+  [[nodiscard]] bool is_quadratic() const { return !loss_ || loss_->as<losses::Squared>(); }
+  [[nodiscard]] bool calls_back() const { return loss_ && loss_->calls_back(); }
+  /// Those of the rows, times the factor of the loss.
+  [[nodiscard]] const Vector& weights() const { return weights_; }
+  /// A bound on the second derivative of the scalar loss, which may be infinite.
+  [[nodiscard]] double curvature() const { return loss_ ? loss_->curvature() : 1; }
+
+  /// Returns the value, and writes θ: the derivatives in η, or the gradient of a quadratic.
+  double evaluate(const Vector& x, const Matrix& eta, Matrix& theta) const {
+    theta.resize(rows(), width());
+    if (!loss_) {
+      theta = weights_.cwiseProduct(eta + y_);
+      return rows() == 0 ? constant_ : weights_[0] * x.dot(eta.col(0) / 2 + y_) + constant_;
+    }
+    double value = 0;
+    in_blocks(eta, [&](LossBlock block, Index first, Index c) {
+      BlockBuffer<double> values;
+      block.values = values.data();
+      block.derivs = &theta(first, c);
+      loss_->evaluate(block);
+      PackSum<double> sum;
+      for_each_pack<double>(block.size, [&](auto lanes) {
+        const auto weight = lanes.load(&weights_[first]);
+        sum.add(weighted_loss(weight, lanes.load(block.values)));
+        lanes.store(block.derivs, weighted_loss(weight, lanes.load(block.derivs)));
+      });
+      value += sum.total();
+    });
+    return value;
+  }
+
+  /// Writes the second derivatives of the scalar loss, without the weights.
+  void curvatures(const Matrix& eta, Vector& out) const {
+    if (is_quadratic()) return void(out.setOnes(rows()));
+    out.resize(rows());
+    in_blocks(eta, [&](LossBlock block, Index first, Index /*c*/) {
+      block.second_derivs = &out[first];
+      loss_->evaluate(block);
+    });
+    out = (weights_.array() > 0).select(out, 0);
+  }
+
+  /// The curvature along each entry of x, up to a common factor. It is positive even where a
+  /// column is empty.
+  [[nodiscard]] Vector scales() const {
+    Vector squares = Vector::Zero(X_.cols() + Index{intercept_});
+    if (loss_) {
+      X_.storage().add_column_squares(weights_.data(), squares.data());
+    } else {
+      X_.for_each_entry(
+          [&](Index i, Index j, double a) { squares[j] += i == j ? weights_[j] * a : 0; });
+    }
+    if (intercept_) squares[X_.cols()] = weights_.sum();
+    fill_gaps(squares);
+    return squares.transpose().replicate(width(), 1).reshaped();
+  }
+
+  /// Gives the entries that are not positive the size of the others.
+  static void fill_gaps(Vector& scales) {
+    const double typical = scales.size() > 0 ? scales.mean() : 0;
+    scales = (scales.array() > 0).select(scales, typical > 0 ? typical : 1);
+  }
+
+ private:
+  LinearModel(const Regression& model, double alpha)
+      : X_(model.X().current()),
+        loss_(model.loss()),
+        y_(Matrix::Map(model.y().values().data(), model.width(), X_.rows()).transpose()),
+        weights_(alpha * spread(model.options().weights.otherwise(1))),
+        intercept_(model.options().intercept) {
+    if (model.options().offset.is_given()) offset_ = spread(model.options().offset);
+  }
+
+  LinearModel(const QuadraticFunction& f, double alpha)
+      : X_(f.A()),
+        y_(spread(f.b())),
+        weights_(Vector::Constant(X_.rows(), alpha)),
+        constant_(alpha * f.c()) {}
+
+  template <class... Losses>
+  static const Regression* regression_in(const AnyFunction& f) {
+    const Regression* found = nullptr;
+    ((found = as<Losses>(f) ? &as<Losses>(f)->model() : found), ...);
+    return found;
+  }
+
+  [[nodiscard]] Vector spread(const Parameter& per_row) const {
+    if (per_row.is_uniform()) return Vector::Constant(rows(), per_row.scalar());
+    return Vector::Map(per_row.values().data(), rows());
+  }
+
+  template <class Visit>
+  void in_blocks(const Matrix& eta, const Visit& visit) const {
+    BlockBuffer<double> shifted;
+    for (Index c = 0; c < width(); ++c) {
+      for (Index first = 0; first < rows(); first += kBlock) {
+        LossBlock block{std::min(kBlock, rows() - first), &eta(first, c), &y_(first, c)};
+        if (offset_.size() > 0) {
+          for (Index i = 0; i < block.size; ++i)
+            shifted.data()[i] = block.eta[i] + offset_[first + i];
+          block.eta = shifted.data();
+        }
+        visit(block, first, c);
+      }
+    }
+  }
+
+  LinearOperator X_;
+  std::optional<AnyLoss> loss_;
+  /// The responses, or the b of a quadratic.
+  Matrix y_;
+  Vector weights_;
+  Vector offset_;
+  double constant_ = 0;
+  bool intercept_ = false;
+};
+
+}  // namespace proxbase::solvers

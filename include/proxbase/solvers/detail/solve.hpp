@@ -1,0 +1,96 @@
+#pragma once
+
+#include "proxbase/solvers/detail/coordinate/coordinate_method.hpp"
+#include "proxbase/solvers/detail/duality_gap.hpp"
+#include "proxbase/solvers/detail/plan.hpp"
+#include "proxbase/solvers/detail/splitting/splitting_method.hpp"
+#include "proxbase/solvers/detail/start.hpp"
+
+namespace proxbase::solvers {
+
+inline void check_limits(std::string_view who, std::optional<double> tol,
+                         std::optional<Index> maxiter) {
+  if (tol) kPositive.check(who, "tol", *tol);
+  if (maxiter && *maxiter < 1) fail(who, "maxiter must be at least 1, got ", *maxiter);
+}
+
+inline Vector start_of(const Problem& problem, const Parameter& x0) {
+  return x0.is_given() && problem.size() > 0
+             ? Vector(Vector::Map(x0.values().data(), problem.size()))
+             : Vector::Zero(problem.size());
+}
+
+/// Moves a start at which the loss overflows to the point of the penalty's domain nearest to zero.
+inline void ensure_finite_start(const Problem& problem, ProximalNewton& at) {
+  if (std::isfinite(at.value())) return;
+  const auto loss = problem.terms_where([](const Term& term) { return term.f.is_smooth(); });
+  at.restart_at(
+      point_of_the_domain(problem, loss, &at.set().penalty(), Vector::Zero(problem.size())));
+  if (!std::isfinite(at.value()))
+    fail(problem.who(), "the penalty is infinite at its own proximal point");
+}
+
+inline MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form,
+                                     const MinimizeOptions& options) {
+  Progress progress(options, Method::Coordinate, problem.shape(), CoordinateMethod::kTol);
+  CoordinateMethod method(std::move(*form.model), std::move(*form.penalty),
+                          start_of(problem, options.x0), false);
+  ProximalNewton& at = method.point();
+  ensure_finite_start(problem, at);
+  const Outcome outcome = method.minimize(progress);
+  MinimizeResult& result = progress.finish(outcome, at.value());
+  result.x = at.x();
+  if (result.success)
+    result.gap = duality_gap(at.model(), at.set().penalty(), at.x(), at.loss(), method.gradient());
+  return std::move(result);
+}
+
+template <class Any = AnyFunction>
+MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty,
+                           const MinimizeOptions& options) {
+  SmoothSum smooth(problem.terms_where([](const Term& term) { return term.f.is_smooth(); }));
+  // The residual cannot fall below the error of a prox that itself iterates.
+  const bool is_inexact =
+      std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
+  Progress progress(options, Method::Gradient, problem.shape(),
+                    is_inexact ? 1e-5 : CoordinateMethod::kTol);
+  Vector x = point_of_the_domain(problem, smooth.terms(), penalty ? &*penalty : nullptr,
+                                 start_of(problem, options.x0));
+  AcceleratedGradient method(std::move(penalty), x.size(),
+                             curvature_scales<Any>(smooth.terms(), x.size()));
+  const Outcome outcome = method.minimize(smooth, x, progress);
+  MinimizeResult& result = progress.finish(outcome, method.value());
+  result.x = std::move(x);
+  return std::move(result);
+}
+
+template <class Any = AnyFunction>
+MinimizeResult by_splitting(const Problem& problem, Method method, const MinimizeOptions& options) {
+  std::vector<Term> terms = problem.terms();
+  join_terms<Any>(terms);
+  Roles roles = assign_roles<Any>(std::move(terms), problem.size(), method);
+  Vector x = point_of_the_domain(problem, roles.smooth, nullptr, start_of(problem, options.x0));
+  Progress progress(options, method, problem.shape(), SplittingMethod::kTol);
+  const Outcome outcome = SplittingMethod(problem, std::move(roles)).minimize(x, progress);
+  MinimizeResult& result = progress.finish(outcome, total_at(problem.terms(), x).value);
+  result.x = std::move(x);
+  return std::move(result);
+}
+
+template <class Any = AnyFunction>
+MinimizeResult solve(const Problem& problem, const MinimizeOptions& options) {
+  check_limits(problem.who(), options.tol, options.maxiter);
+  if (options.method.value_or(Method::Coordinate) == Method::Coordinate) {
+    CoordinateForm form = coordinate_form<Any>(problem);
+    if (form.penalty && (options.method || suits_coordinates(*form.penalty)))
+      return by_coordinates(problem, std::move(form), options);
+    if (options.method) refuse(problem, Method::Coordinate, form.obstacle);
+  }
+  const std::vector<Term> rough = rough_terms<Any>(problem);
+  const Method method = options.method.value_or(method_for(rough));
+  require_method_takes(problem, method, rough);
+  if (method != Method::Gradient) return by_splitting<Any>(problem, method, options);
+  return by_gradient<Any>(problem, rough.empty() ? std::nullopt : std::optional(rough[0]), options);
+}
+
+}  // namespace proxbase::solvers

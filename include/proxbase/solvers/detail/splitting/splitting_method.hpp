@@ -1,0 +1,151 @@
+#pragma once
+
+#include "proxbase/solvers/detail/splitting/certificate.hpp"
+
+namespace proxbase::solvers {
+
+/// ADMM and the primal-dual method, which differ in the roles of their terms.
+///
+/// The step is accelerated by Halpern's iteration: it is reflected, and drawn towards an anchor by
+/// a weight that falls as 1/k. The anchor moves up whenever the steps have shortened enough. At
+/// those restarts each σ is set to balance how far its dual variable and x have come.
+class SplittingMethod {
+ public:
+  static constexpr double kTol = 3e-5;
+
+  SplittingMethod(const Problem& problem, Roles roles)
+      : step_(std::move(roles), problem.size()),
+        certificate_(problem),
+        is_convex_(
+            std::ranges::all_of(problem.terms(), [](const Term& t) { return t.f.is_convex(); })) {}
+
+  /// x must be in the domain of the smooth terms. It becomes the answer.
+  Outcome minimize(Vector& x, Progress& progress) {
+    anchor_ = now_ = next_ = step_.start_at(x);
+    choose_first_weights();
+    Outcome outcome = iterate(progress);
+    if (outcome != Outcome::Converged && has_stepped_) {
+      if (!certificate_.make_answer(step_, next_) && outcome == Outcome::Cap)
+        outcome = Outcome::Infeasible;
+    }
+    if (has_stepped_) x = certificate_.answer();
+    return outcome;
+  }
+
+ private:
+  Outcome iterate(Progress& progress) {
+    for (Index next_check = 1; !progress.is_spent();) {
+      if (!take_step()) return has_stepped_ = false, Outcome::Stalled;
+      has_stepped_ = true;
+      bool is_met = false;
+      if (progress.nit() + 1 >= next_check) {
+        const double residual =
+            certificate_.measure(step_, step_.weights(), now_, next_, progress.tol());
+        is_met = progress.is_met(residual, progress.tol());
+        // A search for a feasible point that has failed has cost many steps.
+        next_check = progress.nit() + 1 +
+                     (residual < kInfinity ? std::min<Index>(1 + progress.nit() / 8, 10)
+                                           : 10 + progress.nit() / 4);
+      }
+      const bool goes_on = progress.advance([&](Vector& x) {
+        if (!is_met) certificate_.make_answer(step_, next_);
+        return x = certificate_.answer(), certificate_.value();
+      });
+      if (is_met) return Outcome::Converged;
+      if (!goes_on) return Outcome::Stopped;
+      if (!(next_.x.lpNorm<Eigen::Infinity>() < 1e100)) return Outcome::Unbounded;
+      should_restart(progress.nit()) ? restart() : combine();
+    }
+    return Outcome::Cap;
+  }
+
+  /// Where the smooth terms curve too much, it shortens the step and goes back to the anchor.
+  bool take_step() {
+    for (int tries = 0; tries < 200; ++tries) {
+      if (step_(now_, next_)) {
+        most_curvature_ = max(most_curvature_, step_.curvature());
+        return true;
+      }
+      if (step_.roles().smooth.empty()) return false;
+      double& factor = step_.weights().back();
+      factor = most_curvature_ = min(1.1 * step_.curvature(), 10 * factor);
+      step_.apply_weights();
+      // The gradient of a combined point is right only for a quadratic.
+      tries == 0 && step_.curvature() < kInfinity ? void(anchor_ = now_) : void(now_ = anchor_);
+      since_restart_ = 0;
+    }
+    return false;
+  }
+
+  void choose_first_weights() {
+    std::vector<double>& weights = step_.weights();
+    const PrimalMetric& metric = step_.metric();
+    const double curvature = metric.mean(step_.count());
+    for (std::size_t k = 0; k < step_.count(); ++k) {
+      if (metric.mean(k) > 0) weights[k] = (curvature > 0 ? curvature / 4 : 1) / metric.mean(k);
+    }
+    first_weights_ = weights;
+    step_.apply_weights();
+  }
+
+  /// The rules of PDLP: the steps have shortened much, or somewhat and now lengthen, or it is long.
+  bool should_restart(Index nit) {
+    const double length = step_.length();
+    const double last = std::exchange(last_length_, length);
+    if (since_restart_++ == 0) first_length_ = length;
+    if (!is_convex_) return since_restart_ >= 25;
+    return since_restart_ >= kShortestRun &&
+           (length <= 0.2 * first_length_ || (length <= 0.6 * first_length_ && length > last) ||
+            static_cast<double>(since_restart_) >= 0.2 * static_cast<double>(nit));
+  }
+
+  void combine() {
+    // A gradient step may be lengthened by half, and a nonconvex prox not at all.
+    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : 0.5;
+    const double pull = is_convex_ ? 1 / static_cast<double>(since_restart_ + 1) : 0;
+    const double ahead = (1 - pull) * (1 + reflection);
+    const double behind = (1 - pull) * reflection;
+    now_.for_each([=](Vector& now, const Vector& next,
+                      const Vector& anchor) { now = ahead * next - behind * now + pull * anchor; },
+                  next_, anchor_);
+  }
+
+  void restart() {
+    std::vector<double>& weights = step_.weights();
+    const Vector moved = next_.x - anchor_.x;
+    for (std::size_t k = 0; k < step_.count(); ++k) {
+      const double balance =
+          (next_.y[k] - anchor_.y[k]).norm() / std::sqrt(step_.metric().squared_norm(k, moved));
+      double factor = std::isnan(balance) ? 1 : std::sqrt(clamp(balance / weights[k], 0.01, 100.0));
+      // A nonconvex problem settles only once σ is large enough.
+      if (!is_convex_ && restarts_ >= 10) factor = step_.length() > 0.7 * first_length_ ? 1.3 : 1;
+      weights[k] = clamp(factor * weights[k], 1e-40 * first_weights_[k], 1e40 * first_weights_[k]);
+    }
+    weights.back() =
+        max(clamp(1.05 * std::exchange(most_curvature_, 0), weights.back() / 2, 2 * weights.back()),
+            1e-40);
+    step_.apply_weights();
+    anchor_ = now_ = next_;
+    since_restart_ = 0;
+    ++restarts_;
+  }
+
+  static constexpr Index kShortestRun = 5;
+
+  PrimalDualStep step_;
+  Certificate certificate_;
+  bool is_convex_;
+  bool has_stepped_ = false;
+  PrimalDual anchor_;
+  PrimalDual now_;
+  PrimalDual next_;
+  std::vector<double> first_weights_;
+  Index restarts_ = 0;
+  /// Since the last restart.
+  Index since_restart_ = 0;
+  double first_length_ = 0;
+  double last_length_ = 0;
+  double most_curvature_ = 0;
+};
+
+}  // namespace proxbase::solvers

@@ -71,3 +71,18 @@ def test_lla_weights_are_the_slopes_along_each_group(case):
             slope = (case.defined_value(longer) - case.defined_value(x)) / 1e-7
             assert weights[k] == pytest.approx(slope, abs=1e-5)
         assert f.lla_weight(norm, k) == pytest.approx(weights[k], abs=1e-14)
+
+
+@pytest.mark.parametrize(("dtype", "tiny"), [(np.float32, 2.0**-90), (np.float64, 2.0**-600)])
+@pytest.mark.parametrize("size", [2, 3, 4, 7, 40])
+@pytest.mark.parametrize("others", [[1], [1, 0], [0, 2.0**100, 1]])
+def test_a_group_whose_squares_underflow_keeps_its_norm_among_others(dtype, tiny, size, others):
+    scales = np.array([*others, tiny, *others], dtype)
+    x = np.zeros((len(scales), size), dtype)
+    x[:, [0, -1]] = np.outer(scales, [3, 4])
+    only_tiny = pb.GroupNormL2(1, size, scales == tiny)
+    assert only_tiny(x) == pytest.approx(5 * tiny, rel=1e-6, abs=0)
+    z = only_tiny.prox(x, 2.5 * tiny)
+    np.testing.assert_allclose(z[len(others)], x[len(others)] / 2, rtol=1e-6)
+    violations = pb.GroupNormL2(0, size).kkt_violation(x)
+    np.testing.assert_allclose(violations, 5 * scales, rtol=1e-6)

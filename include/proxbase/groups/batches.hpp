@@ -221,12 +221,20 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
       quick, norms.data, [in](auto lanes) { return lanes.load(in) * lanes.load(in); },
       [](auto squares) { return sqrt(squares); });
   if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
-  // Squares may have overflowed, or all have underflowed. Then each norm is taken with care.
-  const double largest = norm_linf<T>(norms);
-  if (is_safe_square<T>(largest * largest)) return norms;
-  if (largest == 0 && norm_linf<T>(batch.members(in, 0, batch.size)) == 0) return norms;
-  for (Index j = 0; j < quick.size; ++j)
-    norms[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
+  using Limits = std::numeric_limits<T>;
+  const T least = std::sqrt(Limits::min() / Limits::epsilon());
+  const auto is_unsafe = [](auto v, T low, T high) { return select(v > low && v < high, 0, 1); };
+  if (sum_of(norms, [=](auto norm) { return is_unsafe(norm, least, kInfinity); }) == 0)
+    return norms;
+  // Squares may have left the range. More often a group is zero, which one pass can confirm.
+  const auto is_extreme = [=, most = std::sqrt(Limits::max() / (4 * kBlock))](auto v) {
+    return select(v == 0, 0, is_unsafe(abs(v), least, most));
+  };
+  if (sum_of(batch.members(in, 0, quick.size), is_extreme) == 0) return norms;
+  for (Index j = 0; j < quick.size; ++j) {
+    if (is_unsafe(norms[j], least, kInfinity))
+      norms[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
+  }
   return norms;
 }
 

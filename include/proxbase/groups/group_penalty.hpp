@@ -12,8 +12,10 @@ namespace proxbase {
 ///
 ///     double batch_value(batch, const T* in, double slack)
 ///     double batch_prox(batch, const T* in, Step<T> per_group, T* out, bool with_value)
-///     void batch_prox_jvp(batch, const T* x, const T* v, Step<T> per_group, T* out)    `out` may
-///     be v void batch_kkt_violation(batch, const T* in, View<T> per_group)
+///     void batch_prox_jvp(batch, const T* x, const T* v, Step<T> per_group, T* out)
+///     void batch_kkt_violation(batch, const T* in, View<T> per_group)
+///
+/// In `batch_prox_jvp`, `out` may be v.
 template <class Derived>
 class GroupPenalty : public Function<Derived> {
  public:

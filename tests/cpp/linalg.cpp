@@ -98,8 +98,7 @@ TYPED_TEST(Linalg, SVD) {
   }
 }
 
-// Without LAPACK these take their vectors from twisted factorizations, until the values are too
-// close to each other or to zero.
+// Divide and conquer deflates more of these as the values come closer to each other or to zero.
 TYPED_TEST(Linalg, SVDWithCloseOrSmallValues) {
   using T = TypeParam;
   constexpr Index n = 60;
@@ -126,6 +125,38 @@ TYPED_TEST(Linalg, SVDWithCloseOrSmallValues) {
   }
 }
 
+// A bidiagonal matrix passes through the reduction unchanged, so these reach every kind of merge.
+TYPED_TEST(Linalg, SVDOfHardBidiagonalMatrices) {
+  using T = TypeParam;
+  using Row = std::array<double, 2>;
+  const std::vector<Row (*)(Index)> kinds{
+      [](Index /*i*/) { return Row{1, 1}; },
+      [](Index /*i*/) { return Row{0, 1}; },
+      [](Index /*i*/) { return Row{1e-8, 1}; },
+      [](Index i) { return Row{1, 1e-15 * (i % 7)}; },
+      [](Index i) { return Row{1 + 1e-13 * (i % 5), 1e-12}; },
+      [](Index i) { return Row{1.0 * (i % 3), 1.0 * (i % 4)}; },
+      [](Index i) { return Row{std::pow(0.1, i * i % 31), std::pow(0.1, i * 7 % 19)}; },
+      [](Index i) { return Row{1.0 + std::abs(i % 21 - 10), i % 21 == 20 ? 1e-9 : 1}; }};
+  SVD<T> svd;
+  for (const Index n : {49, 64, 85}) {
+    for (const auto row : kinds) {
+      Matrix<T> a = Matrix<T>::Zero(n, n), u(n, n), v(n, n);
+      for (Index i = 0; i < n; ++i) {
+        a(i, i) = static_cast<T>(row(i)[0]);
+        if (i + 1 < n) a(i, i + 1) = static_cast<T>(row(i)[1]);
+      }
+      const auto values = svd.compute(view(a));
+      svd.write_u(view(u));
+      svd.write_v(view(v));
+      EXPECT_TRUE(std::ranges::is_sorted(values, std::greater()));
+      expect_orthonormal(u);
+      expect_orthonormal(v);
+      expect_close(composed<T>(u, values, v), a);
+    }
+  }
+}
+
 TYPED_TEST(Linalg, QR) {
   using T = TypeParam;
   QR<T> qr;
@@ -144,7 +175,7 @@ TYPED_TEST(Linalg, QR) {
 TYPED_TEST(Linalg, Cholesky) {
   using T = TypeParam;
   Cholesky<T> cholesky;
-  for (const Index n : {0, 1, 7, 60}) {
+  for (const Index n : {0, 1, 7, 60, 110}) {
     const Matrix<T> root = random<T>(4 * n, n);
     Matrix<T> a = product(root, root, true), inverse(n, n), x = random<T>(n, 1);
     ASSERT_TRUE(cholesky.compute(view(a)));

@@ -44,16 +44,21 @@ class Cholesky {
       for (Index j = 0; j < n; ++j) std::copy_n(&l_(j, j), n - j, &inverse(j, j));
       lapack::run<T>(lapack::Routine::potri, 'L', n, inverse.data, inverse.stride);
     } else {
-      substitute(inverse.map().setIdentity());
+      // A trailing corner of the inverse needs only that of L, which saves two thirds of the work.
+      constexpr Index kPanel = 48;
+      for (Index j = 0; j < n; j += kPanel)
+        substitute(inverse.block(j, j, n - j, std::min(kPanel, n - j)).map().setIdentity());
     }
     mirror_lower(inverse);
   }
 
  private:
-  /// x = L⁻ᵀ L⁻¹ x, for a map of a vector or a matrix.
+  /// x = L⁻ᵀ L⁻¹ x, for a map of a vector or a matrix, and the trailing corner of L that fits it.
   void substitute(const auto& x) const {
-    l_.map().template triangularView<Eigen::Lower>().solveInPlace(x);
-    l_.map().transpose().template triangularView<Eigen::Upper>().solveInPlace(x);
+    const Index first = l_.rows - x.rows();
+    const auto l = l_.block(first, first, x.rows(), x.rows()).map();
+    l.template triangularView<Eigen::Lower>().solveInPlace(x);
+    l.transpose().template triangularView<Eigen::Upper>().solveInPlace(x);
   }
 
   Arena arena_;

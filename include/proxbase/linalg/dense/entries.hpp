@@ -108,7 +108,7 @@ T finite_magnitude(MatrixView<const T> a, std::string_view who) {
 template <class T>
 T normalizer(MatrixView<const T> a, std::string_view who = "proxbase") {
   const T largest = finite_magnitude(a, who);
-  if (largest == 0) return 1;
+  if (largest == 0 || (largest >= T{1} / 16 && largest < 16)) return 1;
   constexpr int kLimit = std::numeric_limits<T>::max_exponent - 8;
   const auto exponent = static_cast<int>(8 * std::floor((std::ilogb(largest) + 4) / 8.0));
   return std::ldexp(T{1}, -std::clamp(exponent, -kLimit, kLimit));

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <numeric>
-
-#include "proxbase/linalg/dense/implicit_qr.hpp"
+#include "proxbase/linalg/dense/bisection.hpp"
+#include "proxbase/linalg/dense/divide_and_conquer.hpp"
 #include "proxbase/linalg/dense/qr.hpp"
 #include "proxbase/linalg/dense/reductions.hpp"
-#include "proxbase/linalg/dense/tridiagonal.hpp"
 
 namespace proxbase::linalg {
 
@@ -45,7 +43,11 @@ class SVD {
       implicit_qr::diagonalize_bidiagonal(n, d_, e_, {}, {});
       return unscaled_values();
     }
-    bisection_.assign(2 * n, zero_diagonal, golub_kahan_entries());
+    // The Golub–Kahan matrix has a zero diagonal and d₀, e₀, d₁, ... beside it. Its eigenvalues are
+    // ± the singular values.
+    bisection_.assign(
+        2 * n, [](Index /*row*/) { return 0.0; },
+        [&](Index i) { return i % 2 == 0 ? d_[i / 2] : e_[i / 2]; });
     bisection_.write_largest(n, d_);
     for (Index i = 0; i < n; ++i) d_[i] = max(d_[i], 0);
     return unscaled_values();
@@ -70,7 +72,7 @@ class SVD {
 
   void lay_out(Index m, Index n) {
     bisection_.reserve(2 * n);
-    if (!lapack::kAvailable && n > kSmall) golub_kahan_.reserve(2 * n);
+    if (!lapack::kAvailable && n > kSmall) halves_.reserve(n);
     arena_.lay_out([&] {
       reduced_ = arena_.matrix<T>(m, n);
       row_reflectors_ = arena_.matrix<T>(n, n);
@@ -79,7 +81,6 @@ class SVD {
       for (auto* vectors : {&left_, &right_}) *vectors = arena_.matrix<double>(n, n);
       work_ = arena_.array<T>(householder::work_size(m, n));
       divide_work_ = arena_.array<double>(divide_work_size(n));
-      all_ = arena_.array<Index>(n);
       integers_ = arena_.array<lapack::IntegerSlot>(8 * n);
     });
   }
@@ -105,35 +106,7 @@ class SVD {
     }
   }
 
-  // The Golub–Kahan matrix is tridiagonal, with a zero diagonal and d₀, e₀, d₁, ... beside it. Its
-  // eigenvalues are ± the singular values, and its eigenvectors are (v₀, u₀, v₁, u₁, ...) / √2.
-  static double zero_diagonal(Index /*row*/) { return 0; }
-  [[nodiscard]] auto golub_kahan_entries() const {
-    return [this](Index i) { return i % 2 == 0 ? d_[i / 2] : e_[i / 2]; };
-  }
-
-  /// Returns false if singular values cluster, with each other or at zero.
-  bool by_twisted_factorizations() {
-    const Index n = reduced_.cols;
-    const std::span all(all_, n);
-    std::iota(all.begin(), all.end(), 0);
-    golub_kahan_.assign(zero_diagonal, golub_kahan_entries());
-    std::ranges::copy(golub_kahan_.values(n), d_);
-    if (d_[n - 1] * kLargestOverlap <= kEpsilon<double> * d_[0]) return false;
-    for (Index j = 0; j < n; ++j) {
-      const double* interleaved = golub_kahan_.twisted_vector(all, j);
-      if (!interleaved) return false;
-      for (const MatrixView<double>& vectors : {right_, left_}) {
-        auto vector = Eigen::VectorXd::Map(vectors.column(j), n);
-        vector = Eigen::VectorXd::Map(interleaved++, n, Eigen::InnerStride<2>());
-        vector.normalize();
-        if (!reorthogonalize(vectors, d_, golub_kahan_.norm(), all, j)) return false;
-      }
-    }
-    return true;
-  }
-
-  bool by_divide_and_conquer() {
+  bool by_lapack() {
     const Index n = reduced_.cols;
     const bool converged = lapack::attempt<double>(
         lapack::Routine::bdsdc, 'U', 'I', n, d_, e_, left_.data, left_.stride, right_.data,
@@ -144,17 +117,16 @@ class SVD {
 
   PROXBASE_NOINLINE void diagonalize() {
     const Index n = reduced_.cols;
-    if (n > kSmall) {
+    if (lapack::kAvailable && n > kSmall) {
       read_bidiagonal();
-      if constexpr (lapack::kAvailable) {
-        if (by_divide_and_conquer()) return;
-      } else {
-        if (by_twisted_factorizations()) return;
-      }
+      if (by_lapack()) return;
     }
     read_bidiagonal();
     set_identity(left_);
     set_identity(right_);
+    if constexpr (!lapack::kAvailable) {
+      if (n > kSmall) return halves_.diagonalize(n, d_, e_, left_, right_);
+    }
     implicit_qr::diagonalize_bidiagonal(n, d_, e_, left_, right_);
   }
 
@@ -186,7 +158,7 @@ class SVD {
 
   QR<T> qr_;
   Bisection bisection_;
-  Tridiagonal golub_kahan_;
+  DivideAndConquer halves_;
   Arena arena_;
   MatrixView<T> reduced_;
   MatrixView<T> row_reflectors_;
@@ -201,7 +173,6 @@ class SVD {
   MatrixView<double> right_;
   double* divide_work_ = nullptr;
   lapack::IntegerSlot* integers_ = nullptr;
-  Index* all_ = nullptr;
   T scale_ = 1;
   bool is_wide_ = false;
   bool has_qr_ = false;

@@ -8,26 +8,6 @@
 
 namespace proxbase::linalg {
 
-/// Two computed eigenvectors that overlap by more than this belong to a cluster.
-inline constexpr double kLargestOverlap = 1e-5;
-
-/// Orthogonalizes the unit vector in column `chosen[j]` against the earlier chosen ones whose
-/// values are close to its own. Such vectors overlap by about ε over the gap between their values,
-/// so removing a small overlap keeps the residuals small. Returns false if an overlap is large.
-inline bool reorthogonalize(MatrixView<double> vectors, const double* values, double norm,
-                            std::span<const Index> chosen, Index j) {
-  double* const vector = vectors.column(chosen[j]);
-  double remaining = 1;
-  for (Index i = j - 1; i >= 0 && values[chosen[i]] - values[chosen[j]] <= norm / 16; --i) {
-    const double overlap = dot<double>(vectors.rows, vectors.column(chosen[i]), vector);
-    if (abs(overlap) > kLargestOverlap) return false;
-    axpy<double>(vectors.rows, -overlap, vectors.column(chosen[i]), vector);
-    remaining -= overlap * overlap;
-  }
-  if (remaining < 1) scale_into<double>(vectors.rows, 1 / std::sqrt(remaining), vector, vector);
-  return true;
-}
-
 /// The eigenpairs of a normalized symmetric tridiagonal matrix, numbered from the largest. Values
 /// come from bisection and vectors from twisted factorizations, a pack of them at a time, so each
 /// costs O(n). It works in double precision, whatever that of the matrix it came from.
@@ -77,14 +57,6 @@ class Tridiagonal {
   void write_vectors(std::span<const Index> chosen, MatrixView<T> out) {
     if (!has_all_vectors_ && !find_separately(chosen)) find_all();
     for (Index j = 0; j < out.cols; ++j) std::copy_n(vectors_.column(chosen[j]), n_, out.column(j));
-  }
-
-  /// The unit eigenvector of `chosen[j]`, not yet reorthogonalized, or null if its residual is
-  /// above rounding level. A pack of them is found at once, so j must count up from 0.
-  double* twisted_vector(std::span<const Index> chosen, Index j) {
-    const Index count = std::min(Lanes::width, std::ssize(chosen) - j);
-    if (j % Lanes::width == 0 && !find_pack(chosen.subspan(j, count))) return nullptr;
-    return vectors_.column(chosen[j]);
   }
 
  private:
@@ -183,11 +155,30 @@ class Tridiagonal {
     return true;
   }
 
+  /// Orthogonalizes the vector of `chosen[j]` against the earlier chosen ones whose values are
+  /// close to its own. Such vectors overlap by about ε over the gap between their values, so
+  /// removing a small overlap keeps the residuals small. Returns false if an overlap shows a
+  /// cluster.
+  bool reorthogonalize(std::span<const Index> chosen, Index j) {
+    constexpr double kLargestOverlap = 1e-5;
+    double* const vector = vectors_.column(chosen[j]);
+    double remaining = 1;
+    for (Index i = j - 1; i >= 0 && values_[chosen[i]] - values_[chosen[j]] <= norm() / 16; --i) {
+      const double overlap = dot<double>(n_, vectors_.column(chosen[i]), vector);
+      if (abs(overlap) > kLargestOverlap) return false;
+      axpy<double>(n_, -overlap, vectors_.column(chosen[i]), vector);
+      remaining -= overlap * overlap;
+    }
+    if (remaining < 1) scale_into<double>(n_, 1 / std::sqrt(remaining), vector, vector);
+    return true;
+  }
+
   /// Returns false if some of the values form a cluster.
   PROXBASE_NOINLINE bool find_separately(std::span<const Index> chosen) {
     for (Index j = 0; j < std::ssize(chosen); ++j) {
-      if (!twisted_vector(chosen, j) || !reorthogonalize(vectors_, values_, norm(), chosen, j))
-        return false;
+      const Index count = std::min(Lanes::width, std::ssize(chosen) - j);
+      if (j % Lanes::width == 0 && !find_pack(chosen.subspan(j, count))) return false;
+      if (!reorthogonalize(chosen, j)) return false;
     }
     return true;
   }

@@ -192,6 +192,19 @@ def test_a_factor_meets_an_extreme_step(weights):
     np.testing.assert_allclose(z, ([3, 4] - np.array(weights or 1)) / 2, rtol=1e-6)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("weights", [None, [1, 2, 1]])
+def test_a_factor_meets_an_array_of_extreme_steps(dtype, weights):
+    huge = np.finfo(dtype).max / 2
+    tilted = 10 * pb.Tilt(pb.NormL1(1, weights), 0.5)
+    z = tilted.prox(np.array([1, 2, 20], dtype), np.array([huge, huge, 1], dtype))
+    assert z.tolist() == [0, 0, 5]
+    # Without a slope nothing is subtracted, but the step must stay finite where a weight is zero.
+    scaled = 10 * pb.NormL1(1, [0, 1, 1])
+    z = scaled.prox(np.array([1, 2, 20], dtype), np.array([huge, huge, 1], dtype))
+    assert z.tolist() == [1, 0, 10]
+
+
 def test_a_translated_box_leaves_the_function_where_it_is():
     barrier = pb.Constrained(pb.NegLog(), pb.Translate(pb.IndBox(-200, 200), 100))
     assert barrier.prox(np.float32([-10]), 1e-5) == pytest.approx(1e-6, rel=1e-5)

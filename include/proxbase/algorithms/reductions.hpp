@@ -42,6 +42,18 @@ PROXBASE_KERNEL double largest_in_block(const T* x, Index n, Key key) {
   return any(nan) ? kNaN : max(top, resting).largest();
 }
 
+template <class T>
+PROXBASE_KERNEL double subtract_in_block(const T* x, const T* b, Index n, T* out) {
+  Pack<T> top = 0;
+  Pack<T> resting = 0;
+  for_each_pack<T>(n, [&](auto lanes) {
+    const Pack<T> v = lanes.load(x);
+    top = std::exchange(resting, max(top, abs(v)));
+    lanes.store(out, v - lanes.load(b));
+  });
+  return max(top, resting).largest();
+}
+
 }  // namespace detail
 
 /// The largest key: −∞ of no entries, and NaN if there is one.
@@ -63,6 +75,18 @@ double norm_l1(const Input<T>& x) {
 template <class T>
 double norm_linf(const Input<T>& x) {
   return max(largest(x.data, x.size, Magnitude()), 0);
+}
+
+/// Writes x − b and, from the same pass, returns the largest |xᵢ| that is not NaN.
+template <class T>
+double subtract_and_measure(const View<const T>& x, const Parameter& b, T* out) {
+  const auto visit = [&](Index first, Index count) {
+    BlockBuffer<T> buffer;
+    const T* const shifts = b.read(x.part(first, count), buffer.data());
+    return detail::subtract_in_block(x.data + first, shifts, count, out + first);
+  };
+  if (x.size <= kBlock) return visit(0, x.size);
+  return reduce_blocks<double>(x.size, 1, visit, +[](double p, double q) { return max(p, q); });
 }
 
 /// Whether a sum of squares in the precision T has lost nothing to overflow or underflow.

@@ -112,8 +112,7 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
 
   [[nodiscard]] Conjugate<Restricted<F>> do_restrict(const Entries& kept) const {
     const bool is_lasso = this->coordinate_groups() && known_ && this->is_sign_invariant();
-    if (!this->is_separable() && !is_lasso) this->lacks("restrict, since f is not separable");
-    return Conjugate<Restricted<F>>(f().do_restrict(kept));
+    return Conjugate<Restricted<F>>(this->restricted(kept, is_lasso));
   }
 
   /// For a group penalty, the only omitted term is a constant of f, whose sign the conjugate flips.

@@ -33,6 +33,7 @@ class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
     set_.check(x);
   }
 
+  /// By the f and C as given, so that a shifted set keeps its own tolerance.
   template <class T>
   double do_value(View<const T> x, double slack) const {
     return set_.do_value(x, slack) + f_.do_value(x, slack);
@@ -82,7 +83,7 @@ class Constrained : public detail::ErasedFunction<Constrained<F, Set>> {
       AffineForm outside = form;
       outside.b = placement.b;
       if (core.is_indicator()) outside.alpha = 1;
-      if (outside.alpha == 1 && !outside.is_shifted() && !outside.adds_terms()) return pair;
+      if (outside.is_identity()) return pair;
       return Affine<Any>("Constrained", pair, outside);
     } else {
       return Pair(f, C);

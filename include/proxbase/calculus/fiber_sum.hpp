@@ -15,10 +15,10 @@ namespace proxbase {
 /// function for the fibers on the diagonal, or None to leave them free, and with `symmetric` only
 /// the lower triangle is read, and the result is mirrored.
 template <FunctionType F>
-class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
+class FiberSum : public ByParts<FiberSum<F>, Forwarding<FiberSum<F>>> {
  public:
   explicit FiberSum(F f, Diagonal diagonal = {}, bool symmetric = false, Index axis = -1)
-      : ByParts<FiberSum, Function<FiberSum>>("FiberSum", {}),
+      : ByParts<FiberSum, Forwarding<FiberSum>>("FiberSum", {}),
         f_(std::move(f)),
         diagonal_(std::move(diagonal)),
         symmetric_(symmetric),
@@ -59,7 +59,7 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
   }
 
  private:
-  friend ByParts<FiberSum, Function<FiberSum>>;
+  friend ByParts<FiberSum, Forwarding<FiberSum>>;
   static constexpr Index kMostShares = 64;
   static constexpr double kOverhead = 2;
 
@@ -89,8 +89,8 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
     return typename FiberSum::Tasks{.count = count, .overhead = kOverhead};
   }
 
-  template <class T, class Kernel>
-  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+  template <class T>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole) const {
     const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
     const Index batch = std::max<Index>(1, kBlock / std::max<Index>(along.length, 1));
@@ -110,8 +110,8 @@ class FiberSum : public ByParts<FiberSum<F>, Function<FiberSum<F>>> {
       const bool mirrored = symmetric_ && ahead != 0;
       if (mirrored && (ahead > 0) != (along.across.order == Order::C)) continue;
       const auto apply = [&](const Operands<T>& at) {
-        return ahead == 0 && share.diagonal ? share.diagonal->run(at, count, kernel)
-                                            : share.fibers.run(at, count, kernel);
+        return ahead == 0 && share.diagonal ? share.diagonal->run(at, count)
+                                            : share.fibers.run(at, count);
       };
       total += (mirrored ? 2 : 1) *
                on_fibers<T>(k, along, {first, count, mirrored ? side : 0}, whole, apply);

@@ -34,11 +34,9 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
   /// The chain rule.
   template <class T>
   double forward(KernelCall<T> call) const {
-    const Temporary<T> image(image_, call.x.size);
-    transform(View<T>(image.data(), call.x), kMultiplyAdd, call.x, a_, b_);
-    call.x.data = image.data();
     call.slack = max_a_ * call.slack + 4 * kEpsilon<T> * max_b_;
-    const double value = this->run_with_steps(call, kTimesSquare, a_);
+    const auto image = [](auto v, auto a, auto b) { return multiply_add(v, a, b); };
+    const double value = this->run_at(call, image, kTimesSquare, a_, b_);
     const auto back = [](auto z, auto a, auto b) { return (z - b) / a; };
     if (call.writes() == Writes::Point) transform(call.out, back, call.out, a_, b_);
     if (call.writes() == Writes::Slopes) transform(call.out, std::multiplies<>(), call.out, a_);
@@ -46,15 +44,9 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
     return value;
   }
 
-  /// A negative a swaps left and right.
   template <class T>
   void do_slope(View<const T> x, Side side, View<T> out) const {
-    const Temporary<T> opposite(opposite_, x.size);
-    forward<T>(
-        {side == Side::Left ? Oracle::RightSlope : Oracle::LeftSlope, x, {opposite.data(), x}});
-    Forwarding<PrecomposeDiagonal>::do_slope(x, side, out);
-    const auto choose = [](auto same, auto other, auto a) { return select(a > 0, same, other); };
-    transform(out, choose, out, opposite.data(), a_);
+    this->slope_across_signs(x, side, a_, out);
   }
 
   template <class T>
@@ -68,8 +60,7 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
   }
 
   [[nodiscard]] PrecomposeDiagonal<Restricted<F>> do_restrict(const Entries& kept) const {
-    if (max_b_ > 0 && !this->is_separable()) this->lacks("restrict, since f is not separable");
-    return {this->f().do_restrict(kept), a_.take(kept), b_.take(kept)};
+    return {this->restricted(kept, max_b_ == 0), a_.take(kept), b_.take(kept)};
   }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
@@ -78,15 +69,12 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
   }
 
  private:
-  static constexpr auto kMultiplyAdd = [](auto v, auto a, auto b) { return multiply_add(v, a, b); };
-  static constexpr auto kTimesSquare = [](auto v, auto a) { return v * a * a; };
+  static constexpr auto kTimesSquare = [](auto v, auto a, auto... /*b*/) { return v * a * a; };
 
   Parameter a_;
   Parameter b_;
   double max_a_ = largest_magnitude(a_);
   double max_b_ = largest_magnitude(b_);
-  Workspace image_;
-  Workspace opposite_;
 };
 
 }  // namespace proxbase

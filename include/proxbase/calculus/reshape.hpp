@@ -28,14 +28,14 @@ class Reshape : public Forwarding<Reshape<F>> {
   [[nodiscard]] const Shape& inner_shape() const { return inner_.shape; }
 
   template <class T>
-  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
-    return f_.do_at_nonzeros(oracle, Nonzeros<T>{seen(x.listed)}, gamma, result(oracle, out));
+  double do_at_nonzeros(AtNonzeros<T> at) const {
+    reshape(at.call);
+    return f_.do_at_nonzeros(at);
   }
 
   template <class T>
   PROXBASE_INLINE double forward(KernelCall<T> call) const {
-    call.x = seen(call.x);
-    call.out = result(call.oracle, call.out);
+    reshape(call);
     return call.run(f_);
   }
 
@@ -59,8 +59,9 @@ class Reshape : public Forwarding<Reshape<F>> {
 
   /// A predictor has a shape of its own.
   template <class T>
-  [[nodiscard]] View<T> result(Oracle oracle, const View<T>& out) const {
-    return oracle == Oracle::Predictor ? out : seen(out);
+  void reshape(KernelCall<T>& call) const {
+    call.x.layout = &inner_;
+    if (call.writes() != Writes::Predictor) call.out.layout = &inner_;
   }
 
   F f_;

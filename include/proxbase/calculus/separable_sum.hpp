@@ -44,12 +44,13 @@ class SeparableSum : public Blockwise<SeparableSum<List>, List> {
     return tasks;
   }
 
-  template <class T, class Kernel>
-  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
-    if (!x.arrays) return this->run_part(k, x.parts[k], whole.from((*starts_)[k]), kernel);
-    const Operands<T> at{static_cast<const T*>(x.arrays[k].x), whole.gamma, nullptr,
-                         static_cast<T*>(x.arrays[k].out)};
-    return this->run_part(k, x.parts[k], at, kernel);
+  template <class T>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole) const {
+    if (!x.arrays) return this->run_part(k, x.parts[k], whole.from((*starts_)[k]));
+    Operands<T> at = whole;
+    at.x = static_cast<const T*>(x.arrays[k].x);
+    at.out = static_cast<T*>(x.arrays[k].out);
+    return this->run_part(k, x.parts[k], at);
   }
 
  private:

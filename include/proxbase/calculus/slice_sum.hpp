@@ -45,11 +45,11 @@ class SliceSum : public Blockwise<SliceSum<List>, List> {
     return typename SliceSum::Tasks{.count = this->count(), .have_empty_part = x.shape.size() == 0};
   }
 
-  template <class T, class Kernel>
-  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+  template <class T>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole) const {
     const AlongAxis along(this->name(), x, axis_);
     const Layout& slice = along.across;
-    const auto apply = [&](const Operands<T>& at) { return this->run_part(k, slice, at, kernel); };
+    const auto apply = [&](const Operands<T>& at) { return this->run_part(k, slice, at); };
     if (along.outer == 1 || along.length == 1 || x.shape.size() == 0)
       return apply(whole.from(k * slice.shape.size()));
     // In memory a slice is `outer` rows of `inner` entries, with those of the other slices between.

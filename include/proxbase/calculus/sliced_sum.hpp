@@ -43,24 +43,35 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
     return {count(), !slices_.covers(x.shape.size()), has_empty_part_};
   }
 
-  template <class T, class Kernel>
-  double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel) const {
+  template <class T>
+  double run_task(Index k, const Layout& x, const Operands<T>& whole) const {
     const Layout part{{slices_.size(k)}};
-    const auto apply = [&](const Operands<T>& at) { return run_part(k, part, at, kernel); };
+    const auto apply = [&](const Operands<T>& at) { return run_part(k, part, at); };
     if (x.order == Order::C && run_starts_[k]) return apply(whole.from(*run_starts_[k]));
     const auto indices = slices_.indices(k, nullptr);
-    return through_copies<T>(
-        k, slices_.size(k), whole,
-        [&](const T* array, T* to) {
-          for (const Index i : indices) *to++ = array[x.position(i)];
-        },
-        apply,
-        [&](const T* result) {
-          for (const Index i : indices) whole.out[x.position(i)] = *result++;
-        });
+    const auto gather = [&](const T* array, T* to) {
+      for_each_position(indices, x, [=](Index j, Index at) { to[j] = array[at]; });
+    };
+    const auto scatter = [&](const T* result) {
+      for_each_position(indices, x,
+                        [=, out = whole.out](Index j, Index at) { out[at] = result[j]; });
+    };
+    return through_copies<T>(k, slices_.size(k), whole, gather, apply, scatter);
   }
 
  private:
+  /// Calls `visit(j, position in memory)` on each of the indices.
+  template <class Visit>
+  PROXBASE_KERNEL static void for_each_position(std::span<const Index> indices, const Layout& x,
+                                                Visit visit) {
+    const Index count = std::ssize(indices);
+    if (x.order == Order::C) {
+      PROXBASE_UNROLL for (Index j = 0; j < count; ++j) visit(j, indices[j]);
+    } else {
+      for (Index j = 0; j < count; ++j) visit(j, x.position(indices[j]));
+    }
+  }
+
   template <std::size_t I>
   static std::vector<std::tuple_element_t<I, Terms::value_type>> column(const Terms& terms) {
     std::vector<std::tuple_element_t<I, Terms::value_type>> result;

@@ -23,7 +23,7 @@ class Tilt : public Affine<CoreOf<F>> {
   [[nodiscard]] double d() const { return d_; }
 
   [[nodiscard]] Tilt<Restricted<F>> do_restrict(const Entries& kept) const {
-    return {f_.do_restrict(kept), c_.take(kept), kept.holds_first_entry() ? d_ : 0};
+    return {f_.do_restrict(kept), c_.take(kept), kept.share_of(d_)};
   }
 
  private:

@@ -64,19 +64,45 @@ class Wrapper : public Base<Derived> {
     if (gamma.is_scalar() && (each.is_uniform() && ...))
       return use(Step<T>{Step<double>{op(gamma.scalar, each.scalar()...)}.rounded()});
     const Temporary<T> steps(steps_, x.size);
-    transform(View<T>(steps.data(), x), op, gamma, each...);
+    const auto in_range = [op](auto... v) {
+      return clamp(op(v...), std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    };
+    transform(View<T>(steps.data(), x), in_range, gamma, each...);
     return use(Step<T>{1, steps.data()});
   }
 
-  /// Runs a call on f, with `op` of its steps if it has any.
-  template <class T, class Op, class... Parameters>
-  double run_with_steps(KernelCall<T> call, Op op, const Parameters&... each) const {
+  /// Runs a call on f after a change of variables: at `point(x, each...)`, and with
+  /// `step(gamma, each...)` if it has a step.
+  template <class T, class PointOp, class StepOp, class... Parameters>
+  double run_at(KernelCall<T> call, PointOp point, StepOp step, const Parameters&... each) const {
+    const Temporary<T> image(argument_, call.x.size);
+    transform(View<T>(image.data(), call.x), point, call.x, each...);
+    call.x.data = image.data();
     if (call.writes() != Writes::Point && call.writes() != Writes::Tangent) return call.run(f_);
-    const auto run = [&](Step<T> step) {
-      call.gamma = step;
+    const auto run = [&](Step<T> changed) {
+      call.gamma = changed;
       return call.run(f_);
     };
-    return with_steps(call.x, call.gamma, op, run, each...);
+    return with_steps(call.x, call.gamma, step, run, each...);
+  }
+
+  /// The slopes through a change of variables that swaps left and right where `signs` is negative.
+  template <class T>
+  void slope_across_signs(const View<const T>& x, Side side, const Parameter& signs,
+                          const View<T>& out) const {
+    const Temporary<T> opposite(steps_, x.size);
+    const Side other_side = side == Side::Left ? Side::Right : Side::Left;
+    Base<Derived>::template do_slope<T>(x, other_side, {opposite.data(), x});
+    Base<Derived>::template do_slope<T>(x, side, out);
+    const auto choose = [](auto same, auto other, auto by) { return select(by > 0, same, other); };
+    transform(out, choose, out, opposite.data(), signs);
+  }
+
+  /// f on the entries `kept`. Unless it is separable, the zeros in the others must reach it as
+  /// zeros, which the wrapper states by `keeps_zeros`.
+  [[nodiscard]] auto restricted(const Entries& kept, bool keeps_zeros = false) const {
+    if (!keeps_zeros && !this->is_separable()) this->lacks("restrict, since f is not separable");
+    return f_.do_restrict(kept);
   }
 
   /// The violations of a function whose slopes at zero are `factor` times those of f, given the

@@ -105,18 +105,12 @@ double on_complex(const F& f, Oracle oracle, const Strided<const std::complex<T>
 
 template <ComplexArray X>
 struct OraclesAt<X> {
-  static double value(const auto& f, const X& x) { return run(f, Oracle::Value, x, 1.0, {}); }
-  static double prox(const auto& f, const X& x, const auto& gamma, auto& out, bool with_value) {
-    return run(f, prox_oracle(with_value), x, gamma, strided(out));
+  static double value(const auto& f, const X& x) {
+    return map(f, Oracle::Value, x, 1.0, Strided<ScalarIn<X>>{});
   }
-  static double gradient(const auto& f, const X& x, auto& out, bool with_value) {
-    return run(f, gradient_oracle(with_value), x, 1.0, strided(out));
-  }
-
- private:
-  static double run(const auto& f, Oracle oracle, const X& x, const auto& gamma,
-                    const Strided<ScalarIn<X>>& out) {
-    return on_complex(f, oracle, Strided<const ScalarIn<X>>(strided(stored(x))), gamma, out);
+  static double map(const auto& f, Oracle oracle, const X& x, const auto& gamma, auto&& out) {
+    return on_complex(f, oracle, Strided<const ScalarIn<X>>(strided(stored(x))), gamma,
+                      Strided<ScalarIn<X>>(strided(out)));
   }
 };
 

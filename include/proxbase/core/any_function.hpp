@@ -20,8 +20,7 @@ struct ErasedKernels {
                       bool with_value) const = 0;
   virtual double gradient(const View<const T>& x, const View<T>& out, bool with_value) const = 0;
   virtual void other(const KernelCall<T>& call) const = 0;
-  virtual double at_nonzeros(Oracle oracle, const Nonzeros<T>& x, Step<T> gamma,
-                             const View<T>& out) const = 0;
+  virtual double at_nonzeros(const AtNonzeros<T>& at) const = 0;
 };
 
 struct Erased : ErasedKernels<float>, ErasedKernels<double> {
@@ -64,10 +63,7 @@ struct InPrecision : Base {
     return gradient_of<T>(f, x, out, with_value);
   }
   void other(const KernelCall<T>& call) const final { call.run_other(f); }
-  double at_nonzeros(Oracle oracle, const Nonzeros<T>& x, Step<T> gamma,
-                     const View<T>& out) const final {
-    return f.do_at_nonzeros(oracle, x, gamma, out);
-  }
+  double at_nonzeros(const AtNonzeros<T>& at) const final { return f.do_at_nonzeros(at); }
 };
 #ifdef __GNUC__
 #pragma GCC diagnostic pop
@@ -164,8 +160,8 @@ class ErasedFunction : public Forwarding<Derived> {
     return 0;
   }
   template <class T>
-  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
-    return kernels<T>().at_nonzeros(oracle, x, gamma, out);
+  double do_at_nonzeros(const AtNonzeros<T>& at) const {
+    return kernels<T>().at_nonzeros(at);
   }
 
   [[nodiscard]] double do_lipschitz() const { return erased_->lipschitz(); }

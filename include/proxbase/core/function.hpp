@@ -40,7 +40,7 @@ class Function : public CoordinateOracles<Derived> {
   /// Writes argmin f(z) + ‖z − x‖² / (2 gamma), to an array or an iterate.
   template <PointOrTuple X, class Gamma, class Out>
   void prox(const X& x, const Gamma& gamma, Out&& out) const {
-    prox_at(x, gamma, out, false);
+    map_at<Oracle::Prox>(x, gamma, out);
   }
 
   template <Point X, class Gamma = double>
@@ -53,12 +53,12 @@ class Function : public CoordinateOracles<Derived> {
   /// Writes the proximal point and returns the value there.
   template <PointOrTuple X, class Gamma, class Out>
   double value_and_prox(const X& x, const Gamma& gamma, Out&& out) const {
-    return prox_at(x, gamma, out, true);
+    return map_at<Oracle::ValueAndProx>(x, gamma, out);
   }
 
   template <PointOrTuple X, class Out>
   void gradient(const X& x, Out&& out) const {
-    gradient_at(x, out, false);
+    map_at<Oracle::Gradient>(x, 1.0, out);
   }
 
   template <Array X>
@@ -71,7 +71,7 @@ class Function : public CoordinateOracles<Derived> {
   /// Writes the gradient and returns f(x).
   template <PointOrTuple X, class Out>
   double value_and_gradient(const X& x, Out&& out) const {
-    return gradient_at(x, out, true);
+    return map_at<Oracle::ValueAndGradient>(x, 1.0, out);
   }
 
   /// How the iterations went in the last call that ran any, those inside wrappers included.
@@ -159,39 +159,23 @@ class Function : public CoordinateOracles<Derived> {
   using CoordinateOracles<Derived>::self;
 
  private:
-  template <class X, class Gamma, class Out>
-  double prox_at(const X& x, const Gamma& gamma, Out& out, bool with_value) const {
-    this->require_oracle(this->is_proximable(), "prox", "a proximable function");
+  /// The prox or the gradient.
+  template <Oracle O, class X, class Gamma, class Out>
+  double map_at(const X& x, const Gamma& gamma, Out& out) const {
+    require_offered(*this, O);
     const auto monitor = this->monitor();
-    if constexpr (IterateType<Out>) {
-      return OraclesAt<Out>::prox(self(), x, gamma, out, with_value);
+    if constexpr (IterateType<X> && O >= Oracle::Gradient) {
+      return write_from(O, x, out, x.layout());
+    } else if constexpr (IterateType<Out>) {
+      return OraclesAt<Out>::map(self(), O, x, gamma, out);
     } else if constexpr (!RealArray<X>) {
-      return OraclesAt<X>::prox(self(), x, gamma, out, with_value);
+      return OraclesAt<X>::map(self(), O, x, gamma, out);
     } else {
-      using T = ScalarIn<X>;
-      using Kernel = typename Function::template ProxKernel<T>;
       if constexpr (std::is_arithmetic_v<Gamma>) {
         if (const auto runs = this->plain_runs(x, out))
-          return this->map(*runs, Kernel{self(), {checked_step(*this, gamma)}, with_value});
+          return this->template map_runs<O>(*runs, {checked_step(*this, gamma)});
       }
-      return this->template staged_prox<T>(strided(stored(x)), gamma, strided(out), with_value);
-    }
-  }
-
-  template <class X, class Out>
-  double gradient_at(const X& x, Out& out, bool with_value) const {
-    require_smooth("gradient");
-    const auto monitor = this->monitor();
-    if constexpr (IterateType<X>) {
-      return write_from(gradient_oracle(with_value), x, out, x.layout());
-    } else if constexpr (!RealArray<X>) {
-      return OraclesAt<X>::gradient(self(), x, out, with_value);
-    } else {
-      using T = ScalarIn<X>;
-      using Kernel = typename Function::template GradientKernel<T>;
-      if (const auto runs = this->plain_runs(x, out))
-        return this->map(*runs, Kernel{self(), with_value});
-      return this->template staged_gradient<T>(strided(stored(x)), strided(out), with_value);
+      return this->template staged_map<O, ScalarIn<X>>(strided(stored(x)), gamma, strided(out));
     }
   }
 
@@ -205,8 +189,8 @@ class Function : public CoordinateOracles<Derived> {
       for (const Index i : wanted) check_index(this->name(), "S", i, in.shape().size(), "entries");
       this->template write_apart<T>(strided(out), result, [&](View<T> to) {
         if (oracle == Oracle::GradientEntries) to = {to.data, Entries::listed(*in.layout, wanted)};
-        value = are_nonzeros ? self().do_at_nonzeros(oracle, Nonzeros<T>{in}, {}, to)
-                             : KernelCall<T>{oracle, in, to}.run(self());
+        const KernelCall<T> call{oracle, in, to};
+        value = are_nonzeros ? self().do_at_nonzeros(AtNonzeros<T>{call}) : call.run(self());
       });
     };
     if constexpr (IterateType<X>) {
@@ -242,8 +226,8 @@ template <class Derived>
 class ReadsNonzeros : public Function<Derived> {
  public:
   template <class T>
-  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
-    return KernelCall<T>{oracle, x.listed, out, gamma}.run(this->self());
+  double do_at_nonzeros(const AtNonzeros<T>& at) const {
+    return at.call.run(this->self());
   }
 
  protected:

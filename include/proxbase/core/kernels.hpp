@@ -161,8 +161,7 @@ class Kernels : public Description {
   /// An oracle at an array given by its nonzeros. A prox is written at the same entries and is zero
   /// elsewhere; any other result is as for the whole array.
   template <class T>
-  double do_at_nonzeros(Oracle /*oracle*/, Nonzeros<T> /*x*/, Step<T> /*gamma*/,
-                        View<T> /*out*/) const {
+  double do_at_nonzeros(const AtNonzeros<T>& /*at*/) const {
     lacks("kernel for the nonzeros of an iterate");
     return 0;
   }
@@ -285,7 +284,7 @@ class Kernels : public Description {
       fail(name(), "each entry outside S adds ", term(1),
            " to the value, so restrict needs shape=, the shape of x");
     }
-    return kept.holds_first_entry() ? 0 : term(0);
+    return kept.share_of(1) == 0 ? term(0) : 0;
   }
 
  private:

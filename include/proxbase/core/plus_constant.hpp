@@ -44,37 +44,33 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    return ErasedFunction::do_value(x, slack) + constant_in(x);
+    return ErasedFunction::do_value(x, slack) + x.share_of(d_);
   }
 
   template <class T>
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return ErasedFunction::prox_kernel<T>(x, gamma, out, with_value) + constant_in(x);
+    return ErasedFunction::prox_kernel<T>(x, gamma, out, with_value) + x.share_of(d_);
   }
 
   template <class T>
   double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return ErasedFunction::gradient_kernel<T>(x, out, with_value) + constant_in(x);
+    return ErasedFunction::gradient_kernel<T>(x, out, with_value) + x.share_of(d_);
   }
 
   void do_terms(View<const double> x, View<double> out) const {
     ErasedFunction::do_terms(x, out);
-    for (Index i = 0; i < x.size; ++i) out[i] += constant_in(x.part(i, 1));
+    for (Index i = 0; i < x.size; ++i) out[i] += x.part(i, 1).share_of(d_);
   }
 
   [[nodiscard]] PlusConstant do_restrict(const Entries& kept) const {
-    return {f_.do_restrict(kept), constant_in(kept)};
+    return {f_.do_restrict(kept), kept.share_of(d_)};
   }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
-    return f_.do_omitted_terms(kept) + (kept.holds_first_entry() ? 0 : d_);
+    return f_.do_omitted_terms(kept) + (kept.share_of(d_) == 0 ? d_ : 0);
   }
 
  private:
-  [[nodiscard]] double constant_in(const Entries& x) const {
-    return x.holds_first_entry() ? d_ : 0;
-  }
-
   AnyFunction f_;
   double d_;
 };

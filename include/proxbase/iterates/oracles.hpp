@@ -92,7 +92,8 @@ std::pair<double, View<const T>> prox_of_entries(const F& f, const Staging& stag
                                                  bool with_value) {
   const View<T> result(staging.output.take<T>(x.view.size), x.view);
   if (x.are_nonzeros)
-    return {f.do_at_nonzeros(prox_oracle(with_value), Nonzeros<T>{x.view}, step, result), result};
+    return {f.do_at_nonzeros(AtNonzeros<T>{{prox_oracle(with_value), x.view, result, step}}),
+            result};
   const double value = x.add_up(f, [&](View<const T> in) {
     return prox_of<T>(f, in, step.part(in.first), {result.data + in.first, in}, with_value);
   });
@@ -120,8 +121,8 @@ template <class F, class T>
 double iterate_value(const F& f, const Staging& staging, const Iterate<T>& x) {
   f.check(x.layout());
   if (f.traits().takes_nonzeros && (f.is_smooth() || projects_nonzeros(f, x))) {
-    const Nonzeros<T> nonzeros{x.stored_entries(staging)};
-    return f.do_at_nonzeros(Oracle::Value, nonzeros, {}, View<T>(nullptr, nonzeros.listed));
+    const View<const T> nonzeros = x.stored_entries(staging);
+    return f.do_at_nonzeros(AtNonzeros<T>{{Oracle::Value, nonzeros, {nullptr, nonzeros}}});
   }
   return NeededEntries<T>(f, x, staging, true).add_up(f, [&](View<const T> part) {
     return f.do_value(part, 0);
@@ -222,9 +223,9 @@ struct OraclesAt<X> {
   static double value(const auto& f, const X& x) {
     return detail::iterate_value(f, f.staging(), x);
   }
-  /// Either x or `out` is an X.
-  static double prox(const auto& f, const auto& x, const auto& gamma, auto& out, bool with_value) {
-    return detail::iterate_prox(f, f.staging(), x, gamma, out, with_value);
+  /// A prox, where either x or `out` is an X.
+  static double map(const auto& f, Oracle oracle, const auto& x, const auto& gamma, auto& out) {
+    return detail::iterate_prox(f, f.staging(), x, gamma, out, gives_value_and_array(oracle));
   }
   static auto prox_coordinate(const auto& f, X& x, Index k, double gamma) {
     return detail::iterate_prox_coordinate(f, f.staging(), x, k, gamma);

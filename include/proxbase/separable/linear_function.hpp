@@ -42,12 +42,12 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
-    return Separable::do_value(x, slack) + constant_in(x);
+    return Separable::do_value(x, slack) + x.share_of(d_);
   }
 
   template <class T>
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return Separable::prox_kernel<T>(x, gamma, out, with_value) + constant_in(x);
+    return Separable::prox_kernel<T>(x, gamma, out, with_value) + x.share_of(d_);
   }
 
   /// The loop of the rule knows nothing of d.
@@ -60,14 +60,10 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
   [[nodiscard]] static double do_lipschitz() { return 0; }
 
   [[nodiscard]] LinearFunction do_restrict(const Entries& kept) const {
-    return LinearFunction(c().take(kept), constant_in(kept));
+    return LinearFunction(c().take(kept), kept.share_of(d_));
   }
 
  private:
-  [[nodiscard]] double constant_in(const Entries& x) const {
-    return d_ != 0 && x.holds_first_entry() ? d_ : 0;
-  }
-
   double d_;
 };
 

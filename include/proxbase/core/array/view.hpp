@@ -45,9 +45,11 @@ struct Entries {
     return indices ? indices[i] : layout->flat_index(first + i);
   }
 
-  /// A constant term of a function is counted with the first entry, so that it is counted once.
-  [[nodiscard]] bool holds_first_entry() const {
-    return indices ? std::find(indices, indices + size, 0) != indices + size : first == 0;
+  /// Their share of a constant term, which goes with the first entry so that it is counted once.
+  [[nodiscard]] double share_of(double constant) const {
+    if (constant == 0) return 0;
+    const bool has_first = indices ? std::count(indices, indices + size, 0) > 0 : first == 0;
+    return has_first ? constant : 0;
   }
 };
 
@@ -81,13 +83,6 @@ struct View : Entries {
 /// What a kernel reads. The precision is deduced from the other arguments, so an output converts.
 template <class T>
 using Input = View<const std::type_identity_t<T>>;
-
-/// An array that is zero except at the listed entries, as an iterate stores it. It is no View,
-/// which stands for its entries alone, so only a kernel written for it can be given one.
-template <class T>
-struct Nonzeros {
-  View<const T> listed;
-};
 
 /// One number for all the entries of a view, or one for each.
 template <class T>

@@ -57,9 +57,10 @@ PROXBASE_INLINE double gradient_of(const F& f, const Input<T>& x, const View<T>&
   return f.template gradient_kernel<T>(x, out, with_value);
 }
 
-/// Runs one of the first five oracles.
+/// Runs one of the first five oracles, without the time that a KernelCall takes to fill.
 template <class T, class F>
-double run_oracle(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma, const View<T>& out) {
+PROXBASE_INLINE double run_oracle(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma,
+                                  const View<T>& out) {
   if (oracle == Oracle::Value) return f.do_value(x, 0);
   if (oracle == Oracle::Prox || oracle == Oracle::ValueAndProx)
     return prox_of<T>(f, x, gamma, out, gives_value_and_array(oracle));
@@ -145,12 +146,18 @@ struct KernelCall {
   }
 };
 
+/// A call at an array that is zero except at the entries that x lists, as an iterate stores it.
+/// Elsewhere a view stands for its entries alone, so only a kernel written for this type gets it.
+template <class T>
+struct AtNonzeros {
+  KernelCall<T> call;
+};
+
 /// What the oracles of Function do with an argument that is not a real array. Tuples, complex
 /// arrays and iterates each specialize it, beside their own code, with
 ///
 ///     double value(f, x)
-///     double prox(f, x, gamma, out, bool with_value)
-///     double gradient(f, x, out, bool with_value)
+///     double map(f, oracle, x, gamma, out)      for a prox or a gradient
 template <class X>
 struct OraclesAt;
 

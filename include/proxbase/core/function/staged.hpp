@@ -90,40 +90,21 @@ class Staged : public Kernels<Derived> {
     });
   }
 
-  template <Precision T, class Gamma>
-  PROXBASE_NOINLINE double staged_prox(const Strided<const T>& x, const Gamma& gamma,
-                                       const Strided<T>& out, bool with_value) const {
+  /// The prox or the gradient of a block.
+  template <Oracle O, class T>
+  auto block_kernel(Step<T> gamma) const {
+    return [this, gamma](const View<const T>& x, const View<T>& out) {
+      return run_oracle<T>(self(), O, x, gamma.part(x.first), out);
+    };
+  }
+
+  template <Oracle O, Precision T, class Gamma>
+  PROXBASE_NOINLINE double staged_map(const Strided<const T>& x, const Gamma& gamma,
+                                      const Strided<T>& out) const {
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
-    return map(x, out, layout, ProxKernel<T>{self(), step, with_value});
+    return map(x, out, layout, block_kernel<O>(step));
   }
-
-  template <Precision T>
-  PROXBASE_NOINLINE double staged_gradient(const Strided<const T>& x, const Strided<T>& out,
-                                           bool with_value) const {
-    return map(x, out, checked_layout(x, out), GradientKernel<T>{self(), with_value});
-  }
-
-  template <class T>
-  struct ProxKernel {
-    const Derived& f;
-    Step<T> step;
-    bool with_value;
-
-    PROXBASE_INLINE double operator()(const View<const T>& x, const View<T>& out) const {
-      return prox_of<T>(f, x, step.part(x.first), out, with_value);
-    }
-  };
-
-  template <class T>
-  struct GradientKernel {
-    const Derived& f;
-    bool with_value;
-
-    double operator()(const View<const T>& x, const View<T>& out) const {
-      return gradient_of<T>(f, x, out, with_value);
-    }
-  };
 
   /// Runs a kernel from x to an output of the same shape, and adds up what it returns.
   template <class T, class Kernel>
@@ -136,12 +117,13 @@ class Staged : public Kernels<Derived> {
     return total;
   }
 
-  template <class T, class Kernel>
-  PROXBASE_INLINE double map(const Runs<T>& runs, const Kernel& kernel) const {
+  template <Oracle O, class T>
+  PROXBASE_INLINE double map_runs(const Runs<T>& runs, Step<T> gamma) const {
     const Layout layout{{runs.size}};
     self().check(layout);
-    if (runs.size <= kBlock) return kernel({runs.in, layout}, {runs.out, layout});
-    return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, kernel);
+    if (runs.size <= kBlock)
+      return run_oracle<T>(self(), O, {runs.in, layout}, gamma, {runs.out, layout});
+    return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, block_kernel<O>(gamma));
   }
 
   template <class T, class Kernel>

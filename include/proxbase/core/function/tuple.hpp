@@ -198,16 +198,9 @@ double on_tuple(const F& f, Oracle oracle, const X& x, double gamma, const Out& 
 
 template <TupleType X>
 struct OraclesAt<X> {
-  static constexpr auto kJustRun = [](Index /*size*/, const auto& work) { return work(); };
-
-  static double value(const auto& f, const X& x) {
-    return on_tuple(f, Oracle::Value, x, 1, x, kJustRun);
-  }
-  static double prox(const auto& f, const X& x, double gamma, const auto& out, bool with_value) {
-    return on_tuple(f, prox_oracle(with_value), x, gamma, out, kJustRun);
-  }
-  static double gradient(const auto& f, const X& x, const auto& out, bool with_value) {
-    return on_tuple(f, gradient_oracle(with_value), x, 1, out, kJustRun);
+  static double value(const auto& f, const X& x) { return map(f, Oracle::Value, x, 1, x); }
+  static double map(const auto& f, Oracle oracle, const X& x, double gamma, const auto& out) {
+    return on_tuple(f, oracle, x, gamma, out, [](Index /*size*/, auto work) { return work(); });
   }
 };
 

@@ -1,44 +1,10 @@
 #pragma once
 
-#include "proxbase/calculus/detail/affine/form.hpp"
+#include "proxbase/calculus/detail/affine/fused.hpp"
+#include "proxbase/calculus/detail/affine/parts.hpp"
 #include "proxbase/calculus/wrapper.hpp"
 
 namespace proxbase {
-
-template <FunctionType Core>
-class Affine;
-
-/// A function as an affine form around a core, which is itself no such form.
-template <FunctionType Core>
-struct AffineParts {
-  Core core;
-  AffineForm form;
-};
-
-template <class F>
-concept AffineType = std::derived_from<F, Affine<typename F::Core>>;
-
-template <FunctionType F>
-auto affine_parts(const F& f) {
-  if constexpr (AffineType<F>) {
-    return AffineParts<typename F::Core>{f.core(), f.form()};
-  } else if constexpr (std::same_as<F, AnyFunction>) {
-    AffineParts<F> parts{f, {}};
-    while (const auto* const plus = as<PlusConstant>(parts.core)) {
-      if (!std::isfinite(parts.form.d + plus->d())) break;
-      parts.form.d += plus->d();
-      parts.core = F(plus->f());
-    }
-    const auto* const affine = as<Affine<F>>(parts.core);
-    return affine ? AffineParts<F>{affine->core(), affine->form().tilted(0.0, parts.form.d)}
-                  : parts;
-  } else {
-    return AffineParts<F>{f, {}};
-  }
-}
-
-template <FunctionType F>
-using CoreOf = decltype(affine_parts(std::declval<const F&>()).core);
 
 /// An AffineForm around a function. Scaled, Tilt, Translate and Regularize all fold into one, so a
 /// chain of them costs what one of them does.
@@ -61,11 +27,8 @@ class Affine : public Wrapper<Affine<F>, F> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     if (only_scales_) return form_.alpha * value_of_core(x, slack);
-    if (has_framed_value_) {
-      Frame frame = frame_;
-      frame.slack = slack + 2 * kEpsilon<T> * largest_shift_;
-      const double value =
-          from_frame((*loop_)(Oracle::Value, frame, x, static_cast<T*>(nullptr)), x);
+    if (fused_.has_value()) {
+      const double value = fused_.value(x, slack + 2 * kEpsilon<T> * largest_shift_);
       if (std::isfinite(value) || (value == kInfinity && core().is_indicator())) return value;
     }
     return value_in_passes(x, slack);
@@ -80,14 +43,10 @@ class Affine : public Wrapper<Affine<F>, F> {
         return prox_of<T>(core(), x.part(first, count), step, out.part(first, count), with_value);
       });
     }
-    if (with_value ? !has_framed_value_ : !loop_ || form_.arrays() > 1)
+    if (with_value ? !fused_.has_value() : !fused_.has_prox())
       return prox_in_passes<T>(x, gamma, out, with_value);
-    const Frame frame = frame_at(gamma);
-    const double framed = core().kernel_blocks(x.size, [&](Index first, Index count) {
-      return (*loop_)(prox_oracle(with_value), frame, x.part(first, count), out.data + first);
-    });
-    if (!with_value) return 0;
-    const double value = from_frame(framed, x);
+    const double value =
+        fused_.prox<T>(core(), x, contraction_at<T>(gamma.scalar), out, with_value);
     return std::isfinite(value) ? value : value_in_passes<T>(out, 0);
   }
 
@@ -149,11 +108,9 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
   template <class T>
-  double do_at_nonzeros(Oracle oracle, Nonzeros<T> x, Step<T> gamma, View<T> out) const {
-    const double value = core().do_at_nonzeros(oracle, x, gamma, out);
-    const bool writes_slopes =
-        this->is_smooth() && oracle != Oracle::Value && oracle != Oracle::Predictor;
-    if (writes_slopes) scale<T>(out, form_.alpha, out);
+  double do_at_nonzeros(const AtNonzeros<T>& at) const {
+    const double value = core().do_at_nonzeros(at);
+    if (at.call.writes() == Writes::Slopes) scale<T>(at.call.out, form_.alpha, at.call.out);
     return form_.alpha * value;
   }
 
@@ -170,9 +127,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
   [[nodiscard]] Affine<Restricted<F>> do_restrict(const Entries& kept) const {
-    if (form_.is_shifted() && !this->is_separable())
-      this->lacks("restrict, since f is not separable");
-    return {this->name(), core().do_restrict(kept), form_.restricted(kept)};
+    return {this->name(), this->restricted(kept, !form_.is_shifted()), form_.restricted(kept)};
   }
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
@@ -207,69 +162,27 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   PROXBASE_NOINLINE void adopt(const AffineForm& form) {
     form_ = form;
-    only_scales_ = !form.is_shifted() && !form.adds_terms();
+    only_scales_ = form.only_scales();
     largest_shift_ = largest_magnitude(form.b);
     largest_slope_ = largest_magnitude(form.c);
     this->declare_properties(form.properties_around(core()));
     this->declare_groups_of(core());
     this->declare_predictor(core().predictor_shape());
     if (only_scales_) return void(this->declared_traits().cost = core().traits().cost);
-
-    loop_ = core().do_framed_loop();
-    const double b = form.b.scalar();
-    const double slope = form.c.scalar() + form.rho * (b - form.center.scalar());
-    frame_ = {.after = {b}, .linear = slope / form.alpha, .quadratic = form.rho / 2 / form.alpha};
-    // The frame adds up the value over alpha, in the precision of x.
-    const auto survives = [](double given, double ratio) {
-      return given == 0 || (abs(ratio) > 1e-15 && abs(ratio) < 1e15);
-    };
-    has_framed_value_ = loop_ && loop_->has_value && form.is_uniform() &&
-                        survives(slope, frame_.linear) && survives(form.rho, frame_.quadratic);
+    fused_ = FusedForm(form, core().do_framed_loop());
   }
 
-  template <class T>
-  [[nodiscard]] Frame frame_at(Step<T> gamma) const {
-    const auto [kept, pulled, step] = contraction_at(gamma);
-    // The offset before the prox is linear in each parameter, of which at most one is an array.
-    const auto number = [](const Parameter& p) { return p.is_uniform() ? p.scalar() : 0; };
-    const double b = number(form_.b);
-    Frame frame = frame_;
-    frame.slope = kept;
-    frame.step = Step<T>{step * form_.alpha}.rounded();
-    frame.before = {pulled * (number(form_.center) - b) - step * number(form_.c)};
-    frame.after = {b};
-    const auto vary = [&](const Parameter& p, double before, double after) {
-      if (!p.is_uniform())
-        std::tie(frame.varying, frame.before.rate, frame.after.rate) =
-            std::tuple(&p, before, after);
-    };
-    vary(form_.center, pulled, 0);
-    vary(form_.c, -step, 0);
-    vary(form_.b, -pulled, 1);
-    return frame;
-  }
-
-  /// A step whose products with c and alpha overflow acts as the largest whose products do not, so
-  /// that the two keep their ratio.
-  template <class T>
-  [[nodiscard]] AffineForm::Contraction<double> contraction_at(Step<T> gamma) const {
+  /// A step whose products with c and alpha overflow T acts as the largest whose products do not,
+  /// so that the two keep their ratio.
+  template <class T, Real V>
+  [[nodiscard]] AffineForm::Contraction<V> contraction_at(V gamma) const {
     constexpr double kLargest = std::numeric_limits<T>::max();
-    auto by = AffineForm::contraction(gamma.scalar, form_.rho);
-    if (by.step * largest_slope_ > std::sqrt(kLargest))
-      by.step = min(by.step, kLargest / max(max(form_.alpha, largest_slope_), 1.0) / 2);
+    auto by = AffineForm::contraction(gamma, form_.rho);
+    const auto may_overflow = by.step * largest_slope_ > std::sqrt(kLargest);
+    if (!any(may_overflow)) return by;
+    const double longest = kLargest / max(max(form_.alpha, largest_slope_), 1.0) / 2;
+    by.step = select(may_overflow, min(by.step, longest), by.step);
     return by;
-  }
-
-  /// The value of the form, from that of the frame. To save time the frame expands the added terms
-  /// about b. Where that has cancelled more than a few bits, this gives NaN.
-  [[nodiscard]] double from_frame(double framed, const Entries& x) const {
-    const auto n = static_cast<double>(x.size);
-    const double off_center = form_.b.scalar() - form_.center.scalar();
-    const double linear = n * form_.c.scalar() * (form_.b.scalar() - form_.anchor.scalar());
-    const double square = n * form_.rho / 2 * off_center * off_center;
-    const double value = form_.alpha * framed + linear + square;
-    if (abs(linear) + square > 4 * abs(value)) return kNaN;
-    return value + n * form_.e.scalar() + (form_.d != 0 && x.holds_first_entry() ? form_.d : 0);
   }
 
   template <class T>
@@ -284,16 +197,18 @@ class Affine : public Wrapper<Affine<F>, F> {
     return this->over_blocks(x.size, [&](Index first, Index count) {
       const View<const T> block = x.part(first, count);
       const Temporary<T> space(shifted_, form_.is_shifted() ? count : 0);
-      const View<const T> at = shifted(block, space.data());
       // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
-      // rounding goes with x, and the rest is within every set's own tolerance. Measuring x takes
-      // a pass, which a finite value of a convex function does not need.
+      // rounding goes with x, and the rest is within every set's own tolerance. A finite value of
+      // a convex function needs no such allowance.
       const bool measures = !form_.b.is_uniform() && !this->is_smooth();
       double value = measures && this->is_convex() && !core().is_indicator()
-                         ? core().do_value(at, slack)
+                         ? core().do_value(shifted(block, space.data()), slack)
                          : kInfinity;
       if (!(value < kInfinity)) {
-        const double size = measures ? min(largest_shift_, norm_linf<T>(block)) : largest_shift_;
+        double size = largest_shift_;
+        if (measures) size = min(size, subtract_and_measure(block, form_.b, space.data()));
+        const View<const T> at =
+            measures ? View<const T>(space.data(), block) : shifted(block, space.data());
         value = core().do_value(at, slack + 2 * kEpsilon<T> * size);
       }
       return form_.alpha * value + form_.added_value(block);
@@ -317,7 +232,6 @@ class Affine : public Wrapper<Affine<F>, F> {
   /// Calls `use` with the point and the step at which the core must take its prox.
   template <class T, class Use>
   auto at_prox_argument(View<const T> x, Step<T> gamma, const View<T>& out, const Use& use) const {
-    const double rho = form_.rho;
     BlockBuffer<T> buffer;
     if (form_.has_slope()) {
       const View<T> moved = this->argument_space(out, buffer);
@@ -325,7 +239,7 @@ class Affine : public Wrapper<Affine<F>, F> {
         return multiply_add(v - b, by.kept, (center - b) * by.pulled - c * by.step);
       };
       if (gamma.is_scalar()) {
-        auto by = contraction_at(gamma);
+        auto by = contraction_at<T>(gamma.scalar);
         const Step<T> step{Step<double>{by.step * form_.alpha}.rounded()};
         by.step = min(by.step, double{std::numeric_limits<T>::max()});
         transform(
@@ -333,17 +247,15 @@ class Affine : public Wrapper<Affine<F>, F> {
         return use(moved, step);
       }
       require_a_step_for_each_entry(x);
-      const auto own_step = [=](auto step, auto... v) {
-        return move(AffineForm::contraction(step, rho), v...);
+      const auto own_step = [this, move](auto step, auto... v) {
+        return move(contraction_at<T>(step), v...);
       };
       transform(moved, own_step, gamma.entries, x, form_.center, form_.c, form_.b);
       x = moved;
     } else if (form_.is_shifted()) {
       x = shifted(x, this->argument_space(out, buffer).data);
     }
-    const auto inner = [rho, alpha = form_.alpha](auto step) {
-      return AffineForm::contraction(step, rho).step * alpha;
-    };
+    const auto inner = [this](auto step) { return contraction_at<T>(step).step * form_.alpha; };
     return this->with_steps(x, gamma, inner, [&](Step<T> step) { return use(x, step); });
   }
 
@@ -366,10 +278,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   bool only_scales_ = false;
   double largest_shift_ = 0;
   double largest_slope_ = 0;
-  std::optional<FramedLoop> loop_;
-  bool has_framed_value_ = false;
-  /// The parts of the frame that do not depend on the step.
-  Frame frame_;
+  FusedForm fused_;
   Workspace shifted_;
   Workspace other_;
 };

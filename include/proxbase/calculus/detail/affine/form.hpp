@@ -26,6 +26,8 @@ struct AffineForm {
   [[nodiscard]] bool is_shifted() const { return !is_zero(b); }
   [[nodiscard]] bool has_slope() const { return rho > 0 || !is_zero(c); }
   [[nodiscard]] bool adds_terms() const { return has_slope() || d != 0 || !is_zero(e); }
+  [[nodiscard]] bool only_scales() const { return !is_shifted() && !adds_terms(); }
+  [[nodiscard]] bool is_identity() const { return alpha == 1 && only_scales(); }
 
   /// How many of the parameters that move a prox are arrays.
   [[nodiscard]] int arrays() const {
@@ -102,7 +104,7 @@ struct AffineForm {
 
   [[nodiscard]] AffineForm restricted(const Entries& kept) const {
     return {alpha, b.take(kept),      c.take(kept), anchor.take(kept),
-            rho,   center.take(kept), e.take(kept), kept.holds_first_entry() ? d : 0};
+            rho,   center.take(kept), e.take(kept), kept.share_of(d)};
   }
 
   /// The properties that the form has around f.
@@ -110,7 +112,6 @@ struct AffineForm {
     const auto nonpositive = [](const Parameter& p) {
       return p.all([](double v) { return v <= 0; });
     };
-    const bool only_scales = !is_shifted() && !adds_terms();
     const bool is_even = !is_shifted() && is_zero(c) && is_zero(center);
     const bool has_constant = d != 0 || !is_zero(e) || (!is_zero(c) && !is_zero(anchor));
     Traits kept = kept_by_a_constant(f);
@@ -122,8 +123,8 @@ struct AffineForm {
     kept.homogeneous = f.is_homogeneous() && !is_shifted() && rho == 0 && !has_constant;
     kept.nondecreasing &=
         nonpositive(b) && nonpositive(center) && c.all([](double v) { return v >= 0; });
-    kept.folded_concave = f.traits().folded_concave && only_scales;
-    kept.takes_nonzeros = f.traits().takes_nonzeros && only_scales;
+    kept.folded_concave = f.traits().folded_concave && only_scales();
+    kept.takes_nonzeros = f.traits().takes_nonzeros && only_scales();
     kept.mirrors = f.traits().mirrors;
     kept.cuts_blocks = true;
     return kept;
@@ -132,14 +133,17 @@ struct AffineForm {
   /// The value of all but the term in f. Where c is zero, an infinite entry adds nothing.
   template <class T>
   [[nodiscard]] double added_value(const View<const T>& x) const {
-    const auto linear = [](auto v, auto slope, auto at) {
-      return select(slope == 0, zero_or_nan(v), slope * (v - at));
+    const auto linear = [](auto v, auto slope, auto at) { return slope * (v - at); };
+    const auto careful = [linear](auto v, auto slope, auto at) {
+      return select(slope == 0, zero_or_nan(v), linear(v, slope, at));
     };
     const auto square = [](auto v, auto at) { return (v - at) * (v - at); };
-    double value = d != 0 && x.holds_first_entry() ? d : 0;
-    if (!is_zero(c))
-      value += anchor.is_uniform() ? sum_of(x, linear, c, anchor.scalar())
-                                   : sum_of(x, linear, c, anchor);
+    double value = 0;
+    if (!is_zero(c)) {
+      value = anchor.is_uniform() ? sum_of(x, linear, c, anchor.scalar()) : kNaN;
+      if (std::isnan(value)) value = sum_of(x, careful, c, anchor);
+    }
+    value += x.share_of(d);
     if (rho > 0) value += rho / 2 * sum_of(x, square, center);
     if (e.is_uniform()) return value + e.scalar() * static_cast<double>(x.size);
     return value + sum_of(x, [](auto /*v*/, auto constant) { return constant; }, e);
@@ -167,8 +171,8 @@ struct AffineForm {
     const auto total = [alpha = alpha, rho = rho](auto inner, auto along) {
       return multiply_add(inner, alpha, along * rho);
     };
-    v&& rho > 0 ? transform(curvatures, total, curvatures, v)
-                : transform(curvatures, total, curvatures, 1.0);
+    v != nullptr&& rho > 0 ? transform(curvatures, total, curvatures, v)
+                           : transform(curvatures, total, curvatures, 1.0);
   }
 
   /// Completing the square, the prox at x with the step gamma is b plus the prox of alpha · f, with
@@ -184,7 +188,10 @@ struct AffineForm {
   template <Real V>
   [[nodiscard]] static Contraction<V> contraction(V gamma, double rho) {
     if (rho == 0) return {1, 0, gamma};
-    return {1 / (1 + gamma * rho), 1 / (1 + 1 / (gamma * rho)), 1 / (1 / gamma + rho)};
+    const V product = gamma * rho;
+    const V kept = 1 / (1 + product);
+    return {kept, select(product < 1, product * kept, 1 - kept),
+            select(product < 1, gamma * kept, (1 - kept) / rho)};
   }
 
   /// `zip`, with a number for the result if it is the same everywhere.

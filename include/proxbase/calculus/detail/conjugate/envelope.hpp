@@ -92,13 +92,13 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
     const double value = this->with_steps(x, gamma, longer(), [&](Step<T> step) {
       return prox_of<T>(f(), x, step, nearest, with_value);
     });
-    return value + blend<T>(x, nearest, gamma, out);
+    return value + blend<T>(x, nearest, gamma, out, with_value);
   }
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     this->with_steps(x, gamma, longer(), [&](Step<T> step) { f().do_prox_jvp(x, v, step, out); });
-    blend<T>(v, out, gamma, out);
+    blend<T>(v, out, gamma, out, false);
   }
 
   template <class T>
@@ -137,8 +137,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
   }
 
   [[nodiscard]] MoreauEnvelope<Restricted<F>> do_restrict(const Entries& kept) const {
-    if (!this->is_separable()) this->lacks("restrict, since f is not separable");
-    return {f().do_restrict(kept), mu_};
+    return {this->restricted(kept), mu_};
   }
 
  private:
@@ -191,18 +190,22 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
                        (2 * mu_);
   }
 
-  /// Writes the point that is mu / (mu + γ) of the way from `nearest` to x, and returns its squared
-  /// distance from `nearest` over 2 mu.
+  /// Writes the point that is mu / (mu + γ) of the way from `nearest` to x. The value is its
+  /// squared distance from `nearest` over 2 mu.
   template <class T>
-  double blend(const Input<T>& x, const Input<T>& nearest, Step<T> gamma,
-               const View<T>& out) const {
+  double blend(const Input<T>& x, const Input<T>& nearest, Step<T> gamma, const View<T>& out,
+               bool with_value) const {
     const auto between = [mu = mu_](auto v, auto p, auto step) {
       const auto offset = displacement(v, p) * (mu / (step + mu));
       return Evaluated<Pack<T>>{offset * offset, p + offset};
     };
+    const auto at = [&](auto step) {
+      if (with_value) return transform_and_sum(out, between, x, nearest, step) / (2 * mu_);
+      transform(out, [between](auto... v) { return between(v...).point; }, x, nearest, step);
+      return 0.0;
+    };
     // A number for the step keeps the division out of the loop.
-    const auto at = [&](auto step) { return transform_and_sum(out, between, x, nearest, step); };
-    return (gamma.is_scalar() ? at(gamma.rounded()) : at(gamma.entries)) / (2 * mu_);
+    return gamma.is_scalar() ? at(gamma.rounded()) : at(gamma.entries);
   }
 
   double mu_;

@@ -145,7 +145,7 @@ std::optional<Any> conjugate_of(const Affine<F>& f) {
   const Conjugate<F> of_core(f.core());
   if (!of_core.has_value()) return std::nullopt;
   Any scaled = alpha == 1 ? Any(of_core) : Any(Perspective<Any>(of_core, alpha));
-  if (!form.is_shifted() && !form.adds_terms()) return scaled;
+  if (form.only_scales()) return scaled;
   const auto constant = [](double c, double anchor, double e) { return c * anchor - e; };
   return Affine<Any>("Conjugate", scaled,
                      {.b = form.c,

@@ -21,11 +21,8 @@ class Perspective : public Wrapper<Perspective<F>, F> {
     // These take a gradient, and the slopes at zero are those of f.
     if (call.oracle == Oracle::KktViolation) return call.run(this->f());
     const auto reduce = [alpha = alpha_](auto v) { return v / alpha; };
-    const Temporary<T> reduced(reduced_, call.x.size);
-    transform(View<T>(reduced.data(), call.x), reduce, call.x);
-    call.x.data = reduced.data();
     call.slack /= alpha_;
-    const double value = this->run_with_steps(call, reduce);
+    const double value = this->run_at(call, reduce, reduce);
     if (call.writes() == Writes::Point) scale<T>(call.out, alpha_, call.out);
     if (call.writes() == Writes::Curvatures) transform(call.out, reduce, call.out);
     return alpha_ * value;
@@ -35,7 +32,6 @@ class Perspective : public Wrapper<Perspective<F>, F> {
 
  private:
   double alpha_;
-  Workspace reduced_;
 };
 
 }  // namespace proxbase

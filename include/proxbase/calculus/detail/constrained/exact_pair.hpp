@@ -9,7 +9,8 @@
 namespace proxbase {
 
 /// f on the set C, by whichever method takes the two. Constrained has removed the affine
-/// forms around them, except for a shift of f.
+/// forms around them, except for a shift of f, and it checks x and restricts by the f and C
+/// that it was given.
 template <FunctionType F, FunctionType Set>
 class ExactPair : public Function<ExactPair<F, Set>> {
  public:
@@ -54,11 +55,6 @@ class ExactPair : public Function<ExactPair<F, Set>> {
     return std::get_if<OnHyperplane<F>>(&method_);
   }
 
-  void check(const Layout& x) const {
-    f_.check(x);
-    set_.check(x);
-  }
-
   template <class T>
   double do_value(View<const T> x, double slack) const {
     return set_.do_value(x, slack) + f_.do_value(x, slack);
@@ -94,11 +90,6 @@ class ExactPair : public Function<ExactPair<F, Set>> {
   template <class T>
   void do_curvature(View<const T> x, View<T> out) const {
     f_.do_curvature(x, out);
-  }
-
-  [[nodiscard]] ExactPair<Restricted<F>, Restricted<Set>> do_restrict(const Entries& kept) const {
-    if (!on_box()) this->lacks("restrict, since it is not separable");
-    return {f_.do_restrict(kept), set_.do_restrict(kept)};
   }
 
  private:

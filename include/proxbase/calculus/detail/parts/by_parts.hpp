@@ -4,16 +4,28 @@
 
 namespace proxbase {
 
-/// The arrays of a call on parts of x, of which `gamma`, `v` and `out` may be absent.
+/// A KernelCall before it has been given the layout of a part. `v` and `out` may be null.
 template <class T>
 struct Operands {
+  Oracle oracle;
   const T* x;
+  T* out;
   Step<T> gamma;
   const T* v;
-  T* out;
+  double slack;
 
   [[nodiscard]] Operands from(Index offset) const {
-    return {x + offset, gamma.part(offset), v ? v + offset : v, out ? out + offset : out};
+    return {oracle, x + offset, out ? out + offset : out, gamma.part(offset), v ? v + offset : v,
+            slack};
+  }
+
+  template <class F>
+  PROXBASE_INLINE double run(const F& f, const Layout& part) const {
+    if (oracle == Oracle::Value) return f.template do_value<T>({x, part}, slack);
+    if (oracle <= Oracle::ValueAndGradient)
+      return run_oracle<T>(f, oracle, {x, part}, gamma, {out, part});
+    KernelCall<T>{oracle, {x, part}, {out, part}, gamma, v}.run_other(f);
+    return 0;
   }
 };
 
@@ -22,62 +34,41 @@ struct Operands {
 /// partition:
 ///
 ///     Tasks plan(const Layout& x)
-///     double run_task(Index k, const Layout& x, const Operands<T>& whole, const Kernel& kernel)
+///     double run_task(Index k, const Layout& x, const Operands<T>& whole)
 ///
-/// A task adds up `kernel(f, layout, operands)` over some parts, by `through_copies` where they are
-/// strided.
+/// A task adds up `Operands::run` over some parts, by `through_copies` where they are strided.
 template <class Derived, class Base>
 class ByParts : public Base {
  public:
   template <class T>
-  double do_value(View<const T> x, double slack) const {
-    return run<T>(x, {x.data, {}, nullptr, nullptr}, false,
-                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
-                    return f.template do_value<T>({at.x, part}, slack);
-                  });
-  }
-
-  template <class T>
-  double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return run<T>(x, {x.data, gamma, nullptr, out.data}, true,
-                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
-                    return prox_of<T>(f, {at.x, part}, at.gamma, {at.out, part}, with_value);
-                  });
-  }
-
-  template <class T>
-  void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    run<T>(x, {x.data, gamma, v.data, out.data}, true,
-           [](const auto& f, const Layout& part, const Operands<T>& at) {
-             f.template do_prox_jvp<T>({at.x, part}, {at.v, part}, at.gamma, {at.out, part});
-             return 0.0;
-           });
-  }
-
-  template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
-    return run<T>(x, {x.data, {}, nullptr, out.data}, false,
-                  [&](const auto& f, const Layout& part, const Operands<T>& at) {
-                    return gradient_of<T>(f, {at.x, part}, {at.out, part}, with_value);
-                  });
-  }
-
-  template <class T>
-  void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    run<T>(x, {x.data, {}, v.data, out.data}, false,
-           [](const auto& f, const Layout& part, const Operands<T>& at) {
-             f.template do_hessian_vec<T>({at.x, part}, {at.v, part}, {at.out, part});
-             return 0.0;
-           });
-  }
-
-  void do_coordinate_lipschitz(View<double> out) const {
-    std::ranges::fill(out, 0);
-    run<double>(out, {out.data, {}, nullptr, out.data}, false,
-                [](const auto& f, const Layout& part, const Operands<double>& at) {
-                  f.do_coordinate_lipschitz({at.out, part});
-                  return 0.0;
-                });
+  PROXBASE_NOINLINE double forward(const KernelCall<T>& call) const {
+    using enum Oracle;
+    const Oracle oracle = call.oracle;
+    if (oracle > ProxJvp && oracle != HessianVec && oracle != CoordinateLipschitz)
+      this->lacks(oracle == GradientEntries ? "gradient_entries" : "oracles of single coordinates");
+    const Layout& x = *call.x.layout;
+    const Tasks tasks = this->self().plan(x);
+    Operands<T> whole{oracle, call.x.data, call.out.data, call.gamma, call.v, call.slack};
+    // A free entry keeps its value in a prox, and its derivatives are zero.
+    const bool is_prox = call.writes() == Writes::Point || call.writes() == Writes::Tangent;
+    // The results wait while a later part may throw, or while zeros would replace x too early.
+    const bool waits =
+        this->may_fail_midway() || tasks.have_empty_part || (tasks.leave_free && !is_prox);
+    if (whole.out && waits) whole.out = results_.take<T>(call.x.size);
+    const bool with_value = oracle == Value || gives_value_and_array(oracle);
+    const double free = tasks.leave_free && with_value ? indicator_at_projection<T>(call.x) : 0;
+    if (whole.out && tasks.leave_free) {
+      const View<const T> source(whole.v ? whole.v : whole.x, x);
+      is_prox ? assign<T>({whole.out, x}, source) : write_constant<T>(0, source, {whole.out, x});
+    }
+    if (std::ssize(*scratch_) < tasks.count) scratch_->resize(tasks.count);
+    auto* const values = values_.take<double>(tasks.count);
+    const double work = static_cast<double>(call.x.size) * (this->traits().cost + tasks.overhead);
+    ThreadPool::run(
+        tasks.count, this->traits().calls_back ? 1 : threads_for(work),
+        [&](Index k, int /*thread*/) { values[k] = this->self().run_task(k, x, whole); });
+    assign<T>(call.out, {whole.out, x});
+    return std::accumulate(values, values + tasks.count, free);
   }
 
  protected:
@@ -106,48 +97,17 @@ class ByParts : public Base {
       gather(array, memory + slot * size);
       return memory + slot * size;
     };
-    const Operands<T> at{copy(whole.x, 0),
-                         {whole.gamma.scalar, copy(whole.gamma.entries, 1)},
-                         copy(whole.v, 2),
-                         whole.v ? memory + 3 * size : memory};
+    Operands<T> at = whole;
+    at.x = copy(whole.x, 0);
+    at.gamma.entries = copy(whole.gamma.entries, 1);
+    at.v = copy(whole.v, 2);
+    at.out = whole.v ? memory + 3 * size : memory;
     const double value = apply(at);
     if (whole.out) scatter(at.out);
     return value;
   }
 
  private:
-  /// `is_prox` says that a free entry keeps its value; otherwise its result is zero.
-  template <class T, class Kernel>
-  double run(const Entries& entries, Operands<T> whole, bool is_prox, const Kernel& kernel) const {
-    const Layout& x = *entries.layout;
-    const auto task = [&](Index k, const Operands<T>& operands) {
-      return this->self().run_task(k, x, operands, kernel);
-    };
-    return run_tasks<T>(x, this->self().plan(x), whole, is_prox, task);
-  }
-
-  template <class T>
-  PROXBASE_NOINLINE double run_tasks(const Layout& x, Tasks tasks, Operands<T> whole, bool is_prox,
-                                     FunctionRef<double(Index, const Operands<T>&)> task) const {
-    const View<T> out(whole.out, x);
-    // The results wait while a later part may throw, or while zeros would replace x too early.
-    const bool waits =
-        this->may_fail_midway() || tasks.have_empty_part || (tasks.leave_free && !is_prox);
-    if (whole.out && waits) whole.out = results_.take<T>(out.size);
-    const double free = tasks.leave_free ? indicator_at_projection<T>({whole.x, x}) : 0;
-    if (whole.out && tasks.leave_free) {
-      const View<const T> source(whole.v ? whole.v : whole.x, x);
-      is_prox ? assign<T>({whole.out, x}, source) : write_constant<T>(0, source, {whole.out, x});
-    }
-    if (std::ssize(*scratch_) < tasks.count) scratch_->resize(tasks.count);
-    auto* const values = values_.take<double>(tasks.count);
-    const double work = static_cast<double>(out.size) * (this->traits().cost + tasks.overhead);
-    ThreadPool::run(tasks.count, this->traits().calls_back ? 1 : threads_for(work),
-                    [&](Index k, int /*thread*/) { values[k] = task(k, whole); });
-    assign<T>(out, {whole.out, x});
-    return std::accumulate(values, values + tasks.count, free);
-  }
-
   Workspace results_;
   Workspace values_;
   Cold<std::vector<Workspace>> scratch_;
@@ -155,15 +115,14 @@ class ByParts : public Base {
 
 /// A list of functions with one part, and one task, for each.
 template <class Derived, class List>
-class Blockwise : public ByParts<Derived, Combination<Derived, List>> {
+class Blockwise : public ByParts<Derived, Combination<Derived, List, Forwarding>> {
  protected:
-  using ByParts<Derived, Combination<Derived, List>>::ByParts;
+  using ByParts<Derived, Combination<Derived, List, Forwarding>>::ByParts;
 
-  template <class T, class Kernel>
-  double run_part(Index k, const Layout& part, const Operands<T>& at, const Kernel& kernel) const {
+  template <class T>
+  double run_part(Index k, const Layout& part, const Operands<T>& at) const {
     double value = 0;
-    for_parts(this->fs(), k, k + 1,
-              [&](const auto& f, Index /*k*/) { value = kernel(f, part, at); });
+    for_parts(this->fs(), k, k + 1, [&](const auto& f, Index /*k*/) { value = at.run(f, part); });
     return value;
   }
 };

@@ -19,20 +19,19 @@ class FiberBatch {
   FiberBatch(const F& f, Index length) : f_(f), fiber_{{length}} {
     auto [core, form] = affine_parts(f);
     if (length > 0) of_groups_ = grouped(core, length);
-    if (!of_groups_ || (form.alpha == 1 && !form.is_shifted() && !form.adds_terms())) return;
+    if (!of_groups_ || form.is_identity()) return;
     d_ = std::exchange(form.d, 0);
     of_groups_ = Affine<typename decltype(of_groups_)::value_type>(f.name(), *of_groups_, form);
   }
 
-  /// Adds up `kernel(g, layout, operands)` over `count` fibers.
-  template <class T, class Kernel>
-  double run(const Operands<T>& all, Index count, const Kernel& kernel) const {
+  /// Runs a call on `count` fibers.
+  template <class T>
+  double run(const Operands<T>& all, Index count) const {
     const Index length = fiber_.shape.size();
     if (of_groups_)
-      return kernel(*of_groups_, Layout{{count, length}}, all) + d_ * static_cast<double>(count);
+      return all.run(*of_groups_, Layout{{count, length}}) + d_ * static_cast<double>(count);
     double total = 0;
-    for (Index fiber = 0; fiber < count; ++fiber)
-      total += kernel(f_, fiber_, all.from(fiber * length));
+    for (Index fiber = 0; fiber < count; ++fiber) total += all.from(fiber * length).run(f_, fiber_);
     return total;
   }
 

@@ -50,8 +50,8 @@ Traits shared_properties(const VisitEach& visit_each) {
 }
 
 /// A function of a list of others.
-template <class Derived, class List>
-class Combination : public Function<Derived> {
+template <class Derived, class List, template <class> class Base = Function>
+class Combination : public Base<Derived> {
  public:
   [[nodiscard]] const List& fs() const { return fs_; }
 
@@ -64,7 +64,7 @@ class Combination : public Function<Derived> {
   }
 
  protected:
-  Combination(std::string_view name, List fs) : Function<Derived>(name, {}), fs_(std::move(fs)) {
+  Combination(std::string_view name, List fs) : Base<Derived>(name, {}), fs_(std::move(fs)) {
     for_each_part(fs_, [&](const Description& f, Index k) {
       this->declare_part(f);
       count_ = k + 1;

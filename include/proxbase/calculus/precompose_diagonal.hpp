@@ -16,16 +16,7 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
         b_(this->require("b", b, kFinite)) {
     this->expect(a.is_uniform() || (f.is_separable() && f.traits().many_steps), "f", f,
                  "separable if a varies");
-    this->keep(f, {&Traits::smooth, &Traits::proximable, &Traits::separable, &Traits::convex,
-                   &Traits::indicator, &Traits::takes_tuples, &Traits::sloped,
-                   &Traits::differentiable_prox});
-    if (a.is_uniform() && b.is_uniform()) this->keep(f, {&Traits::permutation_invariant});
-    if (f.is_separable() || max_b_ == 0) this->keep(f, {&Traits::many_steps});
-    if (max_b_ > 0) return;
-    this->keep(f, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
-    if (a.is_uniform()) this->keep(f, {&Traits::of_singular_values});
-    if (a.all(kPositive.holds)) this->keep(f, {&Traits::nondecreasing});
-    this->declare_groups_of(f);
+    this->keep_under_scaling(a, b);
   }
 
   [[nodiscard]] const Parameter& a() const { return a_; }

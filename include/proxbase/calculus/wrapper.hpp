@@ -46,6 +46,22 @@ class Wrapper : public Base<Derived> {
     this->declared_traits().cost = f_.traits().cost + 0.5;
   }
 
+  /// States the properties that survive the change of variables x ↦ a ⊙ x + b, where only a
+  /// separable f may have an array a.
+  void keep_under_scaling(const Parameter& a, const Parameter& b = 0.0) {
+    this->keep(f_, {&Traits::smooth, &Traits::proximable, &Traits::separable, &Traits::convex,
+                    &Traits::indicator, &Traits::takes_tuples, &Traits::sloped,
+                    &Traits::differentiable_prox});
+    const bool is_shifted = largest_magnitude(b) > 0;
+    if (a.is_uniform() && b.is_uniform()) this->keep(f_, {&Traits::permutation_invariant});
+    if (f_.is_separable() || !is_shifted) this->keep(f_, {&Traits::many_steps});
+    if (is_shifted) return;
+    this->keep(f_, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
+    if (a.is_uniform()) this->keep(f_, {&Traits::of_singular_values});
+    if (a.all(kPositive.holds)) this->keep(f_, {&Traits::nondecreasing});
+    this->declare_groups_of(f_);
+  }
+
   void work_through(F f) { f_ = std::move(f); }
 
   /// Room for what f is given. It is `out` itself if f works in blocks, since such an f never

@@ -175,7 +175,7 @@ void with_group_walker(const Batch& batch, const Use& use) {
 }  // namespace detail
 
 /// Writes `finish` of the sum of `term` over each group, where `term(lanes)` is a pack of the
-/// members' terms. `sums` has room for a pack more.
+/// members' terms. `sums` has room for a pack more, and `finish` sees zeros past the last group.
 template <class T, class Term, class Finish = std::identity>
 PROXBASE_KERNEL void group_sums(const Batch batch, T* __restrict sums, Term term,
                                 Finish finish = {}) {
@@ -217,23 +217,25 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   const bool has_long = batch.ends_in_long_group();
   Batch quick = batch;
   quick.size -= has_long;
-  group_sums(
-      quick, norms.data, [in](auto lanes) { return lanes.load(in) * lanes.load(in); },
-      [](auto squares) { return sqrt(squares); });
-  if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
   using Limits = std::numeric_limits<T>;
   const T least = std::sqrt(Limits::min() / Limits::epsilon());
-  const auto is_unsafe = [](auto v, T low, T high) { return select(v > low && v < high, 0, 1); };
-  if (sum_of(norms, [=](auto norm) { return is_unsafe(norm, least, kInfinity); }) == 0)
-    return norms;
+  const auto is_safe = [least](auto norm) { return norm > least && norm < kInfinity; };
+  Index safe = 0;
+  const auto root = [&safe, is_safe](auto squares) {
+    const auto norm = sqrt(squares);
+    safe += count(is_safe(norm));
+    return norm;
+  };
+  group_sums(quick, norms.data, [in](auto lanes) { return lanes.load(in) * lanes.load(in); }, root);
+  if (has_long) norms[quick.size] = static_cast<T>(norm_l2<T>(batch.members(in, quick.size)));
+  if (safe == quick.size) return norms;
   // Squares may have left the range. More often a group is zero, which one pass can confirm.
-  const auto is_extreme = [=, most = std::sqrt(Limits::max() / (4 * kBlock))](auto v) {
-    return select(v == 0, 0, is_unsafe(abs(v), least, most));
+  const auto is_extreme = [least, most = std::sqrt(Limits::max() / (4 * kBlock))](auto v) {
+    return select(v == 0 || (abs(v) > least && abs(v) < most), 0, 1);
   };
   if (sum_of(batch.members(in, 0, quick.size), is_extreme) == 0) return norms;
   for (Index j = 0; j < quick.size; ++j) {
-    if (is_unsafe(norms[j], least, kInfinity))
-      norms[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
+    if (!is_safe(norms[j])) norms[j] = static_cast<T>(norm_l2<T>(batch.members(in, j)));
   }
   return norms;
 }

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "proxbase/linalg/dense/implicit_qr.hpp"
-#include "proxbase/linalg/dense/products.hpp"
+#include "proxbase/linalg/dense/thin_product.hpp"
 #include "proxbase/simd/math.hpp"
 
 namespace proxbase::linalg {
@@ -184,8 +184,10 @@ class DivideAndConquer {
     for (Index j = 0; j < count; ++j) {
       for (Index i = 0; i < used; ++i) factors_(i, j) = by(used_[i], j);
     }
-    multiply(product_.block(0, 0, half.rows, count), panel_.block(0, 0, half.rows, used),
-             factors_.block(0, 0, used, count));
+    // Eigen's product would allocate.
+    thin::multiply<double>(product_.block(0, 0, half.rows, count),
+                           panel_.block(0, 0, half.rows, used), factors_.block(0, 0, used, count),
+                           1, 0);
     for (Index j = 0; j < count; ++j)
       std::copy_n(product_.column(j), half.rows, half.column(kept_[j]));
   }

@@ -45,8 +45,7 @@ class Affine : public Wrapper<Affine<F>, F> {
     }
     if (with_value ? !fused_.has_value() : !fused_.has_prox())
       return prox_in_passes<T>(x, gamma, out, with_value);
-    const double value =
-        fused_.prox<T>(core(), x, contraction_at<T>(gamma.scalar), out, with_value);
+    const double value = fused_.prox<T>(core(), x, contraction<T>()(gamma.scalar), out, with_value);
     return std::isfinite(value) ? value : value_in_passes<T>(out, 0);
   }
 
@@ -172,17 +171,19 @@ class Affine : public Wrapper<Affine<F>, F> {
     fused_ = FusedForm(form, core().do_framed_loop());
   }
 
-  /// A step whose products with c and alpha overflow T acts as the largest whose products do not,
-  /// so that the two keep their ratio.
-  template <class T, Real V>
-  [[nodiscard]] AffineForm::Contraction<V> contraction_at(V gamma) const {
-    constexpr double kLargest = std::numeric_limits<T>::max();
-    auto by = AffineForm::contraction(gamma, form_.rho);
-    const auto may_overflow = by.step * largest_slope_ > std::sqrt(kLargest);
-    if (!any(may_overflow)) return by;
-    const double longest = kLargest / max(max(form_.alpha, largest_slope_), 1.0) / 2;
-    by.step = select(may_overflow, min(by.step, longest), by.step);
-    return by;
+  /// The contraction as a function of the step. A step whose products with c and alpha overflow T
+  /// acts as the largest whose products do not, so that the two keep their ratio.
+  template <class T>
+  [[nodiscard]] auto contraction() const {
+    return [rho = form_.rho, alpha = form_.alpha, slope = largest_slope_](auto gamma) {
+      constexpr double kLargest = std::numeric_limits<T>::max();
+      auto by = AffineForm::contraction(gamma, rho);
+      const auto may_overflow = by.step * slope > std::sqrt(kLargest);
+      if (!any(may_overflow)) return by;
+      const double longest = kLargest / max(max(alpha, slope), 1.0) / 2;
+      by.step = select(may_overflow, min(by.step, longest), by.step);
+      return by;
+    };
   }
 
   template <class T>
@@ -196,23 +197,27 @@ class Affine : public Wrapper<Affine<F>, F> {
   PROXBASE_NOINLINE double value_in_passes(const View<const T>& x, double slack) const {
     return this->over_blocks(x.size, [&](Index first, Index count) {
       const View<const T> block = x.part(first, count);
-      const Temporary<T> space(shifted_, form_.is_shifted() ? count : 0);
-      // A proximal point was rounded when b was added to it. Where x is much smaller than b, that
-      // rounding goes with x, and the rest is within every set's own tolerance. A finite value of
-      // a convex function needs no such allowance.
-      const bool measures = !form_.b.is_uniform() && !this->is_smooth();
-      double value = measures && this->is_convex() && !core().is_indicator()
-                         ? core().do_value(shifted(block, space.data()), slack)
-                         : kInfinity;
-      if (!(value < kInfinity)) {
-        double size = largest_shift_;
-        if (measures) size = min(size, subtract_and_measure(block, form_.b, space.data()));
-        const View<const T> at =
-            measures ? View<const T>(space.data(), block) : shifted(block, space.data());
-        value = core().do_value(at, slack + 2 * kEpsilon<T> * size);
-      }
+      const double value =
+          form_.is_shifted() ? shifted_value(block, slack) : core().do_value(block, slack);
       return form_.alpha * value + form_.added_value(block);
     });
+  }
+
+  /// The core at x − b. A proximal point was rounded when b was added to it. Where x is much
+  /// smaller than b, that rounding goes with x, and the rest is within every set's own tolerance.
+  template <class T>
+  double shifted_value(const View<const T>& x, double slack) const {
+    const Temporary<T> space(shifted_, x.size);
+    const auto value = [&](double size) {
+      return core().template do_value<T>({space.data(), x}, slack + 2 * kEpsilon<T> * size);
+    };
+    const bool measures = !form_.b.is_uniform() && !this->is_smooth();
+    if (measures && (!this->is_convex() || core().is_indicator()))
+      return value(min(largest_shift_, subtract_and_measure(x, form_.b, space.data())));
+    transform(View<T>(space.data(), x), std::minus<>(), x, form_.b);
+    // A finite value of a convex function needs no allowance, and so no measuring.
+    const double first = value(measures ? 0 : largest_shift_);
+    return first < kInfinity || !measures ? first : value(min(largest_shift_, norm_linf<T>(x)));
   }
 
   template <class T>
@@ -232,6 +237,7 @@ class Affine : public Wrapper<Affine<F>, F> {
   /// Calls `use` with the point and the step at which the core must take its prox.
   template <class T, class Use>
   auto at_prox_argument(View<const T> x, Step<T> gamma, const View<T>& out, const Use& use) const {
+    const auto contract = contraction<T>();
     BlockBuffer<T> buffer;
     if (form_.has_slope()) {
       const View<T> moved = this->argument_space(out, buffer);
@@ -239,7 +245,7 @@ class Affine : public Wrapper<Affine<F>, F> {
         return multiply_add(v - b, by.kept, (center - b) * by.pulled - c * by.step);
       };
       if (gamma.is_scalar()) {
-        auto by = contraction_at<T>(gamma.scalar);
+        auto by = contract(gamma.scalar);
         const Step<T> step{Step<double>{by.step * form_.alpha}.rounded()};
         by.step = min(by.step, double{std::numeric_limits<T>::max()});
         transform(
@@ -247,15 +253,13 @@ class Affine : public Wrapper<Affine<F>, F> {
         return use(moved, step);
       }
       require_a_step_for_each_entry(x);
-      const auto own_step = [this, move](auto step, auto... v) {
-        return move(contraction_at<T>(step), v...);
-      };
+      const auto own_step = [=](auto step, auto... v) { return move(contract(step), v...); };
       transform(moved, own_step, gamma.entries, x, form_.center, form_.c, form_.b);
       x = moved;
     } else if (form_.is_shifted()) {
       x = shifted(x, this->argument_space(out, buffer).data);
     }
-    const auto inner = [this](auto step) { return contraction_at<T>(step).step * form_.alpha; };
+    const auto inner = [=, alpha = form_.alpha](auto step) { return contract(step).step * alpha; };
     return this->with_steps(x, gamma, inner, [&](Step<T> step) { return use(x, step); });
   }
 

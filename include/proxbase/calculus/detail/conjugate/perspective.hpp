@@ -10,10 +10,8 @@ template <FunctionType F>
 class Perspective : public Wrapper<Perspective<F>, F> {
  public:
   Perspective(const F& f, double alpha) : Wrapper<Perspective, F>("Conjugate", f), alpha_(alpha) {
-    this->declare_properties(kept_by_a_constant(f));
-    this->keep(f, {&Traits::indicator, &Traits::preserves_zeros, &Traits::homogeneous});
-    this->declared_traits().cuts_blocks = false;
-    this->declare_groups_of(f);
+    this->keep_under_scaling(alpha);
+    this->keep(f, {&Traits::submodular});
   }
 
   template <class T>

@@ -71,10 +71,12 @@ class OnBox {
     const auto [core, shift] = unshifted(f);
     // `shrunk` gives the local minimum of the penalty's scalar problem that is not x.
     const auto search = [&, &shift = shift](auto rule, auto shrunk, const auto&... weights) {
+      const bool is_shifted = !AffineForm::is_zero(shift);
       const auto best = [=](auto v, auto step, auto lower, auto upper, auto b, auto... weight) {
         const auto from = v - b;
         const auto z = best_on_interval(rule, from, step, shrunk(from, step, weight...), lower - b,
                                         upper - b, weight...);
+        if (!is_shifted) return z;
         return select(z == lower - b, lower,
                       select(z == upper - b, upper, clamp(z + b, lower, upper)));
       };

@@ -90,7 +90,8 @@ class Wrapper : public Base<Derived> {
   /// Runs a call on f after a change of variables: at `point(x, each...)`, and with
   /// `step(gamma, each...)` if it has a step.
   template <class T, class PointOp, class StepOp, class... Parameters>
-  double run_at(KernelCall<T> call, PointOp point, StepOp step, const Parameters&... each) const {
+  PROXBASE_INLINE double run_at(KernelCall<T> call, PointOp point, StepOp step,
+                                const Parameters&... each) const {
     const Temporary<T> image(argument_, call.x.size);
     transform(View<T>(image.data(), call.x), point, call.x, each...);
     call.x.data = image.data();

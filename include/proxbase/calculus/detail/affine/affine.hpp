@@ -195,12 +195,13 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   template <class T>
   PROXBASE_NOINLINE double value_in_passes(const View<const T>& x, double slack) const {
-    return this->over_blocks(x.size, [&](Index first, Index count) {
-      const View<const T> block = x.part(first, count);
-      const double value =
-          form_.is_shifted() ? shifted_value(block, slack) : core().do_value(block, slack);
-      return form_.alpha * value + form_.added_value(block);
-    });
+    if (x.size > kBlock && this->works_in_blocks()) {
+      return this->over_blocks(x.size, [&](Index first, Index count) {
+        return value_in_passes(x.part(first, count), slack);
+      });
+    }
+    const double value = form_.is_shifted() ? shifted_value(x, slack) : core().do_value(x, slack);
+    return form_.alpha * value + form_.added_value(x);
   }
 
   /// The core at x − b. A proximal point was rounded when b was added to it. Where x is much

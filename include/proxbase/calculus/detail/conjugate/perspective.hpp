@@ -15,7 +15,7 @@ class Perspective : public Wrapper<Perspective<F>, F> {
   }
 
   template <class T>
-  double forward(KernelCall<T> call) const {
+  PROXBASE_INLINE double forward(KernelCall<T> call) const {
     // These take a gradient, and the slopes at zero are those of f.
     if (call.oracle == Oracle::KktViolation) return call.run(this->f());
     const auto reduce = [alpha = alpha_](auto v) { return v / alpha; };

@@ -33,6 +33,11 @@ struct Interleaved {
     if (length == 2) return of_length(std::make_integer_sequence<Index, 2>());
     if (length == 3) return of_length(std::make_integer_sequence<Index, 3>());
     if (length == 4) return of_length(std::make_integer_sequence<Index, 4>());
+    // A long fiber comes alone, and an inner loop of one turn would cost more than the copy.
+    if (count == 1) {
+      for (Index i = 0; i < length; ++i) copy(i * stride, i);
+      return;
+    }
     for (Index i = 0; i < length; ++i) {
       for (Index j = 0; j < count; ++j) copy(i * stride + j, j * length + i);
     }

@@ -46,6 +46,22 @@ class Wrapper : public Base<Derived> {
     this->declared_traits().cost = f_.traits().cost + 0.5;
   }
 
+  /// States the properties that survive the change of variables x ↦ a ⊙ x + b, where only a
+  /// separable f may have an array a.
+  void keep_under_scaling(const Parameter& a, const Parameter& b = 0.0) {
+    this->keep(f_, {&Traits::smooth, &Traits::proximable, &Traits::separable, &Traits::convex,
+                    &Traits::indicator, &Traits::takes_tuples, &Traits::sloped,
+                    &Traits::differentiable_prox});
+    const bool is_shifted = largest_magnitude(b) > 0;
+    if (a.is_uniform() && b.is_uniform()) this->keep(f_, {&Traits::permutation_invariant});
+    if (f_.is_separable() || !is_shifted) this->keep(f_, {&Traits::many_steps});
+    if (is_shifted) return;
+    this->keep(f_, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
+    if (a.is_uniform()) this->keep(f_, {&Traits::of_singular_values});
+    if (a.all(kPositive.holds)) this->keep(f_, {&Traits::nondecreasing});
+    this->declare_groups_of(f_);
+  }
+
   void work_through(F f) { f_ = std::move(f); }
 
   /// Room for what f is given. It is `out` itself if f works in blocks, since such an f never
@@ -64,19 +80,46 @@ class Wrapper : public Base<Derived> {
     if (gamma.is_scalar() && (each.is_uniform() && ...))
       return use(Step<T>{Step<double>{op(gamma.scalar, each.scalar()...)}.rounded()});
     const Temporary<T> steps(steps_, x.size);
-    transform(View<T>(steps.data(), x), op, gamma, each...);
+    const auto in_range = [op](auto... v) {
+      return clamp(op(v...), std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    };
+    transform(View<T>(steps.data(), x), in_range, gamma, each...);
     return use(Step<T>{1, steps.data()});
   }
 
-  /// Runs a call on f, with `op` of its steps if it has any.
-  template <class T, class Op, class... Parameters>
-  double run_with_steps(KernelCall<T> call, Op op, const Parameters&... each) const {
+  /// Runs a call on f after a change of variables: at `point(x, each...)`, and with
+  /// `step(gamma, each...)` if it has a step.
+  template <class T, class PointOp, class StepOp, class... Parameters>
+  PROXBASE_INLINE double run_at(KernelCall<T> call, PointOp point, StepOp step,
+                                const Parameters&... each) const {
+    const Temporary<T> image(argument_, call.x.size);
+    transform(View<T>(image.data(), call.x), point, call.x, each...);
+    call.x.data = image.data();
     if (call.writes() != Writes::Point && call.writes() != Writes::Tangent) return call.run(f_);
-    const auto run = [&](Step<T> step) {
-      call.gamma = step;
+    const auto run = [&](Step<T> changed) {
+      call.gamma = changed;
       return call.run(f_);
     };
-    return with_steps(call.x, call.gamma, op, run, each...);
+    return with_steps(call.x, call.gamma, step, run, each...);
+  }
+
+  /// The slopes through a change of variables that swaps left and right where `signs` is negative.
+  template <class T>
+  void slope_across_signs(const View<const T>& x, Side side, const Parameter& signs,
+                          const View<T>& out) const {
+    const Temporary<T> opposite(steps_, x.size);
+    const Side other_side = side == Side::Left ? Side::Right : Side::Left;
+    Base<Derived>::template do_slope<T>(x, other_side, {opposite.data(), x});
+    Base<Derived>::template do_slope<T>(x, side, out);
+    const auto choose = [](auto same, auto other, auto by) { return select(by > 0, same, other); };
+    transform(out, choose, out, opposite.data(), signs);
+  }
+
+  /// f on the entries `kept`. Unless it is separable, the zeros in the others must reach it as
+  /// zeros, which the wrapper states by `keeps_zeros`.
+  [[nodiscard]] auto restricted(const Entries& kept, bool keeps_zeros = false) const {
+    if (!keeps_zeros && !this->is_separable()) this->lacks("restrict, since f is not separable");
+    return f_.do_restrict(kept);
   }
 
   /// The violations of a function whose slopes at zero are `factor` times those of f, given the

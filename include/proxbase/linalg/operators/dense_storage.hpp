@@ -29,7 +29,11 @@ class DenseStorage final : public MatrixStorage {
                    double* out) const override {
     const Walk walk = walk_of(part);
     const bool dots = takes_dots(direction);
-    if (walk.along.listed || walk.step != 1) return add_scattered(walk, dots, x.values, out);
+    if (walk.along.listed || walk.step != 1) {
+      const detail::DenseLines<S, double> lines{walk.data, walk.lines, walk.spacing,
+                                                walk.along.count, 0};
+      return lines.add_scattered(walk.along, walk.step, dots, x.values, out);
+    }
     if constexpr (std::same_as<S, float>) {
       if (x.single)
         return dots ? add_single_dots(walk, x.values, out)
@@ -77,8 +81,10 @@ class DenseStorage final : public MatrixStorage {
   }
 
   void add_column_squares(const double* weights, double* out) const override {
-    in_memory_order(array_.shape,
-                    [&](Index i, Index j) { out[j] += weights[i] * at(i, j) * at(i, j); });
+    const Walk walk = walk_of(whole());
+    if (walk.step != 1) return MatrixStorage::add_column_squares(weights, out);
+    const auto lines = lines_of<double, true>(walk);
+    by_rows_ ? lines.add_combination(weights, out) : lines.add_dots(weights, out);
   }
 
   [[nodiscard]] std::shared_ptr<const MatrixStorage> copy_columns(
@@ -96,6 +102,8 @@ class DenseStorage final : public MatrixStorage {
   static constexpr Index kItem = sizeof(S);
   static constexpr Index kPageBytes = 4096;
   static constexpr Index kBlockBytes = 65'536;
+  /// The pieces of lines in a product in single precision: long enough to stream.
+  static constexpr Index kTile = 4 * kBlock;
   /// A matrix up to this size is likely to stay in the cache, where prefetching only costs time.
   static constexpr Index kLastCacheBytes = 12'000'000;
 
@@ -138,7 +146,7 @@ class DenseStorage final : public MatrixStorage {
     const Index piece = std::clamp<Index>(8 * kBlockBytes / (columns + 1) / kItem / 64 * 64,
                                           kPageBytes / kItem, kBlock);
     const Index cached = lies_by_rows(array) ? lines_in_cache(columns) : piece;
-    return {rows, columns, rows * columns, true, true, cached, kEpsilon<S>};
+    return {rows, columns, rows * columns, true, true, cached, kEpsilon<S>, lies_by_rows(array)};
   }
 
   [[nodiscard]] S at(Index i, Index j) const {
@@ -158,20 +166,22 @@ class DenseStorage final : public MatrixStorage {
     }
   }
 
-  template <class T>
-  [[nodiscard]] detail::DenseLines<S, T> lines_of(const Walk& walk) const {
-    const bool cached = profile().stored * kItem <= kLastCacheBytes || walk.lines.listed;
+  template <class T, bool Squared = false>
+  [[nodiscard]] detail::DenseLines<S, T, Squared> lines_of(const Walk& walk) const {
+    // The processor follows lines that have pages of their own better without our help.
+    const bool prefetches = profile().stored * kItem > kLastCacheBytes && !walk.lines.listed &&
+                            2 * walk.spacing * kItem <= kPageBytes;
     return {walk.data + walk.along.first, walk.lines, walk.spacing, walk.along.count,
-            cached ? 0 : lines_ahead_ * walk.spacing};
+            prefetches ? lines_ahead_ * walk.spacing : 0};
   }
 
   // Single precision does twice the work in an instruction. Its sums stay accurate because they are
   // short: the results of tiles are added in double precision.
   void add_single_dots(Walk walk, const double* x, double* out) const {
-    BlockBuffer<float> narrow;
+    alignas(64) std::array<float, kTile> narrow;
     const Lines along = walk.along;
-    for (Index done = 0; done < along.count; done += kBlock) {
-      walk.along = along.part(done, std::min(kBlock, along.count - done));
+    for (Index done = 0; done < along.count; done += kTile) {
+      walk.along = along.part(done, std::min(kTile, along.count - done));
       narrow_down(walk.along.count, x + done, narrow.data());
       lines_of<float>(walk).add_dots(narrow.data(), out);
     }
@@ -179,32 +189,18 @@ class DenseStorage final : public MatrixStorage {
 
   void add_single_combination(Walk walk, const double* x, double* out) const {
     constexpr Index kLines = 256;
-    BlockBuffer<float> sums;
+    alignas(64) std::array<float, kTile> sums;
     const Lines lines = walk.lines;
     const Lines along = walk.along;
     for (Index line = 0; line < lines.count; line += kLines) {
       walk.lines = lines.part(line, std::min(kLines, lines.count - line));
-      for (Index done = 0; done < along.count; done += kBlock) {
-        walk.along = along.part(done, std::min(kBlock, along.count - done));
+      for (Index done = 0; done < along.count; done += kTile) {
+        walk.along = along.part(done, std::min(kTile, along.count - done));
         std::fill_n(sums.data(), walk.along.count, 0);
         lines_of<float>(walk).add_combination(x + line, sums.data());
         for_each_pack<double>(walk.along.count, [&](auto lanes) {
           lanes.store(out + done, lanes.load(out + done) + load_widened(lanes, sums.data()));
         });
-      }
-    }
-  }
-
-  static void add_scattered(const Walk& walk, bool dots, const double* x, double* out) {
-    const Lines along = walk.along;
-    for (Index l = 0; l < walk.lines.count; ++l) {
-      const S* const line = walk.data + walk.lines[l] * walk.spacing;
-      if (dots) {
-        double sum = 0;
-        for (Index i = 0; i < along.count; ++i) sum += line[along[i] * walk.step] * x[i];
-        out[l] += sum;
-      } else {
-        for (Index i = 0; i < along.count; ++i) out[i] += line[along[i] * walk.step] * x[l];
       }
     }
   }

@@ -10,7 +10,8 @@
 namespace proxbase::detail {
 
 /// Lines of `length` entries of type S that lie side by side, multiplied in the precision T.
-template <Precision S, Precision T>
+/// With `Squared`, the squares of the entries take their place.
+template <Precision S, Precision T, bool Squared = false>
 struct DenseLines {
   using V = Pack<T>;
 
@@ -26,10 +27,10 @@ struct DenseLines {
     in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
                                      std::index_sequence<L...>) {
       // A sum in single precision is kept short, and then added to the total in double.
-      const Index most = std::same_as<T, float> ? 32 * V::width : length;
+      const Index most = std::same_as<T, float> ? 64 * V::width : length;
       for (Index done = 0; done < length; done += most) {
         const Index count = std::min(most, length - done);
-        if constexpr (sizeof...(L) == 1 && std::same_as<S, T>) {
+        if constexpr (sizeof...(L) == 1 && std::same_as<S, T> && !Squared) {
           // For one line `dot` is faster, because it keeps several running sums.
           out[l] += linalg::dot(count, starts[0] + done, x + done);
         } else {
@@ -38,7 +39,7 @@ struct DenseLines {
             lanes.at += done;
             if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
             const V factor = lanes.load(x);
-            ((sums[L] = multiply_add(load_widened(lanes, starts[L]), factor, sums[L])), ...);
+            ((sums[L] = add_term(load_widened(lanes, starts[L]), factor, sums[L])), ...);
           });
           add_lane_sums(sums, out + l);
         }
@@ -54,13 +55,33 @@ struct DenseLines {
       for_each_pack<T>(length, [&](auto lanes) {
         if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
         V sum = 0;
-        ((sum = multiply_add(load_widened(lanes, starts[L]), factors[L], sum)), ...);
+        ((sum = add_term(load_widened(lanes, starts[L]), factors[L], sum)), ...);
         lanes.store(out, lanes.load(out) + sum);
       });
     });
   }
 
+  /// Either product with the entries `along` each line alone, which lie `step` apart.
+  void add_scattered(Lines along, Index step, bool dots, const double* x, double* out) const {
+    in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index /*ahead*/,
+                                     std::index_sequence<L...>) {
+      if (dots) {
+        std::array<double, sizeof...(L)> sums{};
+        for (Index i = 0; i < length; ++i) ((sums[L] += starts[L][along[i] * step] * x[i]), ...);
+        ((out[l + L] += sums[L]), ...);
+      } else {
+        const std::array factors{x[l + L]...};
+        for (Index i = 0; i < length; ++i)
+          out[i] += ((starts[L][along[i] * step] * factors[L]) + ...);
+      }
+    });
+  }
+
  private:
+  static V add_term(V entry, V factor, V sum) {
+    return multiply_add(entry, Squared ? entry * factor : factor, sum);
+  }
+
   /// Takes several lines at a time, so that they share the loads of the vector.
   template <class Use>
   void in_bundles(const Use& use) const {

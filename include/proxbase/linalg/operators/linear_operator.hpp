@@ -155,8 +155,10 @@ class LinearOperator {
       return visit(first, count, image + first);
     };
     const Index shares = count_shares(stored(), cols());
-    // A wide matrix takes two plain products, since it has too few rows to divide among threads.
-    if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1)) {
+    // A wide matrix takes two plain products, since it has too few rows to divide among threads,
+    // or since its columns would be cut into pieces too short to stream.
+    if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1) ||
+        (!profile().by_rows && 2 * rows() < shares * profile().cached_rows)) {
       multiply(Direction::Forward, x, image);
       const double total = sum_blocks(rows(), kVisitCost, visit_rows);
       multiply(Direction::Transposed, x.with(image), out);
@@ -278,7 +280,12 @@ class LinearOperator {
     const Index work = part.columns.count * (stored() / std::max<Index>(cols(), 1));
     const bool cuts_written = forward ? profile().cuts_rows : profile().cuts_columns;
     const bool cuts_summed = forward ? profile().cuts_columns : profile().cuts_rows;
-    if (cuts_written && (!cuts_summed || written.count >= summed.count)) {
+    // A dense matrix streams best in whole lines, if it has enough of them for every share.
+    const bool writes_lines = forward == profile().by_rows;
+    const Index lines = writes_lines ? written.count : summed.count;
+    const bool prefers_written =
+        lines >= 32 * count_shares(work, 0) ? writes_lines : written.count >= summed.count;
+    if (cuts_written && (!cuts_summed || prefers_written)) {
       std::fill_n(out, written.count, 0);
       add_up_shares(
           count_shares(work, 0), written.count, work, {}, [&](Lines share, double* /*sums*/) {

@@ -66,6 +66,8 @@ class MatrixStorage {
     Index cached_rows;
     /// The relative rounding of an entry.
     double epsilon = kEpsilon<double>;
+    /// Whether the entries of a row lie together in a dense matrix, or those of a column.
+    bool by_rows = true;
   };
 
   explicit MatrixStorage(const Profile& profile) : profile_(profile) {}

@@ -10,7 +10,7 @@ CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --l
 CXX_SOURCES = $(shell find include cpp tests bench examples -name '*.[ch]pp')
 
 .PHONY: demo test install dev test-cpp test-python test-package test-sanitized lint format stubs pickles
-.PHONY: examples docs figures stress wheel bench bench-cpp bench-linalg system-packages
+.PHONY: examples docs figures stress wheel bench bench-solvers bench-cpp bench-linalg system-packages
 .NOTPARALLEL:
 
 demo: install $(VENV)/demo.group
@@ -105,6 +105,11 @@ pickles: dev
 
 bench: install $(VENV)/bench.group
 	$(PY) bench/run.py $(ARGS)
+
+# adelie asks for NumPy 1 but runs on 2, and only the data of ISLP are read.
+bench-solvers: install $(VENV)/bench-solvers.group
+	$(PY) -m pip install --quiet --no-deps adelie ISLP
+	$(PY) bench/run.py --solvers $(ARGS)
 
 # The C++ contender, which bench/run.py starts if it finds it.
 bench-cpp: system-packages $(VENV)/build.group

@@ -199,13 +199,14 @@ class Regression:
         return replace(self, X=np.asarray(self.X, order=layout))
 
 
-def regression(data, loss="squares", penalty="l1", share=None, intercept=False):
-    """One fit at a `share` of the largest level, or else a path of 100 levels."""
+def regression(data, loss="squares", penalty="l1", share=None, intercept=False, ratio=None):
+    """One fit at a `share` of the largest level, or else a path of 100 levels down to `ratio`."""
     X, y = data()
     if penalty == "mcp":
         X = X / np.sqrt(len(X))  # MCP's parameter is meant for columns of unit length
     gradient = X.T @ ((y.mean(0) if intercept else LOSSES[loss].null) - y)
-    shares = [share] if share else np.geomspace(1, 1e-2 if X.shape[1] > len(y) else 1e-4, 100)
+    ratio = ratio or (1e-2 if X.shape[1] > len(y) else 1e-4)
+    shares = [share] if share else np.geomspace(1, ratio, 100)
     levels = PENALTIES[penalty].largest(gradient) * np.array(shares)
     return Regression(X, y, loss, penalty, levels, intercept)
 
@@ -291,7 +292,8 @@ PROBLEMS = {
     "elastic net path, sparse 6000×30000": lazy(WORDS, penalty="enet"),
     "logistic path, genes 63×2308": lazy(khan, "logistic"),
     "logistic path, correlated 500×4000": lazy(partial(CORRELATED, **LABELS), "logistic"),
-    "logistic path, survey 5822×85": lazy(caravan, "logistic", intercept=True),
+    # Further down, some answers separate the classes, and the fastest peer takes half a minute.
+    "logistic path, survey 5822×85": lazy(caravan, "logistic", intercept=True, ratio=1e-3),
     "logistic path, sparse 6000×30000": lazy(partial(WORDS, **LABELS), "logistic"),
     "group lasso path, genes 64×6825": lazy(
         lambda: (nci60()[0][:, 4:], nci60()[1]), penalty="group"

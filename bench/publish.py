@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from harness.goals import BASE, OPERATORS, OURS, Published, Verdict, fastest, pe
 from harness.grid import SIZES
 from harness.report import microseconds, spread
 from harness.row import all_rows, families
+from races import DENSE, SPARSE, TENTHS
 
 ROOT = Path(__file__).parents[1]
 PRECISIONS = ("float64", "float32")
@@ -128,6 +130,39 @@ def peaks(memory):
     return table(["Peak, in multiples of the data", "10⁵ entries", "10⁶ entries"], lines)
 
 
+def milliseconds(seconds):
+    return microseconds(seconds / 1e3)
+
+
+def race_line(row):
+    found = times(row)
+    layouts = {name: found.pop(name) for name in DENSE + SPARSE if name in found}
+    ours = [milliseconds(found.pop(OURS)) if OURS in found else ""]
+    ours += [f"{name} {milliseconds(seconds)}" for name, seconds in layouts.items()]
+    peers = [f"{name} {milliseconds(found[name])}" for name in sorted(found, key=found.get)]
+    peers += [f"{name}: {why}" for name, why in row["missing"].items()]
+    results = "; ".join(in_full(row, about) for about in row["verdicts"])
+    return [row["name"], ", ".join(ours), results, ", ".join(peers)]
+
+
+def race_sections(record):
+    paths = [row for row in record["rows"] if " path" in row["name"] and row["name"] not in TENTHS]
+    leads = [verdict.ratio for row in paths for verdict in verdicts(row, "python")]
+    mean = math.prod(leads) ** (1 / len(leads))
+    verdict = Verdict(mean >= 3, "lead", mean, "the fastest peer", 3)
+    lines = map(race_line, record["rows"])
+    setting = record["setting"]
+    return {
+        "races": f"Geometric mean of {len(leads)} paths: {marked(str(verdict), verdict)}.\n\n"
+        + table(["", "proxbase, ms", "Result (goal)", "Peers, ms"], lines)
+        + f"\n\n{setting['processor']}; {'; '.join(setting['proxbase'])}. {versions(record)}"
+    }
+
+
+def versions(record):
+    return ", ".join(map(" ".join, record["setting"]["versions"].items())) + "."
+
+
 def sections(record):
     rows = record["rows"]
     headline = [
@@ -137,7 +172,7 @@ def sections(record):
     whole = {row.name for row in families()["solvers"].ROWS}
     solvers = [row for row in single if row["name"] in whole]
     return {
-        "versions": ", ".join(map(" ".join, record["setting"]["versions"].items())) + ".",
+        "versions": versions(record),
         "tally": tally(rows),
         "solvers": one_by_one(solvers),
         "published": against_published(rows),
@@ -156,11 +191,13 @@ def main():
     record = json.loads(parser.parse_args().json.read_text(encoding="utf-8"))
     page = ROOT / "docs/performance.md"
     text = page.read_text(encoding="utf-8")
-    for name, content in sections(record).items():
+    raced = record["rows"][0]["name"] not in all_rows()
+    for name, content in (race_sections if raced else sections)(record).items():
         block = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
         text = re.sub(block, rf"\g<1>\n{content}\n\n\2", text, flags=re.DOTALL)
     page.write_text(text, encoding="utf-8")
-    draw({row["name"]: times(row) for row in record["rows"]}, ROOT / "docs/performance.svg")
+    if not raced:
+        draw({row["name"]: times(row) for row in record["rows"]}, ROOT / "docs/performance.svg")
 
 
 if __name__ == "__main__":

@@ -17,8 +17,10 @@ from harness.python import OtherModule
 from harness.row import all_rows, families
 from harness.workers import CppWorker, JuliaWorker
 from proxbase import _loader
+from races import RACES
 
 BUILD = Path(__file__).parents[1] / "build"
+ATTEMPTS = BUILD / "solver_attempts.json"
 MALLOC = {"MALLOC_TRIM_THRESHOLD_": (-1, 2**30), "MALLOC_MMAP_THRESHOLD_": (-3, 2**25)}
 
 
@@ -27,6 +29,7 @@ def parse_options():
     add = parser.add_argument
     add("filter", nargs="?", default="", help="a regular expression for the names of rows")
     add("--quick", action="store_true", help="only the headline rows, in under a minute")
+    add("--solvers", action="store_true", help="race the solvers instead of timing the oracles")
     add("--julia", metavar="PATH", help="the julia program; without it, its packages are missing")
     add("--julia-project", metavar="DIR", help="the Julia environment that has the packages")
     add(
@@ -36,18 +39,12 @@ def parse_options():
         default=BUILD / "bench/bench/cpp/proxbase_bench",
         help="the program that `make bench-cpp` builds",
     )
-    add(
-        "--json",
-        metavar="PATH",
-        type=Path,
-        default=BUILD / "bench.json",
-        help="where the results go",
-    )
+    add("--json", metavar="PATH", type=Path, help="where the results go, if not into build/")
     options = parser.parse_args()
+    options.json = options.json or BUILD / ("solvers.json" if options.solvers else "bench.json")
+    rows = [row for row in all_rows().values() if row.quick or not options.quick]
     options.rows = [
-        row
-        for name, row in all_rows().items()
-        if re.search(options.filter, name) and (row.quick or not options.quick)
+        row for row in (RACES if options.solvers else rows) if re.search(options.filter, row.name)
     ]
     if not options.rows:
         parser.error(f"no row matches {options.filter!r}")
@@ -65,6 +62,8 @@ def keep_freed_memory():
 def start(options, stack):
     keep_freed_memory()
     bench = Bench(seconds=0.02 if options.quick else 0.03)
+    if options.solvers:
+        return bench
     with on_one_core():
         if options.julia:
             bench.julia = stack.enter_context(
@@ -98,12 +97,14 @@ def main():
         print(", ".join(f"{name} {version}" for name, version in setting["versions"].items()))
         print(f"missing: {', '.join(setting['missing']) or 'nothing'}\n\n{report.HEADER}")
         for row in tqdm(options.rows, unit="row", leave=False, disable=None):
-            tqdm.write(report.line(bench.measure(row)))
+            result = row.measure(bench, ATTEMPTS) if options.solvers else bench.measure(row)
+            tqdm.write(report.line(result))
             sys.stdout.flush()
     results = bench.results.values()
     print(f"\n{len(results)} rows, {sum(map(report.misses, results))} with a goal missed")
     with bench.blas.limit(limits=1):
-        peaks = [] if options.quick or options.filter else measure_memory(options.rows)
+        in_full = not (options.quick or options.filter or options.solvers)
+        peaks = measure_memory(options.rows) if in_full else []
     report.save(options.json, setting, results, peaks)
     if wrong := [result.name for result in results if result.disagreeing]:
         print(f"results disagree in: {', '.join(wrong)}")

@@ -108,6 +108,11 @@ def take_turns(contenders, seconds, known):
     return samples
 
 
+def summary(samples):
+    low, median, high = np.percentile(samples, [25, 50, 75]).tolist()
+    return {"median": median, "quartiles": [low, high], "samples": len(samples), "allocated": None}
+
+
 @dataclass
 class Bench:
     seconds: float
@@ -178,14 +183,9 @@ class Bench:
             # Rows with a target of their own are the ones that are quoted.
             samples = take_turns(contenders, self.seconds * (4 if row.targets else 1), known)
             for name, each in samples.items():
-                low, median, high = np.percentile(each, [25, 50, 75]).tolist()
-                allocated = contenders[name].allocated() if median < SLOW / 4 else None
-                result.timings[name] = {
-                    "median": median,
-                    "quartiles": [low, high],
-                    "samples": len(each),
-                    "allocated": allocated,
-                }
+                timing = result.timings[name] = summary(each)
+                if timing["median"] < SLOW / 4:
+                    timing["allocated"] = contenders[name].allocated()
         result.timings.setdefault(FLOOR, result.timings[COPY])
         result.verdicts = judge(row.targets, result.times)
         return result

@@ -13,7 +13,8 @@ import proxbase as pb
 from harness.goals import COPY, FLOOR, OURS
 
 PYTHON_PEERS = ("numpy", "scipy", "pyproximal", "skglm", "copt", "condat-tv", "scikit-image")
-ABOUT = {"python": "", "cpp": "C++ ", "avx2": "AVX2 ", "published": "against 0.5: "}
+SOLVER_PEERS = ("scikit-learn", "adelie", "celer", "sortedl1", "gglasso")
+ABOUT = {"cpp": "C++ ", "avx2": "AVX2 ", "published": "against 0.5: "}
 HEADER = f"{'':56}{'µs':>9} {'IQR':>4}  goals | others' µs [bytes allocated]"
 
 
@@ -34,18 +35,18 @@ def other(name, timing):
 
 
 def line(result):
-    ours = result.timings[OURS]
+    ours = result.timings.get(OURS)
     goals = [
-        f"{ABOUT[about]}{verdict}" + " MISS" * (not verdict.met)
+        f"{ABOUT.get(about, '')}{verdict}" + " MISS" * (not verdict.met)
         for about, verdicts in result.verdicts.items()
         for verdict in verdicts
     ]
-    hidden = {OURS, FLOOR} if result.timings[FLOOR] is result.timings[COPY] else {OURS}
+    hidden = {OURS, FLOOR} if result.timings.get(FLOOR) is result.timings.get(COPY) else {OURS}
     others = [other(name, t) for name, t in result.timings.items() if name not in hidden]
     others += [f"{name} missing ({why})" for name, why in result.missing.items()]
     others += [f"{name} DISAGREES by {gap:.1e}" for name, gap in result.disagreeing.items()]
-    figures = f"{result.name:56}{microseconds(ours['median']):>9} {spread(ours):>4}"
-    return f"{figures}  {', '.join(goals)} | {', '.join(others)}"
+    figures = f"{microseconds(ours['median']):>9} {spread(ours):>4}" if ours else ""
+    return f"{result.name:56}{figures:14}  {', '.join(goals)} | {', '.join(others)}"
 
 
 def misses(result):
@@ -63,7 +64,7 @@ def setting(bench):
     with redirect_stdout(StringIO()) as configuration:
         pb.show_config()
     versions = {"Python": platform.python_version()}
-    for peer in PYTHON_PEERS:
+    for peer in PYTHON_PEERS + SOLVER_PEERS:
         with suppress(metadata.PackageNotFoundError):
             versions[peer] = metadata.version(peer)
     versions |= bench.julia.versions if bench.julia else {}

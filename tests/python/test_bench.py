@@ -9,10 +9,12 @@ import pytest
 
 import proxbase as pb
 from harness import AtMost, Call, Published, Row, normal, prox, report
+from harness.accuracy import Race, Solver
 from harness.goals import AVX2, COPY, CPP, CPP_COPY, FLOOR, OPERATORS, OURS, judge
 from harness.measure import Bench, Result, take_turns
 from harness.row import all_rows
 from harness.workers import outline
+from problems import LOSSES, PENALTIES, Regression, gaussian
 
 SOFT = Call("x - np.clip(x, -1, 1)")
 
@@ -130,3 +132,51 @@ def test_small_rows_agree_with_numpy(bench):
         with np.errstate(all="ignore"):
             bench.agreeing(replace(row, peers=only_numpy), result)
         assert not result.disagreeing, row.name
+
+
+class Parabola:
+    """Its objective is 1 at the start, and 0 at best."""
+
+    def start(self):
+        return np.ones(1)
+
+    def objective(self, x):
+        return x**2
+
+
+def test_solvers_race_at_the_loosest_accurate_setting_and_remember_it(bench, tmp_path):
+    settings = []
+
+    def peer(_, tol):
+        settings.append(tol)
+        return np.array([2 * tol])
+
+    peers = {"peer": Solver(peer), "stuck": Solver(lambda *_: np.array([0.01]))}
+    race = Race("race", Parabola, peers, ours=Solver(lambda _, tol: np.array([50 * tol])))
+    for _ in range(2):
+        settings.clear()
+        result = race.measure(bench, tmp_path / "attempts.json")
+        chosen = {name: timing["setting"] for name, timing in result.timings.items()}
+        assert chosen == pytest.approx({OURS: 1e-5, "peer": 1e-4})
+        assert result.missing == {"stuck": "not accurate at its tightest"}
+    assert set(settings) == {chosen["peer"]}
+
+
+def test_a_reference_that_is_not_the_optimum_gives_way(bench, tmp_path):
+    peers = {"poor": Solver(lambda *_: np.array([0.1])), "good": Solver(lambda *_: np.zeros(1))}
+    race = Race("race", Parabola, peers, ours=peers["poor"])
+    result = race.measure(bench, tmp_path / "attempts.json")
+    assert set(result.timings) == {"good"}
+    assert report.misses(result)
+
+
+@pytest.mark.parametrize(
+    ("loss", "penalty"),
+    [*((loss, "l1") for loss in LOSSES), *(("squares", penalty) for penalty in PENALTIES)],
+)
+def test_a_race_is_judged_by_the_objective_that_proxbase_is_given(loss, penalty):
+    X, y = gaussian(30, 10, response="labels", active=3, tasks=(2,) * (penalty == "rows"))
+    problem = Regression(X, y, loss, penalty, np.array([0.3]))
+    x = np.random.default_rng(0).standard_normal(problem.start().shape)
+    terms = LOSSES[loss].build(y, X, intercept=False), PENALTIES[penalty].build(problem.level(0.3))
+    assert problem.objective(x) == pytest.approx([sum(f(x[0]) for f in terms)])

@@ -104,7 +104,9 @@ def scikit_learn(problem, tol):
         model = svm.LinearSVC(C=1 / problem.levels[0], loss="hinge", fit_intercept=False, **options)
         return model.fit(X, y).coef_
     if problem.loss == "squares":
-        return linear_model.enet_path(X, y, alphas=levels, l1_ratio=share, **options)[1].T
+        return linear_model.enet_path(X, y, alphas=levels, l1_ratio=share, copy_X=False, **options)[
+            1
+        ].T
     model = linear_model.LogisticRegression(
         l1_ratio=1, solver="liblinear", fit_intercept=False, **options | {"max_iter": 100}
     )
@@ -153,7 +155,7 @@ def gglasso(problem, tol):
     return found["Theta"]
 
 
-def pyproximal(problem, steps, tau=3.0):
+def pyproximal(problem, steps, tau=3**-0.5):
     """The squared norm of the operator is below 9. `tau` is the best of the powers of √3."""
     import pylops
     import pyproximal as pp

@@ -104,9 +104,8 @@ def scikit_learn(problem, tol):
         model = svm.LinearSVC(C=1 / problem.levels[0], loss="hinge", fit_intercept=False, **options)
         return model.fit(X, y).coef_
     if problem.loss == "squares":
-        return linear_model.enet_path(X, y, alphas=levels, l1_ratio=share, copy_X=False, **options)[
-            1
-        ].T
+        options |= {"l1_ratio": share, "copy_X": False}
+        return linear_model.enet_path(X, y, alphas=levels, **options)[1].T
     model = linear_model.LogisticRegression(
         l1_ratio=1, solver="liblinear", fit_intercept=False, **options | {"max_iter": 100}
     )
@@ -171,7 +170,7 @@ def pyproximal(problem, steps, tau=3**-0.5):
 ADELIE = {"adelie": Solver(adelie, decades(12))}
 CELER = {"celer": Solver(celer)}
 NEWTON = {"celer's Newton": Solver(partial(celer, newton=True))}
-SKGLM = {"skglm": Solver(skglm, decades(8), compiles=True)}
+SKGLM = {"skglm": Solver(skglm, decades(8))}
 SKLEARN = {"scikit-learn": Solver(scikit_learn, decades(8))}
 LARS = {"LARS": Solver(lars, [None])}
 # The ladder of iterations ends far beyond the goal, for the reference.
@@ -187,8 +186,8 @@ PEERS = {
     "MCP": SKGLM,
     "SLOPE": {"sortedl1": Solver(sortedl1, decades(8))},
     "graphical": {
-        "gglasso": Solver(gglasso, decades(7), compiles=True),
-        "scikit-learn": Solver(graphical_lasso, decades(7)),
+        "gglasso": Solver(gglasso, decades(7)),
+        "scikit-learn": Solver(graphical_lasso, [10, 1, *decades(7)]),
     },
     "deblurring": {"PyProximal": Solver(pyproximal, STEPS)},
     "quantile": {

@@ -29,8 +29,6 @@ class Solver:
     solve: Callable
     # The settings, from the loosest.
     ladder: Sequence = tuple(decades(10))
-    # Whether its first call runs a compiler.
-    compiles: bool = False
 
 
 PROXBASE = Solver(lambda problem, tol: problem.solve(tol), decades(12))
@@ -47,7 +45,8 @@ class Entrant:
 
     def seconds(self, calls):
         """Of the processor, which other programs disturb less than they do the clock's."""
-        if self.solver.compiles and not self.warm:
+        if not self.warm:
+            # The first call may import a package, or run a compiler.
             self.solver.solve(self.problem, self.solver.ladder[0])
             self.warm = True
         start = time.process_time()

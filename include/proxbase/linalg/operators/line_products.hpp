@@ -27,7 +27,7 @@ struct DenseLines {
     in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
                                      std::index_sequence<L...>) {
       // A sum in single precision is kept short, and then added to the total in double.
-      const Index most = std::same_as<T, float> ? 64 * V::width : length;
+      const Index most = std::same_as<T, float> ? 32 * V::width : length;
       for (Index done = 0; done < length; done += most) {
         const Index count = std::min(most, length - done);
         if constexpr (sizeof...(L) == 1 && std::same_as<S, T> && !Squared) {

@@ -1,5 +1,6 @@
-"""Adapters for other packages' solvers. Each imports its package when it is called."""
+"""Adapters for other packages' solvers and arrays. Each imports its package when it is called."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from proxbase._data_loss import DataLoss
 from proxbase._function import Function
 
-__all__ = ["CoptFunction", "TorchProx", "to_copt", "to_pyproximal", "to_torch"]
+__all__ = ["CoptFunction", "TorchProx", "from_dask", "to_copt", "to_pyproximal", "to_torch"]
 
 
 def _shaped(f: Function, x: ArrayLike) -> NDArray[Any]:
@@ -127,3 +129,70 @@ def to_torch(f: Function) -> TorchProx:
     """The function `prox(x, gamma=1.0)` of CPU tensors. Half precisions come back as they came."""
     _autograd_class()  # a missing PyTorch shows now
     return TorchProx(f)
+
+
+class _Shard:
+    """The loss of one chunk. On a cluster it is an actor, which Dask never moves."""
+
+    def __init__(self, make_loss: Callable[[Any, Any], Function], y: Any, X: Any) -> None:
+        self.loss = loss = make_loss(y, X)
+        if not (isinstance(loss, Function) and loss.is_smooth):
+            raise TypeError(f"from_dask: make_loss must return a smooth Function, got {loss!r}")
+
+    def traits(self) -> tuple[Any, ...]:
+        return self.loss.shape, bool(getattr(self.loss, "intercept", False)), self.loss.is_convex
+
+    def value_and_gradient(self, x: NDArray[Any]) -> Any:
+        return self.loss.value_and_gradient(x)
+
+    def lipschitz(self) -> float:
+        return self.loss.lipschitz()
+
+
+class _DaskLoss(DataLoss):
+    def __init__(self, shards: list[Any]) -> None:
+        self.shards = shards
+        first, *others = self._ask("traits")
+        if other := next((traits for traits in others if traits != first), None):
+            raise ValueError(
+                "from_dask: the losses of all chunks must agree in their shape, intercept and "
+                f"convexity, got {first} and {other}"
+            )
+        self.shape, self.intercept, self.is_convex = first
+
+    def _ask(self, method: str, *arguments: Any) -> list[Any]:
+        """All work at once. The answers come in the order of the chunks, so their sum repeats."""
+        answers = [getattr(shard, method)(*arguments) for shard in self.shards]
+        return answers if isinstance(self.shards[0], _Shard) else [a.result() for a in answers]
+
+    def _evaluate(self, x: NDArray[Any]) -> tuple[float, Any]:
+        values, gradients = zip(*self._ask("value_and_gradient", x), strict=True)
+        return sum(values), np.sum(gradients, axis=0, dtype=np.float64)
+
+    def _lipschitz(self) -> float:
+        return float(sum(self._ask("lipschitz")))
+
+
+def from_dask(make_loss: Callable[[Any, Any], Function], y: Any, X: Any) -> Function:
+    """The sum of the smooth `make_loss(y_chunk, X_chunk)` over the chunks of rows of Dask arrays.
+
+    Each loss is built once, and stays where its chunk is. Only coefficients and gradients travel.
+    Without a client, the losses are kept in this process. `y` may also be an array in memory.
+    """
+    dask, arrays = import_module("dask"), import_module("dask.array")
+    if not isinstance(X, arrays.Array):
+        raise TypeError(f"from_dask: X must be a Dask array, got {type(X).__name__}")
+    y = arrays.asarray(y)
+    if X.ndim != 2 or y.shape[:1] != X.shape[:1] or np.isnan(X.shape).any():
+        raise ValueError(
+            "from_dask: X must be a matrix of known size with a row for each of y, "
+            f"got shapes {X.shape} and {y.shape}"
+        )
+    whole_rows = (array.rechunk((X.chunks[0], *array.shape[1:])) for array in (y, X))
+    chunks = zip(*(array.to_delayed().ravel() for array in whole_rows), strict=True)
+    shards = [dask.delayed(_Shard)(make_loss, *pair) for pair in chunks]
+    try:
+        client = import_module("distributed").get_client()
+    except (ModuleNotFoundError, ValueError):
+        return _DaskLoss(list(dask.compute(*shards)))
+    return _DaskLoss(client.gather(client.compute(shards, actors=True)))

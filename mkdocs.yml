@@ -35,7 +35,8 @@ nav:
       - Complex arrays: complex.md
       - Images: images.md
       - The derivative of a prox: derivatives.md
-      - Other packages' solvers: interop.md
+      - Other packages: interop.md
+      - scikit-learn estimators: estimators.md
       - Your own functions: own-functions.md
       - Reference: reference.md
   - Coming from:

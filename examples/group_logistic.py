@@ -11,14 +11,10 @@ import proxbase as pb
 
 data = load_breast_cancer()
 X, y = scale(data.data), data.target
-# The mean, standard error and worst value of ten measurements. The intercept is in no group.
+# The mean, standard error and worst value of ten measurements.
 groups = [[k, k + 10, k + 20] for k in range(10)]
 loss, penalty = pb.LogisticLoss(y, X, intercept=True), pb.GroupNormL2(15, groups)
-
-step, beta, ahead = 1 / loss.lipschitz(), np.zeros(31), np.zeros(31)
-for k in range(5000):  # FISTA
-    previous, beta = beta, penalty.prox(ahead - step * loss.gradient(ahead), step)
-    ahead = beta + k / (k + 3) * (beta - previous)
+beta = pb.minimize(loss, penalty, tol=1e-10).x
 
 for group in groups:
     name = data.feature_names[group[0]].removeprefix("mean ")
@@ -29,5 +25,5 @@ print(f"training accuracy {accuracy:.3f}")
 dropped = np.array([not beta[group].any() for group in groups])
 assert dropped.any()
 assert (penalty.kkt_violation(loss.gradient(beta))[dropped] < 0).all()
-assert np.linalg.norm(pb.gradient_mapping(loss, penalty, beta, step)) < 1e-3
+assert np.linalg.norm(pb.gradient_mapping(loss, penalty, beta, 1 / loss.lipschitz())) < 1e-3
 assert accuracy > 0.95

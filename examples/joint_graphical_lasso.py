@@ -1,4 +1,4 @@
-"""The joint graphical lasso by ADMM: a sparse graph for each cultivar, with shared edges.
+"""The joint graphical lasso: a sparse graph for each cultivar, with shared edges.
 
 The wine data are those of Forina and others, from the UCI repository.
 """
@@ -17,11 +17,7 @@ loss = pb.SliceSum([pb.LogDetLoss(S) for S in correlations], axis=0)
 edge = pb.SparseGroupNormL2(0.05, 0.2, groups=3)
 penalty = pb.FiberSum(edge, diagonal=None, axis=0)
 
-precisions, dual = np.zeros((3, 13, 13)), np.zeros((3, 13, 13))
-for _ in range(300):
-    target = loss.prox(precisions - dual) + dual
-    penalty.prox(target, out=precisions)
-    dual = target - precisions
+precisions = pb.minimize(loss, penalty, tol=1e-12).x
 
 edges = np.triu(precisions, 1) != 0
 print(f"edges: {edges.sum(axis=(1, 2))} of 78, and {edges.all(axis=0).sum()} in all three graphs")

@@ -1,4 +1,4 @@
-"""Quantile regression by ADMM, on the residuals r = y − Xβ.
+"""Quantile regression: a loss without a gradient, of the residuals y − Xβ.
 
 The diabetes data are those of Efron, Hastie, Johnstone and Tibshirani (2004).
 """
@@ -13,17 +13,12 @@ import proxbase as pb
 data = load_diabetes(scaled=False)
 bmi, y = data.data[:, 2], data.target
 X = np.column_stack([np.ones_like(bmi), bmi])
-least_squares, gamma = np.linalg.pinv(X), 10.0
 
 plt.figure(figsize=(7, 3.5), layout="constrained")
 plt.plot(bmi, y, ".", color="0.7")
 for tau in (0.9, 0.5, 0.1):
-    loss, residual, dual = pb.CheckLoss(tau), np.zeros_like(y), np.zeros_like(y)
-    for _ in range(5000):
-        beta = least_squares @ (y - residual + dual)
-        target = y - X @ beta + dual
-        loss.prox(target, gamma, out=residual)
-        dual = target - residual
+    loss = pb.CheckLoss(tau)
+    beta = pb.minimize(pb.Precompose(pb.Translate(loss, -y), -X), tol=1e-7).x
 
     exact = QuantileRegressor(quantile=tau, alpha=0).fit(X[:, 1:], y).predict(X[:, 1:])
     excess = loss(y - X @ beta) / loss(y - exact) - 1

@@ -12,12 +12,11 @@ truth[:6] = [6, -5, 4, -3, 3, -2.5]
 y = X @ truth + 0.1 * rng.standard_normal(150)
 
 loss, scad = pb.LeastSquaresLoss(y, X), pb.SCAD(0.4)
-step, beta, fits = 1 / loss.lipschitz(), np.zeros(300), []
+beta, fits = np.zeros(300), []
 for _ in range(4):
     tangent = pb.NormL1(1, scad.lla_weights(beta))  # at zero, the plain lasso
-    for _ in range(1000):
-        tangent.prox(beta - step * loss.gradient(beta), step, out=beta)
-    fits.append(beta.copy())
+    beta = pb.minimize(loss, tangent, x0=beta, tol=1e-12).x
+    fits.append(beta)
     print(f"objective {loss(beta) + scad(beta):.4f}, error {np.linalg.norm(beta - truth):.4f}")
 
 # SCAD finds the least-squares fit of one who knew the support.

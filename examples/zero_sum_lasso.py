@@ -12,15 +12,11 @@ y = np.log(abundances) @ truth + 0.2 * rng.standard_normal(100)
 X = np.log(abundances / abundances.sum(axis=1, keepdims=True))  # only the shares are observed
 
 loss = pb.LeastSquaresLoss(y, X)
-penalty = pb.Constrained(pb.NormL1(10), pb.IndHyperplane(1, 0))
-
-beta, dual, gamma = np.zeros(40), np.zeros(40), 1e-3
-for _ in range(2000):  # ADMM
-    target = loss.prox(beta - dual, gamma) + dual
-    penalty.prox(target, gamma, out=beta)
-    dual = target - beta
+penalty, zero_sum = pb.NormL1(10), pb.IndHyperplane(1, 0)
+beta = pb.minimize(loss, penalty, zero_sum, tol=1e-12).x
 
 print(f"coefficients {beta[:4].round(2)}, {np.count_nonzero(beta)} nonzero, sum {beta.sum():.1e}")
 assert abs(beta.sum()) < 1e-12
 assert np.flatnonzero(beta).tolist() == [0, 1, 2, 3]
-assert np.linalg.norm(pb.gradient_mapping(loss, penalty, beta, gamma)) < 1e-8
+both = pb.Constrained(penalty, zero_sum)
+assert np.linalg.norm(pb.gradient_mapping(loss, both, beta, 1e-3)) < 1e-8

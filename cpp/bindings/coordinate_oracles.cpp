@@ -84,25 +84,28 @@ py::object per_coordinate(const Call& f, const X& x, py::handle given_out, Fill 
 
 constexpr Signature kKktViolation{
     "kkt_violation",
-    {"g", "k", "out"},
+    {"g", "k", "x", "out"},
     1,
     2,
-    "kkt_violation($self, g, k=None, *, out=None)\n--\n\n"
-    "The steepest rate of descent as coordinate k leaves zero, given the whole gradient g of the "
-    "smooth part: positive when it should leave. Without k, an array of them all."};
+    "kkt_violation($self, g, k=None, *, x=None, out=None)\n--\n\n"
+    "The steepest rate of descent of coordinate k at x, or as it leaves zero, given the whole "
+    "gradient g of the smooth part: positive when it should move. Without k, an array of them "
+    "all."};
 
 py::object kkt_violation(py::handle self, const Given& given) {
   const Call f(self);
   const InputArray gradient(given[0], f.named("g"));
   const auto k = f.get<std::optional<Index>>(given[1], "k");
-  if (!k) {
-    return gradient.visit([&](const auto& g) {
-      return per_coordinate(f, g, given[2], [&](const auto& out) { f->kkt_violation(g, out); });
-    });
-  }
-  if (given[2] && !given[2].is_none())
+  if (k && given[3] && !given[3].is_none())
     fail<TypeError>(f->name(), "out takes all coordinates, so k must be None");
-  return py::float_(gradient.visit([&](const auto& g) { return f->kkt_violation(g, *k); }));
+  const auto at = [&](const auto&... x) {
+    return gradient.visit([&](const auto& g) -> py::object {
+      if (k) return py::float_(f->kkt_violation(g, *k, x...));
+      return per_coordinate(f, g, given[3],
+                            [&](const auto& out) { f->kkt_violation(g, out, x...); });
+    });
+  };
+  return given[2] && !given[2].is_none() ? visit_point(given[2], f.named("x"), at) : at();
 }
 
 constexpr Signature kLlaWeight{

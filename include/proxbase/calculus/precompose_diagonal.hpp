@@ -46,6 +46,11 @@ class PrecomposeDiagonal : public Wrapper<PrecomposeDiagonal<F>, F> {
     this->scaled_kkt_violation(g, a_.scalar(), out);
   }
 
+  template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    this->scaled_group_descent(x, g, a_.scalar(), out);
+  }
+
   [[nodiscard]] double do_lipschitz() const {
     return kTimesSquare(this->f().do_lipschitz(), max_a_);
   }

@@ -135,6 +135,18 @@ class Wrapper : public Base<Derived> {
     scale_coordinates(g, abs(factor), out);
   }
 
+  /// The violation of a group of f(factor · x).
+  template <class T>
+  void scaled_group_descent(const View<const T>& x, const View<const T>& g, double factor,
+                            T* out) const {
+    const View<T> point(argument_.take<T>(2 * x.size), x);
+    const View<T> slopes(point.data + x.size, x);
+    scale<T>(x, factor, point);
+    scale<T>(g, 1 / factor, slopes);
+    f_.template do_group_descent<T>(point, slopes, out);
+    *out *= static_cast<T>(abs(factor));
+  }
+
   /// Multiplies by `factor` what a kernel has written for each coordinate of x.
   template <class T>
   void scale_coordinates(const Entries& x, double factor, T* out) const {

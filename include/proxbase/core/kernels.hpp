@@ -224,6 +224,12 @@ class Kernels : public Description {
     });
   }
 
+  /// Group penalties: the violation of one group where it is x, which need not be zero.
+  template <class T>
+  void do_group_descent(View<const T> /*x*/, View<const T> /*g*/, T* /*out*/) const {
+    lacks("kkt_violation at a point");
+  }
+
   /// Writes one number per entry of x, or per group.
   template <class T>
   void do_lla_weights(View<const T> x, T* out) const {

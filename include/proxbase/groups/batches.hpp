@@ -14,6 +14,9 @@ struct Batch : Entries {
   /// The size of every group in the batch, or 0.
   Index common_size;
 
+  /// How many members come before the batch, in what the kernel was given.
+  Index offset = 0;
+
   /// Where the members of the batch's j-th group start.
   [[nodiscard]] Index start(Index j) const {
     return common_size > 0 ? j * common_size : groups->start(first + j) - groups->start(first);
@@ -114,8 +117,10 @@ class Batcher {
       double total = 0;
       const Index end = members == 0 ? count : first_from(offset + length);
       for (Index k = first_from(offset); k < end; k += Batch::kMostGroups) {
-        const Batch batch{
-            {&per_group, std::min(Batch::kMostGroups, end - k), k}, &groups, groups.common_size()};
+        const Batch batch{{&per_group, std::min(Batch::kMostGroups, end - k), k},
+                          &groups,
+                          groups.common_size(),
+                          groups.start(k)};
         total += visit(batch);
       }
       return total;

@@ -66,6 +66,18 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
       out[j] = static_cast<T>(norm_l1<T>(batch.members(in, j)) - level(batch, j));
   }
 
+  /// The ℓ1 distance from −g to the subgradients, which share the level among the largest entries.
+  template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const double top = norm_linf<T>(x);
+    if (top == 0) return do_kkt_violation(g, out);
+    double shared = 0;
+    double rest = zero_or_nan(top);
+    for (Index i = 0; i < x.size; ++i)
+      (abs(x[i]) == top && (x[i] > 0) != (g[i] > 0) ? shared : rest) += abs(g[i]);
+    *out = static_cast<T>(rest + abs(shared - lam_ * weight(x.group)));
+  }
+
  private:
   static bool fits_the_stack(Index size) { return size <= kBlock / 2; }
 

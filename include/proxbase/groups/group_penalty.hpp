@@ -45,10 +45,10 @@ class GroupPenalty : public Function<Derived> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    const T* const points = batcher_.in_order(groups(), x);
+    const T* const points = x.group == Entries::kNoGroup ? batcher_.in_order(groups(), x) : x.data;
     run<T>(v, out.data, [&](const Batch& batch, const T* along, T* to) {
       BlockBuffer<T> steps;
-      this->self().batch_prox_jvp(batch, points + groups().start(batch.first), along,
+      this->self().batch_prox_jvp(batch, points + batch.offset, along,
                                   steps_of(batch, x, gamma, steps.data()), to);
       return 0.0;
     });

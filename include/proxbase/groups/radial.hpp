@@ -64,6 +64,17 @@ class Radial : public GroupPenalty<Derived> {
   }
 
   template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const double norm = norm_l2<T>(x);
+    if (norm == 0) return GroupPenalty<Derived>::do_kkt_violation(g, out);
+    const double slope = term::slopes(rule_, norm, this->weight(x.group)).upper;
+    const Temporary<T> space(total_, x.size);
+    const View<T> total(space.data(), x);
+    transform(total, [=](auto own, auto v) { return multiply_add(v / norm, slope, own); }, g, x);
+    *out = static_cast<T>(slope == kInfinity ? slope : norm_l2<T>(total));
+  }
+
+  template <class T>
   void do_lla_weights(View<const T> x, T* out) const {
     if (x.group != Entries::kNoGroup) {
       *out = static_cast<T>(term::slopes(rule_, norm_l2<T>(x), this->weight(x.group)).upper);
@@ -93,6 +104,7 @@ class Radial : public GroupPenalty<Derived> {
   }
 
   Rule rule_;
+  Workspace total_;
 };
 
 }  // namespace proxbase

@@ -42,7 +42,7 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
 
   template <class T>
   void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {
-    T* const shrunk = workspace_.take<T>(0) + groups().start(batch.first);
+    T* const shrunk = workspace_.take<T>(0) + batch.offset;
     threshold(batch, x, gamma, shrunk);
     const auto all = [&](auto* data) { return batch.members(data, 0, batch.size); };
     if (lam1() > 0) keep_on_support<T>(all(shrunk), all(v), all(out));
@@ -54,6 +54,16 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
     const View<T> shrunk(workspace_.take<T>(g.size), g);
     lasso_.do_prox<T>(g, {1}, shrunk);
     Radial::do_kkt_violation<T>(shrunk, out);
+  }
+
+  template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const View<T> least(workspace_.take<T>(g.size), g);
+    const auto with_lasso = [lam = lam1()](auto slope, auto v) {
+      return select(v == 0, shrink(slope, lam), slope + select(v > 0, lam, decltype(v)(-lam)));
+    };
+    transform(least, with_lasso, g, x);
+    Radial::do_group_descent<T>(x, least, out);
   }
 
  private:

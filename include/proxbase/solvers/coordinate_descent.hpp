@@ -51,8 +51,10 @@ class CoordinateDescent {
     Eigen::VectorXd gradient;
     at_.gradient(gradient);
     Eigen::VectorXd result(all.count());
-    // KKT
-    (void)penalty;
+    const Layout per_coordinate{penalty.f.coordinates_shape(penalty.layout.shape)};
+    penalty.f.kkt_violation(Strided<const double>::contiguous(gradient.data(), penalty.layout),
+                            Strided<double>::contiguous(result.data(), per_coordinate),
+                            Strided<const double>::contiguous(x().data(), penalty.layout));
     for (Index k = all.count(); k-- > 0 && all.is_free(k);)
       result[k] = abs(gradient[all.members(k)[0]]);
     return result;

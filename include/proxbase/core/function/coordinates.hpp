@@ -71,6 +71,34 @@ class CoordinateOracles : public Staged<Derived> {
                       [&](View<const T> in, T* to) { self().do_kkt_violation(in, to); });
   }
 
+  /// The steepest rate of descent of coordinate k at x, an array or an iterate.
+  template <Array G, std::integral K, Point X>
+  [[nodiscard]] double kkt_violation(const G& g, K k, const X& x) const {
+    using T = ScalarIn<G>;
+    const auto& source = stored(g);
+    const Strided<const T> array = strided(source);
+    const Layout layout{array.shape};
+    const View<T> slopes = coordinate_of<T>(array, layout, k, "kkt_violation");
+    T violation = 0;
+    violations_at<T>(copy_of<T>(x, slopes), slopes, &violation);
+    return violation;
+  }
+
+  template <Array G, class Out, Point X>
+    requires Array<std::remove_cvref_t<Out>>
+  void kkt_violation(const G& g, Out&& out, const X& x) const {
+    using T = ScalarIn<G>;
+    require_coordinates("kkt_violation");
+    const auto& source = stored(g);
+    const Strided<const T> array = strided(source);
+    const Layout layout{array.shape};
+    self().check(layout);
+    const View<const T> point = copy_of<T>(x, Entries::all(layout));
+    const View<const T> slopes = staged_input(array, layout, this->staging().input);
+    this->template write_apart<T>(strided(out), {coordinates_shape(array.shape)},
+                                  [&](View<T> to) { violations_at<T>(point, slopes, to.data); });
+  }
+
   /// The slope of the term of entry i at |v|, or of group i at the norm v, from the right.
   [[nodiscard]] double lla_weight(double v, Index i, const std::optional<Shape>& shape = {}) const {
     require_folded_concave("lla_weight");
@@ -147,6 +175,50 @@ class CoordinateOracles : public Staged<Derived> {
     const StagedOutput<T> output(out, per_group, this->staging().output, may_overlap(x, out));
     kernel(staged_input(x, layout, this->staging().input), output.view().data);
     output.commit();
+  }
+
+  /// Some entries of x, which must have the shape of the gradient that they belong to.
+  template <class T, class X>
+  View<const T> copy_of(const X& x, const Entries& entries) const {
+    const View<T> copy(this->staging().magnitudes.template take<T>(entries.size), entries);
+    const auto require_shape = [&](const Shape& shape) {
+      if (shape != entries.shape())
+        fail(this->name(), "x must have the shape of g, ", entries.shape(), ", got ", shape);
+    };
+    if constexpr (IterateType<X>) {
+      require_shape(x.shape());
+      for (Index i = 0; i < copy.size; ++i) copy[i] = static_cast<T>(x.get(copy.flat_index(i)));
+    } else {
+      const auto& source = stored(x);
+      require_shape(strided(source).shape);
+      gather(strided(source), copy);
+    }
+    return copy;
+  }
+
+  /// For one coordinate, or for a whole array in C order.
+  template <class T>
+  PROXBASE_NOINLINE void violations_at(const View<const T>& x, const View<const T>& g,
+                                       T* out) const {
+    const auto& groups = this->coordinate_groups();
+    if (x.group != Entries::kNoGroup) return self().do_group_descent(x, g, out);
+    const Workspace& space = this->staging().steps;
+    if (!groups) {
+      const View<T> left(space.take<T>(x.size), x);
+      const View<T> right(out, x);
+      self().do_slope(x, Side::Left, left);
+      self().do_slope(x, Side::Right, right);
+      return transform(right, [](auto... v) { return steepest_descent(v...); }, g, left, right);
+    }
+    for (Index k = 0; k < groups->count(x.size); ++k) {
+      const Index size = groups->size(k);
+      const auto members = groups->indices(k, this->staging().indices.template take<Index>(size));
+      const View<T> point(space.take<T>(2 * size), Entries::listed(*x.layout, members, k));
+      const View<T> slopes(point.data + size, point);
+      detail::pick_entries<T>(x, point);
+      detail::pick_entries<T>(g, slopes);
+      self().template do_group_descent<T>(point, slopes, out + k);
+    }
   }
 
   /// A copy of coordinate k of x.

@@ -60,6 +60,10 @@ class Forwarding : public Function<Derived> {
     pass<T>({Oracle::KktViolation, g, {out, g}});
   }
   template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    pass<T>({Oracle::GroupDescent, x, {out, x}, {}, g.data});
+  }
+  template <class T>
   void do_lla_weights(View<const T> x, T* out) const {
     pass<T>({Oracle::LlaWeights, x, {out, x}});
   }

@@ -22,6 +22,7 @@ enum class Oracle : std::uint8_t {
   LeftSlope,
   RightSlope,
   KktViolation,
+  GroupDescent,
   LlaWeights,
 };
 
@@ -99,7 +100,8 @@ struct KernelCall {
     if (oracle == ProxJvp) return Writes::Tangent;
     if (oracle == HessianVec || oracle == Curvature || oracle == CoordinateLipschitz)
       return Writes::Curvatures;
-    if (oracle == KktViolation || oracle == LlaWeights) return Writes::PerCoordinate;
+    if (oracle == KktViolation || oracle == GroupDescent || oracle == LlaWeights)
+      return Writes::PerCoordinate;
     return oracle == Predictor ? Writes::Predictor : Writes::Slopes;
   }
 
@@ -139,6 +141,9 @@ struct KernelCall {
         break;
       case Oracle::KktViolation:
         f.do_kkt_violation(x, out.data);
+        break;
+      case Oracle::GroupDescent:
+        f.template do_group_descent<T>(x, {v, x}, out.data);
         break;
       default:
         f.do_lla_weights(x, out.data);

@@ -27,6 +27,9 @@ class Cholesky {
     return n == 0 || l_(n - 1, n - 1) > 0;
   }
 
+  /// L, in the lower triangle.
+  [[nodiscard]] MatrixView<const T> factor() const { return l_; }
+
   [[nodiscard]] double log_determinant() const {
     double sum = 0;
     for (Index j = 0; j < l_.rows; ++j) sum += std::log(static_cast<double>(l_(j, j)));

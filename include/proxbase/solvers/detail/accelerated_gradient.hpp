@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/solvers/detail/narrowed_sum.hpp"
 #include "proxbase/solvers/detail/linear_model.hpp"
 #include "proxbase/solvers/detail/progress.hpp"
 
@@ -20,7 +21,7 @@ class AcceleratedGradient {
   }
 
   /// x must be in the domain.
-  Outcome minimize(SmoothSum& smooth, Vector& x, Progress& progress) {
+  Outcome minimize(NarrowedSum& smooth, Vector& x, Progress& progress) {
     now_.x = x;
     now_.smooth = smooth(x, now_.gradient);
     now_.penalty = penalty_ ? penalty_->value(x) : 0;
@@ -42,7 +43,7 @@ class AcceleratedGradient {
     [[nodiscard]] double magnitude() const { return smooth.magnitude + abs(penalty); }
   };
 
-  Outcome iterate(SmoothSum& smooth, Progress& progress) {
+  Outcome iterate(NarrowedSum& smooth, Progress& progress) {
     gamma_ = first_step();
     const Point first = now_;
     double first_slope = dual_norm(first.gradient);
@@ -65,9 +66,10 @@ class AcceleratedGradient {
                                           rule.threshold(progress.tol(), now_.magnitude(), size));
       const bool goes_on = progress.advance([&](Vector& x) { return x = now_.x, value(); });
       if (has_flattened(first, first_gamma, slope)) return Outcome::NoMinimizer;
-      if (is_met && (!penalty_ || penalty_->convergence.converged)) return Outcome::Converged;
+      if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged)) return Outcome::Converged;
       if (!goes_on) return Outcome::Stopped;
       if (rule.has_diverged(size) && value() < first.value()) return Outcome::Unbounded;
+      revise_working_set(smooth, slope, is_met);
       // The longer a step has held, the more boldly the next one is lengthened.
       growth = gamma_ < planned ? 1.02 : min(growth * 1.02, 2.0);
       gamma_ *= momentum_ < 2 && curvature_ < 0.1 ? 4 : growth;
@@ -76,7 +78,7 @@ class AcceleratedGradient {
   }
 
   /// Moves to the next iterate. Returns false if no step is short enough.
-  bool step(SmoothSum& smooth) {
+  bool step(NarrowedSum& smooth) {
     for (int tries = 0; tries < kMostTries; ++tries) {
       const double momentum = (1 + std::sqrt(1 + 4 * momentum_ * momentum_)) / 2;
       const double beta = (momentum_ - 1) / momentum;
@@ -97,7 +99,7 @@ class AcceleratedGradient {
   }
 
   /// Takes a step from the extrapolated point, and measures the curvature along it.
-  void propose(SmoothSum& smooth, double beta) {
+  void propose(NarrowedSum& smooth, double beta) {
     from_ = now_.x;
     guess_ = now_.gradient;
     if (beta > 0) {
@@ -121,6 +123,20 @@ class AcceleratedGradient {
     if (beta == 0 && !is_rounding) {
       const double excess = next_.smooth.value - now_.smooth.value - guess_.dot(move);
       curvature_ = max(curvature_, 2 * (excess - rounding()) / allowed);
+    }
+  }
+
+  /// Each time the residual has fallen much, one step sees all entries and chooses the next set.
+  void revise_working_set(NarrowedSum& smooth, double slope, bool is_met) {
+    if (!smooth.may_narrow()) return;
+    if (!smooth.is_narrow()) {
+      const Vector urge = now_.gradient.cwiseAbs2().cwiseQuotient(metric_);
+      if (!smooth.narrow(now_.x.cwiseAbs() + last_.x.cwiseAbs(), urge)) return;
+      for (Point* const point : {&last_, &now_}) smooth.mask(point->gradient);
+      revise_below_ = slope / KNOB(RV,4);
+    } else if (is_met || slope < revise_below_) {
+      smooth.widen();
+      for (Point* const point : {&last_, &now_}) smooth(point->x, point->gradient);
     }
   }
 
@@ -158,6 +174,7 @@ class AcceleratedGradient {
   Vector metric_;
   double gamma_ = 0;
   double momentum_ = 1;
+  double revise_below_ = 0;
   /// The curvature along the last proposal, relative to the most that its step allows.
   double curvature_ = 0;
   Point last_;

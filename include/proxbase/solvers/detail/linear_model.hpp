@@ -1,5 +1,6 @@
 #pragma once
 
+#include "/tmp/knob.hpp"
 #include "proxbase/smooth.hpp"
 #include "proxbase/solvers/detail/rewrite.hpp"
 

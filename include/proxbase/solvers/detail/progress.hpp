@@ -66,12 +66,20 @@ class Progress {
   using Snapshot = FunctionRef<double(Vector& x)>;
 
   Progress(const MinimizeOptions& options, Method method, const Shape& shape, double default_tol)
-      : options_(options),
-        tol_(options.tol.value_or(default_tol)),
-        maxiter_(options.maxiter.value_or(method == Method::Coordinate ? 2'000 : 100'000)) {
-    result_.method = method;
+      : options_(options) {
     result_.shape = shape;
+    hand_to(method, default_tol);
   }
+
+  /// Lets a method go on from here, for at most `patience` iterations.
+  void hand_to(Method method, double default_tol, Index patience = kAnyLength) {
+    result_.method = method;
+    tol_ = options_.tol.value_or(default_tol);
+    maxiter_ = options_.maxiter.value_or(method == Method::Coordinate ? 2'000 : 100'000);
+    patience_ = patience;
+  }
+
+  [[nodiscard]] bool has_lost_patience() const { return result_.nit >= patience_ && result_.nit < maxiter_; }
 
   [[nodiscard]] double tol() const { return tol_; }
   [[nodiscard]] Index nit() const { return result_.nit; }
@@ -83,7 +91,7 @@ class Progress {
     return residual <= threshold;
   }
 
-  [[nodiscard]] bool is_spent() const { return result_.nit >= maxiter_; }
+  [[nodiscard]] bool is_spent() const { return result_.nit >= std::min(maxiter_, patience_); }
 
   /// Counts an iteration. Returns false if the callback wants no more.
   [[nodiscard]] bool advance(Snapshot snapshot) {
@@ -117,8 +125,9 @@ class Progress {
   }
 
   const MinimizeOptions& options_;
-  double tol_;
-  Index maxiter_;
+  double tol_ = 0;
+  Index maxiter_ = 0;
+  Index patience_ = 0;
   Index next_shown_ = 1;
   MinimizeResult result_;
 };

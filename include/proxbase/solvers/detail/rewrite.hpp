@@ -14,7 +14,7 @@ using SumOfAny = Sum<std::vector<AnyFunction>>;
 
 template <class Any = AnyFunction>
 AnyFunction in_form(const AnyFunction& core, const AffineForm& form) {
-  if (form.alpha == 1 && !form.is_shifted() && !form.adds_terms()) return core;
+  if (form.is_identity()) return core;
   return Affine<Any>(core.name(), core, form);
 }
 

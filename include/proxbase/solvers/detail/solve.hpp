@@ -46,33 +46,43 @@ inline MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form
 }
 
 template <class Any = AnyFunction>
-MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty,
-                           const MinimizeOptions& options) {
-  SmoothSum smooth(problem.terms_where([](const Term& term) { return term.f.is_smooth(); }));
-  // The residual cannot fall below the error of a prox that itself iterates.
-  const bool is_inexact =
-      std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
-  Progress progress(options, Method::Gradient, problem.shape(),
-                    is_inexact ? 1e-5 : CoordinateMethod::kTol);
-  Vector x = point_of_the_domain(problem, smooth.terms(), penalty ? &*penalty : nullptr,
-                                 start_of(problem, options.x0));
-  AcceleratedGradient method(std::move(penalty), x.size(),
-                             curvature_scales<Any>(smooth.terms(), x.size()));
-  const Outcome outcome = method.minimize(smooth, x, progress);
-  MinimizeResult& result = progress.finish(outcome, method.value());
+MinimizeResult by_splitting(const Problem& problem, Method method, const Vector& start, Progress& progress,
+                            Index largest_dense = PrimalMetric::kLargestDense) {
+  std::vector<Term> terms = problem.terms();
+  join_terms<Any>(terms);
+  Roles roles = assign_roles<Any>(std::move(terms), problem.size(), method, largest_dense);
+  Vector x = point_of_the_domain(problem, roles.smooth, nullptr, start);
+  const Outcome outcome = SplittingMethod(problem, std::move(roles)).minimize(x, progress);
+  MinimizeResult& result = progress.finish(outcome, total_at(problem.terms(), x).value);
   result.x = std::move(x);
   return std::move(result);
 }
 
+/// A prox that takes one step for all entries leaves the gradient method at the mercy of the scales
+/// of the columns of X. ADMM in a dense metric does not feel them, and takes over if it can.
+inline constexpr Index kGradientPatience = 3'000;
+inline constexpr Index kLargestRescued = 2'000;
+
 template <class Any = AnyFunction>
-MinimizeResult by_splitting(const Problem& problem, Method method, const MinimizeOptions& options) {
-  std::vector<Term> terms = problem.terms();
-  join_terms<Any>(terms);
-  Roles roles = assign_roles<Any>(std::move(terms), problem.size(), method);
-  Vector x = point_of_the_domain(problem, roles.smooth, nullptr, start_of(problem, options.x0));
-  Progress progress(options, method, problem.shape(), SplittingMethod::kTol);
-  const Outcome outcome = SplittingMethod(problem, std::move(roles)).minimize(x, progress);
-  MinimizeResult& result = progress.finish(outcome, total_at(problem.terms(), x).value);
+MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty, const MinimizeOptions& options) {
+  const auto any = [&](auto holds) { return std::ranges::any_of(problem.terms(), holds); };
+  // The residual cannot fall below the error of a prox that itself iterates.
+  const double tol = any([](const Term& t) { return t.f.traits().iterative; }) ? 1e-5 : CoordinateMethod::kTol;
+  Progress progress(options, Method::Gradient, problem.shape(), tol);
+  if (!options.method && problem.size() <= kLargestRescued && !any([](const Term& t) { return !t.f.is_convex(); }) &&
+      any([](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); }))
+    progress.hand_to(Method::Gradient, tol, kGradientPatience);
+
+  const auto terms = problem.terms_where([](const Term& term) { return term.f.is_smooth(); });
+  Vector x = point_of_the_domain(problem, terms, penalty ? &*penalty : nullptr, start_of(problem, options.x0));
+  NarrowedSum smooth(SmoothSum(terms), penalty);
+  AcceleratedGradient method(std::move(penalty), x.size(), curvature_scales<Any>(terms, x.size()));
+  const Outcome outcome = method.minimize(smooth, x, progress);
+  if (outcome == Outcome::Cap && progress.has_lost_patience()) {
+    progress.hand_to(Method::Admm, max(tol, SplittingMethod::kTol / 100));
+    return by_splitting<Any>(problem, Method::Admm, x, progress, kLargestRescued);
+  }
+  MinimizeResult& result = progress.finish(outcome, method.value());
   result.x = std::move(x);
   return std::move(result);
 }
@@ -89,8 +99,9 @@ MinimizeResult solve(const Problem& problem, const MinimizeOptions& options) {
   const std::vector<Term> rough = rough_terms<Any>(problem);
   const Method method = options.method.value_or(method_for(rough));
   require_method_takes(problem, method, rough);
-  if (method != Method::Gradient) return by_splitting<Any>(problem, method, options);
-  return by_gradient<Any>(problem, rough.empty() ? std::nullopt : std::optional(rough[0]), options);
+  if (method == Method::Gradient) return by_gradient<Any>(problem, rough.empty() ? std::nullopt : std::optional(rough[0]), options);
+  Progress progress(options, method, problem.shape(), SplittingMethod::kTol);
+  return by_splitting<Any>(problem, method, start_of(problem, options.x0), progress);
 }
 
 }  // namespace proxbase::solvers

@@ -107,6 +107,19 @@ class Affine : public Wrapper<Affine<F>, F> {
   }
 
   template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const Temporary<T> reduced(other_, x.size);
+    const Temporary<T> space(shifted_, x.size);
+    const auto of_core = [rho = form_.rho, alpha = form_.alpha](auto slope, auto v, auto c,
+                                                                auto center) {
+      return (slope + multiply_add(v - center, rho, c)) / alpha;
+    };
+    transform(View<T>(reduced.data(), x), of_core, g, x, form_.c, form_.center);
+    core().template do_group_descent<T>(shifted(x, space.data()), {reduced.data(), x}, out);
+    *out *= static_cast<T>(form_.alpha);
+  }
+
+  template <class T>
   double do_at_nonzeros(const AtNonzeros<T>& at) const {
     const double value = core().do_at_nonzeros(at);
     if (at.call.writes() == Writes::Slopes) scale<T>(at.call.out, form_.alpha, at.call.out);

@@ -78,6 +78,18 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
         group_norms(batch, in, buffer), group_weights());
   }
 
+  /// On the sphere, the part of −g that points outward does not count.
+  template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const double norm = norm_l2<T>(x);
+    if (norm == 0) return do_kkt_violation(g, out);
+    const double excess = norm / (lam_ * weight(x.group)) - 1;
+    const auto unit = x.map().template cast<double>() / norm;
+    const auto slopes = g.map().template cast<double>();
+    const double outward = excess < -kMembership<T> ? 0 : min(slopes.dot(unit), 0.0);
+    *out = static_cast<T>(excess > kMembership<T> ? kInfinity : (slopes - outward * unit).norm());
+  }
+
   [[nodiscard]] GroupBalls do_restrict(const Entries& kept) const {
     const GroupBalls cut = GroupPenalty::do_restrict(kept);
     return {lam_, cut.groups(), cut.group_weights()};

@@ -23,6 +23,9 @@ class Columns {
   [[nodiscard]] Index feature(Index slot) const { return features_[slot]; }
   [[nodiscard]] Index slot(Index feature) const { return slots_[feature]; }
 
+  /// X, or a copy from which columns are read more quickly.
+  [[nodiscard]] const LinearOperator& source() const { return source_; }
+
   /// Whether a single column can be read quickly, as `dot` and `axpy` need.
   [[nodiscard]] bool are_contiguous() const { return is_sparse() || dense_.data || count() == 0; }
 

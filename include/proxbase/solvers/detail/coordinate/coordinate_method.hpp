@@ -18,11 +18,11 @@ class CoordinateMethod {
 
   [[nodiscard]] ProximalNewton& point() { return at_; }
 
-  /// That of the loss after a solve, in all entries but a profiled intercept.
+  /// That of the loss after a solve, in all entries but a profiled intercept. Where a block surely
+  /// rests, it may be an estimate.
   [[nodiscard]] Vector gradient() {
-    if (!at_.set().holds_all()) return screen_->gradient();
     at_.expand();
-    Vector gradient(at_.set().size());
+    Vector gradient = at_.set().holds_all() ? Vector(at_.set().size()) : screen_->gradient();
     for (const Entry& e : at_.set().entries()) gradient[e.flat] = at_.set().expansion().slope(e);
     return gradient;
   }
@@ -45,17 +45,17 @@ class CoordinateMethod {
     double inside = kInfinity;
     for (int stalls = 0; !progress.is_spent();) {
       const bool is_exact = at_.model().is_quadratic();
-      const double forcing = is_exact && !is_partial_ ? 0 : 0.03;
+      const double forcing = is_partial_ ? KNOB(FP,0.03) : is_exact ? 0 : KNOB(FG,0.03);
       at_.expand();
       const double moved = subproblem_.solve(at_.set(), at_.x(), threshold(progress), forcing);
       first_slope_ = max(first_slope_, progress.nit() == 0 ? moved + outside : 0);
       const double length = at_.commit(keeps_hessian_ && at_.set().expansion().has_gram());
       const double last = std::exchange(inside, at_.residual());
-      keeps_hessian_ = inside < 0.1 * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
+      keeps_hessian_ = inside < KNOB(KH,0.1) * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
       stalls = length == 0 ? stalls + 1 : 0;
 
       // While blocks wait outside, those inside need not be solved for much better than they.
-      const double enough = max(threshold(progress), is_partial_ ? 0.1 * outside : 0);
+      const double enough = max(threshold(progress), is_partial_ ? KNOB(EN,0.1) * outside : 0);
       const bool checks = inside <= enough && !at_.set().holds_all();
       if (checks) {
         screen_->update(at_);
@@ -91,7 +91,7 @@ class CoordinateMethod {
     if (!at_.set().holds_all()) {
       if (is_first) screen_.emplace(at_).update(at_);
       // The strong rule: the gradient of a block seldom grows faster than the level falls.
-      outside = screen_->find(at_, ratio_ < 1 ? 1 / max(ratio_, 0.8) : 1);
+      outside = screen_->find(at_, ratio_ < 1 ? std::pow(max(ratio_, 0.8),-KNOB(SR,1)) : 1);
       admit();
     }
     at_.expand();
@@ -130,7 +130,7 @@ class CoordinateMethod {
                !std::ranges::all_of(all.members(id), is_zero);
       });
     }
-    Index room = std::max(support, kFewest * at_.model().width());
+    Index room = std::max<Index>(support*KNOB(GR,1), KNOB(FE,64) * at_.model().width());
     const auto best = candidates.first(std::min<std::size_t>(room, candidates.size()));
     std::ranges::partial_sort(candidates, best.end(), [](const auto& a, const auto& b) {
       return a.score != b.score ? a.score > b.score : a.id < b.id;

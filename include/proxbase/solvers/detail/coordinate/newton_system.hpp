@@ -16,12 +16,7 @@ class NewtonSystem {
 
   /// The cost of bringing the factor to a support of this size, `missing` of which it lacks.
   [[nodiscard]] double factor_cost(Index size, Index missing) const {
-    const auto cube = [](Index n) {
-      return static_cast<double>(n * n) * static_cast<double>(n) / 6;
-    };
-    const Index surplus = factor_.size() - (size - missing);
-    return min(cube(size),
-               cube(size) - cube(size - missing) + static_cast<double>(surplus * size * size) / 2);
+    return min(fresh_cost(size), update_cost(size, missing));
   }
 
   [[nodiscard]] bool is_factored(const Entry& e) const { return places_[e.flat] != kNowhere; }
@@ -34,12 +29,7 @@ class NewtonSystem {
       const Index place = places_[support.entries[i].flat];
       place == kNowhere ? void(++missing) : void(members_[place] = i);
     }
-    if (waste_ + factor_cost(support.size(), missing) >=
-        factor_cost(support.size(), support.size())) {
-      factor_.clear();
-      std::ranges::fill(members_, kNowhere);
-      waste_ = 0;
-    }
+    if (waste_ + update_cost(support.size(), missing) >= fresh_cost(support.size())) refactor(support, expansion);
     for (Index k = factor_.size(); k-- > 0;) {
       if (members_[k] == kNowhere) factor_.remove(k);
     }
@@ -90,6 +80,32 @@ class NewtonSystem {
 
  private:
   static constexpr Index kNowhere = -1;
+
+  static double fresh_cost(Index size) {
+    const auto n = static_cast<double>(size);
+    return n * n * (n / KNOB(FC,24) + 4);
+  }
+
+  [[nodiscard]] double update_cost(Index size, Index missing) const {
+    const Index surplus = factor_.size() - (size - missing);
+    return static_cast<double>(size * size) * static_cast<double>(missing + 2 * surplus) / 2;
+  }
+
+  /// Makes the factor that of the whole support, or empty if rounding or a concave penalty forbids.
+  void refactor(const Support& support, const Expansion& expansion) {
+    const auto& entries = support.entries;
+    Matrix system(support.size(), support.size());
+    for (Index j = 0; j < support.size(); ++j) {
+      for (Index i = 0; i < support.size(); ++i) system(i, j) = expansion(entries[j], entries[i]);
+      system(j, j) += UpdatedCholesky::kDamping * expansion.diagonal(entries[j]);
+    }
+    for (const auto& piece : support.pieces)
+      system.block(piece.first, piece.first, piece.size, piece.size) += support.hessian(piece);
+    factor_.compute(system);
+    members_.resize(factor_.size());
+    std::iota(members_.begin(), members_.end(), 0);
+    waste_ = 0;
+  }
 
   void place(const Entry& e) {
     places_[e.flat] = std::ssize(order_);

@@ -73,18 +73,23 @@ class ProximalNewton {
     return theta_;
   }
 
-  /// Writes the gradient of the loss in all entries but a profiled intercept, which counts as being
-  /// at its best.
+  /// θ in C order, as X takes it. A profiled intercept counts as being at its best.
+  const Vector& centered_theta() {
+    centered_.resize(theta().size());
+    auto rows = Matrix::Map(centered_.data(), model_.width(), model_.rows());
+    rows = theta_.transpose();
+    const Vector& weights = model_.weights();
+    for (Index c = 0; profiled_ && weights.sum() > 0 && c < model_.width(); ++c)
+      rows.row(c) -= theta_.col(c).sum() / weights.sum() * weights.transpose();
+    return centered_;
+  }
+
+  /// Writes the gradient of the loss in all entries but a profiled intercept.
   void gradient(Vector& out) {
     if (!model_.is_regression()) return void(out = theta());
-    // X takes a matrix in C order.
-    Matrix& rows = trial_theta_ = theta().transpose();
-    const Vector& weights = model_.weights();
-    if (profiled_ && weights.sum() > 0)
-      rows -= (rows.rowwise().sum() / weights.sum()).eval().lazyProduct(weights.transpose());
     out.resize(x_.size() - (profiled_ ? model_.width() : 0));
-    model_.X().multiply(Direction::Transposed, rows.data(), out.data(), model_.width());
-    if (model_.has_intercept() && !profiled_) out.tail(model_.width()) = rows.rowwise().sum();
+    model_.X().multiply(Direction::Transposed, centered_theta().data(), out.data(), model_.width());
+    if (model_.has_intercept() && !profiled_) out.tail(model_.width()) = theta_.colwise().sum();
   }
 
   /// Makes the working set the first blocks of a list, up to one that is repeated. Returns how
@@ -241,6 +246,7 @@ class ProximalNewton {
   Vector center_slopes_;
   double center_loss_ = 0;
 
+  Vector centered_;
   Vector slopes_;
   Vector changes_;
   Vector intercept_changes_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/linalg/dense/cholesky.hpp"
 #include "proxbase/solvers/detail/linear_model.hpp"
 
 namespace proxbase::solvers {
@@ -11,15 +12,21 @@ class UpdatedCholesky {
 
   void clear() { size_ = 0; }
 
+  /// Factorizes a whole matrix at once, which is several times quicker than row by row. It is left
+  /// empty if the matrix is not positive definite.
+  void compute(const Matrix& a) {
+    clear();
+    linalg::Cholesky<double> whole;
+    if (!whole.compute({a.data(), a.rows(), a.rows()})) return;
+    reserve(a.rows());
+    size_ = a.rows();
+    factor_.topLeftCorner(size_, size_).triangularView<Eigen::Lower>() = whole.factor().map();
+  }
+
   /// Adds a last row, and spoils the argument. If the matrix is then not positive definite, its
   /// last entry is raised: a little if it is singular, and to `scale` if it is indefinite.
   void append(Vector& row, double corner, double scale) {
-    if (size_ == factor_.rows()) {
-      const Index room = size_ * 3 / 2 / 16 * 16 + 40;
-      Matrix larger(room, room);
-      larger.topLeftCorner(size_, size_).triangularView<Eigen::Lower>() = factor();
-      factor_.swap(larger);
-    }
+    reserve(size_ + 1);
     solve_lower(row.data());
     const double pivot = corner - row.head(size_).squaredNorm();
     factor_.row(size_).head(size_) = row.head(size_);
@@ -61,6 +68,14 @@ class UpdatedCholesky {
  private:
   [[nodiscard]] Eigen::Block<const Matrix> factor() const {
     return factor_.topLeftCorner(size_, size_);
+  }
+
+  void reserve(Index size) {
+    if (size <= factor_.rows()) return;
+    const Index room = size * 3 / 2 / 16 * 16 + 40;
+    Matrix larger(room, room);
+    larger.topLeftCorner(size_, size_).triangularView<Eigen::Lower>() = factor();
+    factor_.swap(larger);
   }
 
   void solve_lower(double* v) const {

@@ -21,8 +21,11 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
         has_slopes_(f.is_separable() && f.traits().sloped && !f.is_indicator()) {
     this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
     this->declare_groups_of(f);
-    this->declare_properties(
-        {.smooth = true, .proximable = true, .convex = true, .sloped = f.is_separable()});
+    this->declare_properties({.smooth = true,
+                              .proximable = true,
+                              .convex = true,
+                              .cuts_blocks = true,
+                              .sloped = f.is_separable()});
     this->keep(f, {&Traits::separable, &Traits::preserves_zeros, &Traits::permutation_invariant,
                    &Traits::sign_invariant, &Traits::of_singular_values, &Traits::many_steps,
                    &Traits::takes_tuples, &Traits::differentiable_prox});
@@ -37,62 +40,34 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
-    const Temporary<T> space(nearest_, x.size);
-    if (dual_) return by_conjugate<T>(x, {space.data(), x}, true);
-    return approach<T>(x, {space.data(), x}, true);
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      const View<const T> block = x.part(first, count);
+      const Temporary<T> space(nearest_, count);
+      return dual_ ? by_conjugate<T>(block, {space.data(), block}, true)
+                   : approach<T>(block, {space.data(), block}, true);
+    });
   }
 
   template <class T>
   double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     if (dual_loop_ && !with_value) return prox_of_conjugate<T>(x, out, false);
-    const Temporary<T> space(nearest_, x.size);
-    if (dual_) {
-      const double value = by_conjugate<T>(x, {space.data(), x}, with_value);
-      assign<T>(out, {space.data(), x});
-      return value;
-    }
-    const double value = approach<T>(x, {space.data(), x}, with_value);
-    if (f().is_indicator()) {
-      transform(
-          out, [rate = 1 / mu_](auto v, auto p) { return displacement(v, p) * rate; }, x,
-          space.data());
-      return value;
-    }
-    // Written with a negation, so that it also holds for an infinite entry, where v − p is NaN.
-    const auto cancels = [](auto v, auto p) { return !(abs(v - p) >= abs(v) * 0x1p-10); };
-    const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
-    const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
-    if (has_slopes_ && out.data != x.data) {
-      // x survives, so the quotient may be written before it is known to be good enough.
-      const auto both = [=](auto v, auto p) {
-        return Evaluated<Pack<T>>{count(v, p), slope(v, p)};
-      };
-      if (transform_and_sum(out, both, x, space.data()) == 0) return value;
-    } else if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
-      transform(out, slope, x, space.data());
-      return value;
-    }
-    const Temporary<T> left(left_, x.size);
-    const Temporary<T> right(right_, x.size);
-    f().template do_slope<T>({space.data(), x}, Side::Left, {left.data(), x});
-    if (!f().is_smooth())
-      f().template do_slope<T>({space.data(), x}, Side::Right, {right.data(), x});
-    const auto careful = [cancels, slope, mu = mu_](auto v, auto p, auto lower, auto upper) {
-      return select(cancels(v, p), envelope_slope(v, p, mu, lower, upper).first, slope(v, p));
-    };
-    transform(out, careful, x, space.data(), left.data(),
-              f().is_smooth() ? left.data() : right.data());
-    return value;
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      return gradient_in_passes<T>(x.part(first, count), out.part(first, count), with_value);
+    });
   }
 
   template <class T>
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    const Temporary<T> space(nearest_, x.size);
-    const View<T> nearest(space.data(), x);
-    const double value = this->with_steps(x, gamma, longer(), [&](Step<T> step) {
-      return prox_of<T>(f(), x, step, nearest, with_value);
+    return this->over_blocks(x.size, [&](Index first, Index count) {
+      const View<const T> block = x.part(first, count);
+      const Temporary<T> space(nearest_, count);
+      const View<T> nearest(space.data(), block);
+      const double value = this->with_steps(block, gamma.part(first), longer(), [&](Step<T> step) {
+        return prox_of<T>(f(), block, step, nearest, with_value);
+      });
+      return value +
+             blend<T>(block, nearest, gamma.part(first), out.part(first, count), with_value);
     });
-    return value + blend<T>(x, nearest, gamma, out, with_value);
   }
 
   template <class T>
@@ -159,6 +134,48 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
                            : !conjugate.is_known() || conjugate.loses_warm_start())
       return std::nullopt;
     return conjugate;
+  }
+
+  template <class T>
+  double gradient_in_passes(const Input<T>& x, const View<T>& out, bool with_value) const {
+    const Temporary<T> space(nearest_, x.size);
+    if (dual_) {
+      const double value = by_conjugate<T>(x, {space.data(), x}, with_value);
+      assign<T>(out, {space.data(), x});
+      return value;
+    }
+    const double value = approach<T>(x, {space.data(), x}, with_value);
+    if (f().is_indicator()) {
+      transform(
+          out, [rate = 1 / mu_](auto v, auto p) { return displacement(v, p) * rate; }, x,
+          space.data());
+      return value;
+    }
+    // Written with a negation, so that it also holds for an infinite entry, where v − p is NaN.
+    const auto cancels = [](auto v, auto p) { return !(abs(v - p) >= abs(v) * 0x1p-10); };
+    const auto slope = [rate = 1 / mu_](auto v, auto p) { return (v - p) * rate; };
+    const auto count = [cancels](auto v, auto p) { return select(cancels(v, p), 1, 0); };
+    if (has_slopes_ && out.data != x.data) {
+      // x survives, so the quotient may be written before it is known to be good enough.
+      const auto both = [=](auto v, auto p) {
+        return Evaluated<Pack<T>>{count(v, p), slope(v, p)};
+      };
+      if (transform_and_sum(out, both, x, space.data()) == 0) return value;
+    } else if (!has_slopes_ || sum_of(x, count, space.data()) == 0) {
+      transform(out, slope, x, space.data());
+      return value;
+    }
+    const Temporary<T> left(left_, x.size);
+    const Temporary<T> right(right_, x.size);
+    f().template do_slope<T>({space.data(), x}, Side::Left, {left.data(), x});
+    if (!f().is_smooth())
+      f().template do_slope<T>({space.data(), x}, Side::Right, {right.data(), x});
+    const auto careful = [cancels, slope, mu = mu_](auto v, auto p, auto lower, auto upper) {
+      return select(cancels(v, p), envelope_slope(v, p, mu, lower, upper).first, slope(v, p));
+    };
+    transform(out, careful, x, space.data(), left.data(),
+              f().is_smooth() ? left.data() : right.data());
+    return value;
   }
 
   template <class T>

@@ -141,7 +141,7 @@ class Race:
             goal = self.tune(entrants, record, ACCURACY * scale, result)
             cache.parent.mkdir(parents=True, exist_ok=True)
             cache.write_text(json.dumps(records))
-            for name, samples in take_turns(entrants, 10 * bench.seconds, {}).items():
+            for name, samples in take_turns(entrants, 50 * bench.seconds, {}).items():
                 entrant = entrants[name]
                 excess = np.max((entrant.problem.objective(entrant.solution) - goal) / scale)
                 if excess <= 0:

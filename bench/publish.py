@@ -155,7 +155,7 @@ def race_sections(record):
     return {
         "races": f"Geometric mean of {len(leads)} paths: {marked(str(verdict), verdict)}.\n\n"
         + table(["", "proxbase, ms", "Result (goal)", "Peers, ms"], lines)
-        + f"\n\n{setting['processor']}; {'; '.join(setting['proxbase'])}. {versions(record)}"
+        + f"\n\n{setting['processor']}; {'; '.join(setting['proxbase'][:2])}. {versions(record)}"
     }
 
 

@@ -141,7 +141,10 @@ class Race:
             goal = self.tune(entrants, record, ACCURACY * scale, result)
             cache.parent.mkdir(parents=True, exist_ok=True)
             cache.write_text(json.dumps(records))
-            for name, samples in take_turns(entrants, 50 * bench.seconds, {}).items():
+            # The attempts of proxbase are from this run, so the accurate one is a sample too.
+            known = {n: e.tried[e.rung][0] for n, e in entrants.items() if n not in self.peers}
+            known = {name: seconds for name, seconds in known.items() if seconds > VERY_SLOW}
+            for name, samples in take_turns(entrants, 50 * bench.seconds, known).items():
                 entrant = entrants[name]
                 excess = np.max((entrant.problem.objective(entrant.solution) - goal) / scale)
                 if excess <= 0:

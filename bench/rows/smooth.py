@@ -17,6 +17,7 @@ def logistic(x):
     return value, X.T @ (expit(eta) - y)
 """
 LOSSES = {"least_squares": "LeastSquaresLoss", "logistic": "LogisticLoss"}
+SHAPES = [(20, 5), (500, 200), (2000, 1000), (500, 4000), (200_000, 5), (50_000, 50), (50, 50_000)]
 
 
 def dense(n, p, order="C", dtype="float64"):
@@ -237,7 +238,7 @@ ROWS = [
     ],
     *[
         least_squares(n, p, order, dtype)
-        for n, p in [(20, 5), (500, 200), (2000, 1000), (200_000, 5), (50_000, 50), (50, 50_000)]
+        for n, p in SHAPES
         for order in "CF"
         for dtype in (np.float64, np.float32)
     ],

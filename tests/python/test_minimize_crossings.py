@@ -41,7 +41,11 @@ def test_the_default_method_finds_the_minimum(kind, loss, penalty):
 @pytest.mark.parametrize("kind", ["raw", "wide"])
 @pytest.mark.parametrize(
     ("penalty", "method"),
-    [(name, method) for name in PENALTIES for method in METHODS[METHODS.index(DEFAULTS[name]) + 1 :]],
+    [
+        (name, method)
+        for name in PENALTIES
+        for method in METHODS[METHODS.index(DEFAULTS[name]) + 1 :]
+    ],
 )
 def test_so_does_each_more_general_method(kind, loss, penalty, method):
     check(kind, loss, penalty, method)

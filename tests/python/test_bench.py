@@ -159,7 +159,8 @@ def test_solvers_race_at_the_loosest_accurate_setting_and_remember_it(bench, tmp
         chosen = {name: timing["setting"] for name, timing in result.timings.items()}
         assert chosen == pytest.approx({OURS: 1e-5, "peer": 1e-4})
         assert result.missing == {"stuck": "not accurate at its tightest"}
-    assert set(settings) == {chosen["peer"]}
+    warm_up, *timed = settings
+    assert (warm_up, set(timed)) == (0.1, {chosen["peer"]})
 
 
 def test_a_reference_that_is_not_the_optimum_gives_way(bench, tmp_path):

@@ -23,6 +23,7 @@ validation:
 
 nav:
   - Getting started: index.md
+  - Solvers: solvers.md
   - Examples: examples.md
   - Functions:
       - Catalogue: catalogue.md

@@ -13,7 +13,7 @@ from proxbase._arrays import as_real, as_selection
 from proxbase._function import ConvergenceWarning, Function
 from proxbase._loader import core
 
-Method = Literal["coordinate", "gradient", "admm", "primal-dual"]
+_Method = Literal["coordinate", "gradient", "admm", "primal-dual"]
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class MinimizeResult:
     success: bool
     nit: int
     message: str
-    method: Method
+    method: _Method
     residual: float
     gap: float | None
 
@@ -59,7 +59,7 @@ def _start(x0: ArrayLike | None, who: str) -> tuple[NDArray[Any] | None, Any]:
 def minimize(
     *terms: Function,
     x0: ArrayLike | None = None,
-    method: Method | None = None,
+    method: _Method | None = None,
     tol: float | None = None,
     maxiter: int | None = None,
     callback: Callable[[MinimizeResult], object] | None = None,

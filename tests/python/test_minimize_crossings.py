@@ -24,7 +24,8 @@ DEFAULTS = {name: method for method, penalties in BY_METHOD.items() for name in 
 def check(kind, loss, penalty, method):
     terms, least = regression(kind, loss, penalty)
     fit = pb.minimize(*terms, method=method)
-    assert fit.method == (method or DEFAULTS[penalty])
+    # Badly scaled columns may make the default method hand over to ADMM.
+    assert fit.method == (method or DEFAULTS[penalty]) or (kind, method, fit.method) == ("raw", None, "admm")
     assert_solves(fit, least, terms[0](fit.x) + sum(term(fit.x[:-1]) for term in terms[1:]))
     if fit.gap is not None:
         assert fit.fun - least - 1e-8 * least <= fit.gap <= 1e-4 * least

@@ -13,6 +13,10 @@ namespace proxbase::solvers {
 /// Where that guess misleads, the momentum is dropped, and the step is the classical one.
 class AcceleratedGradient {
  public:
+  static constexpr double kTol = 1e-7;
+  /// More iterations than this show a problem that is badly scaled for it.
+  static constexpr Index kPatience = 3'000;
+
   /// `scales` is the curvature along each entry up to a factor, or empty if that is unknown.
   AcceleratedGradient(std::optional<Term> penalty, Index size, const Vector& scales)
       : penalty_(std::move(penalty)), scales_(scales.size() > 0 ? scales : Vector::Ones(size)) {
@@ -60,15 +64,16 @@ class AcceleratedGradient {
         first_slope += slope;
       }
       const double root = std::sqrt(min(gamma_, kMostGrowth * first_gamma));
-      const double size = norm(now_.x) / root;
+      const double size = norm(now_.x) / std::sqrt(gamma_);
       const Stationarity rule(first.magnitude(), norm(first.x) / root, first_slope * root);
       const bool is_met = progress.is_met(slope * std::sqrt(gamma_),
                                           rule.threshold(progress.tol(), now_.magnitude(), size));
       const bool goes_on = progress.advance([&](Vector& x) { return x = now_.x, value(); });
       if (has_flattened(first, first_gamma, slope)) return Outcome::NoMinimizer;
+      if (rule.has_diverged(norm(now_.x) / root) && value() < first.value()) return Outcome::Unbounded;
       if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged)) return Outcome::Converged;
       if (!goes_on) return Outcome::Stopped;
-      if (rule.has_diverged(size) && value() < first.value()) return Outcome::Unbounded;
+      
       revise_working_set(smooth, slope, is_met);
       // The longer a step has held, the more boldly the next one is lengthened.
       growth = gamma_ < planned ? 1.02 : min(growth * 1.02, 2.0);

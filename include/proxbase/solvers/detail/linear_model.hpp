@@ -1,7 +1,9 @@
 #pragma once
 
 #include "/tmp/knob.hpp"
-#include "proxbase/smooth.hpp"
+#include "proxbase/smooth/glm_loss.hpp"
+#include "proxbase/smooth/least_squares_loss.hpp"
+#include "proxbase/smooth/quadratic_function.hpp"
 #include "proxbase/solvers/detail/rewrite.hpp"
 
 namespace proxbase::solvers {

@@ -63,18 +63,25 @@ class PathSolver {
       coordinates_.reset();
       const Problem problem(kWho, std::array{loss_, penalty}, {});
       CoordinateForm form = coordinate_form<Any>(problem);
-      if (!form.penalty || !suits_coordinates(*form.penalty)) {
-        each_.x0 = Parameter(shape(), {x_.begin(), x_.end()});
-        last_ = solve<Any>(problem, each_);
-        x_ = std::move(last_.x);
-        return;
-      }
+      if (!form.penalty || !suits_coordinates(*form.penalty) || has_lost_patience_) return solve_afresh(problem);
       coordinates_.emplace(std::move(*form.model), std::move(*form.penalty), x_, true);
       ensure_finite_start(problem, coordinates_->point());
     }
     Progress progress(each_, Method::Coordinate, shape(), CoordinateMethod::kTol);
+    if (coordinates_->point().set().all_blocks().are_groups()) progress.limit_patience(CoordinateMethod::kPatience);
     const Outcome outcome = coordinates_->minimize(progress);
     last_ = progress.finish(outcome, coordinates_->point().value());
+    if (outcome != Outcome::Cap || !progress.has_lost_patience()) return;
+    has_lost_patience_ = true;
+    x_ = point();
+    coordinates_.reset();
+    solve_afresh(Problem(kWho, std::array{loss_, penalty}, {}));
+  }
+
+  void solve_afresh(const Problem& problem) {
+    each_.x0 = Parameter(shape(), {x_.begin(), x_.end()});
+    last_ = solve<Any>(problem, each_);
+    x_ = std::move(last_.x);
   }
 
   /// The terms that come with a loss, such as a ridge, join those of the penalty.
@@ -154,6 +161,7 @@ class PathSolver {
   std::vector<double> levels_;
   /// It holds x, and all that it has learned of the loss, while it can take the penalty.
   std::optional<CoordinateMethod> coordinates_;
+  bool has_lost_patience_ = false;
   Vector x_;
   MinimizeResult last_;
 };

@@ -49,7 +49,8 @@ class Stationarity {
     return min(max(tol * std::sqrt(2 * magnitude), rounding), 10 * max(tol, 1e-7) * unit());
   }
 
-  [[nodiscard]] bool has_diverged(double size) const { return !(size <= 1e15 * unit()); }
+  /// Beyond this size, the rounding of x would hide a residual that is above the threshold.
+  [[nodiscard]] bool has_diverged(double size) const { return !(size <= 4e9 * unit()); }
 
  private:
   [[nodiscard]] double unit() const { return first_root_ + first_size_ + first_slope_; }
@@ -71,13 +72,16 @@ class Progress {
     hand_to(method, default_tol);
   }
 
-  /// Lets a method go on from here, for at most `patience` iterations.
-  void hand_to(Method method, double default_tol, Index patience = kAnyLength) {
+  /// Lets a method go on from here.
+  void hand_to(Method method, double default_tol) {
     result_.method = method;
     tol_ = options_.tol.value_or(default_tol);
     maxiter_ = options_.maxiter.value_or(method == Method::Coordinate ? 2'000 : 100'000);
-    patience_ = patience;
+    patience_ = kAnyLength;
   }
+
+  /// Ends the present method early, so that another can take over.
+  void limit_patience(Index iterations) { patience_ = iterations; }
 
   [[nodiscard]] bool has_lost_patience() const { return result_.nit >= patience_ && result_.nit < maxiter_; }
 

@@ -5,7 +5,14 @@
 // What builds a wrapper is a template over `Any`, which is always AnyFunction, so that only a
 // program that solves something compiles those wrappers.
 
-#include "proxbase/calculus.hpp"
+#include "proxbase/calculus/constrained.hpp"
+#include "proxbase/calculus/fiber_sum.hpp"
+#include "proxbase/calculus/precompose.hpp"
+#include "proxbase/calculus/scaled.hpp"
+#include "proxbase/calculus/sum.hpp"
+#include "proxbase/separable/linear_function.hpp"
+#include "proxbase/separable/sqr_norm_l2.hpp"
+#include "proxbase/separable/zero_function.hpp"
 #include "proxbase/solvers/detail/term.hpp"
 
 namespace proxbase::solvers {
@@ -16,6 +23,13 @@ template <class Any = AnyFunction>
 AnyFunction in_form(const AnyFunction& core, const AffineForm& form) {
   if (form.is_identity()) return core;
   return Affine<Any>(core.name(), core, form);
+}
+
+/// alpha · f(x − b), in one form with any that f has.
+template <class Any>
+AnyFunction scaled_and_shifted(const AnyFunction& f, double alpha, const Parameter& b) {
+  const auto [core, form] = affine_parts<Any>(f);
+  return in_form<Any>(core, form.translated(b).scaled(alpha));
 }
 
 /// f with each level of its structure erased by itself, as the functions of Python are, so that
@@ -45,9 +59,9 @@ void split_into(std::vector<AnyFunction>& terms, const AnyFunction& f) {
   const bool is_composite = as<Precompose<Any>>(core) && !core.is_smooth() && !core.is_proximable();
   if (!sum && !(form.adds_terms() && (is_composite || core.predictor_shape())))
     return terms.push_back(f);
-  const AffineForm inner{.alpha = form.alpha, .b = form.b};
+  
   for (const AnyFunction& part : sum ? sum->fs() : std::vector{core})
-    split_into<Any>(terms, in_form<Any>(part, inner));
+    split_into<Any>(terms, scaled_and_shifted<Any>(part, form.alpha, form.b));
   if (!form.adds_terms()) return;
   AffineForm added = form;
   added.alpha = 1;
@@ -72,16 +86,16 @@ void append_term(std::vector<Term>& terms, const AnyFunction& f, const Layout& l
   const LinearOperator& A = composite->A();
   Term term{composite->f(), layout, A};
   term.image.shape = layout.shape.rank() == 2 ? Shape{A.rows(), layout.shape[1]} : Shape{A.rows()};
-  AffineForm outer{.alpha = form.alpha};
+  Parameter b = 0.0;
   if (form.is_shifted()) {
     Vector shift(term.size());
     for (Index i = 0; i < term.size(); ++i) shift[i] = form.b.at(i, layout.shape);
     Vector moved;
     term.forward(shift, moved);
-    outer.b = Parameter(term.image.shape, {moved.begin(), moved.end()});
+    b = Parameter(term.image.shape, {moved.begin(), moved.end()});
   }
   std::vector<AnyFunction> parts;
-  split_into<Any>(parts, in_form<Any>(composite->f(), outer));
+  split_into<Any>(parts, scaled_and_shifted<Any>(composite->f(), form.alpha, b));
   for (const AnyFunction& part : parts) terms.push_back({part, layout, A, term.image});
 }
 

@@ -30,21 +30,6 @@ inline void ensure_finite_start(const Problem& problem, ProximalNewton& at) {
     fail(problem.who(), "the penalty is infinite at its own proximal point");
 }
 
-inline MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form,
-                                     const MinimizeOptions& options) {
-  Progress progress(options, Method::Coordinate, problem.shape(), CoordinateMethod::kTol);
-  CoordinateMethod method(std::move(*form.model), std::move(*form.penalty),
-                          start_of(problem, options.x0), false);
-  ProximalNewton& at = method.point();
-  ensure_finite_start(problem, at);
-  const Outcome outcome = method.minimize(progress);
-  MinimizeResult& result = progress.finish(outcome, at.value());
-  result.x = at.x();
-  if (result.success)
-    result.gap = duality_gap(at.model(), at.set().penalty(), at.x(), at.loss(), method.gradient());
-  return std::move(result);
-}
-
 template <class Any = AnyFunction>
 MinimizeResult by_splitting(const Problem& problem, Method method, const Vector& start, Progress& progress,
                             Index largest_dense = PrimalMetric::kLargestDense) {
@@ -58,30 +43,53 @@ MinimizeResult by_splitting(const Problem& problem, Method method, const Vector&
   return std::move(result);
 }
 
-/// A prox that takes one step for all entries leaves the gradient method at the mercy of the scales
-/// of the columns of X. ADMM in a dense metric does not feel them, and takes over if it can.
-inline constexpr Index kGradientPatience = 3'000;
+// Where a prox takes one step for several entries, the coordinate and gradient methods feel the
+// scales of the columns of X. ADMM in a dense metric does not, so it takes over when they are slow.
+
 inline constexpr Index kLargestRescued = 2'000;
+
+template <class Any>
+bool may_be_rescued(const Problem& problem, const MinimizeOptions& options) {
+  return !options.method && problem.size() <= kLargestRescued &&
+         std::ranges::all_of(problem.terms(), [](const Term& t) { return t.f.is_convex(); }) &&
+         std::ranges::any_of(problem.terms(), [](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); });
+}
+
+template <class Any>
+MinimizeResult rescue(const Problem& problem, const Vector& x, Progress& progress) {
+  progress.hand_to(Method::Admm, max(progress.tol(), SplittingMethod::kTol / 100));
+  return by_splitting<Any>(problem, Method::Admm, x, progress, kLargestRescued);
+}
+
+template <class Any = AnyFunction>
+MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form, const MinimizeOptions& options) {
+  Progress progress(options, Method::Coordinate, problem.shape(), CoordinateMethod::kTol);
+  if (form.penalty->f.coordinate_groups() && may_be_rescued<Any>(problem, options))
+    progress.limit_patience(CoordinateMethod::kPatience);
+  CoordinateMethod method(std::move(*form.model), std::move(*form.penalty), start_of(problem, options.x0), false);
+  ProximalNewton& at = method.point();
+  ensure_finite_start(problem, at);
+  const Outcome outcome = method.minimize(progress);
+  if (outcome == Outcome::Cap && progress.has_lost_patience()) return rescue<Any>(problem, at.x(), progress);
+  MinimizeResult& result = progress.finish(outcome, at.value());
+  result.x = at.x();
+  if (result.success)
+    result.gap = duality_gap(at.model(), at.set().penalty(), at.x(), at.loss(), method.gradient());
+  return std::move(result);
+}
 
 template <class Any = AnyFunction>
 MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty, const MinimizeOptions& options) {
-  const auto any = [&](auto holds) { return std::ranges::any_of(problem.terms(), holds); };
   // The residual cannot fall below the error of a prox that itself iterates.
-  const double tol = any([](const Term& t) { return t.f.traits().iterative; }) ? 1e-5 : CoordinateMethod::kTol;
-  Progress progress(options, Method::Gradient, problem.shape(), tol);
-  if (!options.method && problem.size() <= kLargestRescued && !any([](const Term& t) { return !t.f.is_convex(); }) &&
-      any([](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); }))
-    progress.hand_to(Method::Gradient, tol, kGradientPatience);
-
+  const bool is_inexact = std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
+  Progress progress(options, Method::Gradient, problem.shape(), is_inexact ? 1e-5 : AcceleratedGradient::kTol);
+  if (may_be_rescued<Any>(problem, options)) progress.limit_patience(AcceleratedGradient::kPatience);
   const auto terms = problem.terms_where([](const Term& term) { return term.f.is_smooth(); });
   Vector x = point_of_the_domain(problem, terms, penalty ? &*penalty : nullptr, start_of(problem, options.x0));
   NarrowedSum smooth(SmoothSum(terms), penalty);
   AcceleratedGradient method(std::move(penalty), x.size(), curvature_scales<Any>(terms, x.size()));
   const Outcome outcome = method.minimize(smooth, x, progress);
-  if (outcome == Outcome::Cap && progress.has_lost_patience()) {
-    progress.hand_to(Method::Admm, max(tol, SplittingMethod::kTol / 100));
-    return by_splitting<Any>(problem, Method::Admm, x, progress, kLargestRescued);
-  }
+  if (outcome == Outcome::Cap && progress.has_lost_patience()) return rescue<Any>(problem, x, progress);
   MinimizeResult& result = progress.finish(outcome, method.value());
   result.x = std::move(x);
   return std::move(result);

@@ -16,9 +16,23 @@ inline Vector point_of_the_domain(const Problem& problem, std::span<const Term> 
   };
   if (will_do(preferred) || will_do(Vector::Zero(problem.size()))) return x;
   const Shape& shape = problem.shape();
-  if (shape.rank() == 2 && will_do(Eigen::MatrixXd::Identity(shape[1], shape[0]).reshaped()))
+  const bool is_matrix = shape.rank() == 2;
+  if ((is_matrix && will_do(Eigen::MatrixXd::Identity(shape[1], shape[0]).reshaped())) || will_do(Vector::Ones(problem.size()))) {
+    // These know nothing of the units of the data, but their best multiple does.
+    const auto value = [&](double factor) {
+      const Vector multiple = factor * x;
+      return total_at(smooth, multiple).value + (penalty ? penalty->value(multiple) : 0);
+    };
+    double best = value(1);
+    for (const double factor : {8.0, 0.125}) {
+      for (int round = 0; round < 20; ++round, x *= factor) {
+        const double next = value(factor);
+        if (!(next < best)) break;
+        best = next;
+      }
+    }
     return x;
-  if (will_do(Vector::Ones(problem.size()))) return x;
+  }
   for (const Term& term : smooth) {
     Vector inside;
     if (!term.f.is_proximable()) continue;

@@ -100,6 +100,14 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
     Wrapper<MoreauEnvelope, F, Function>::do_kkt_violation(g, out);
   }
 
+  template <class T>
+  void do_group_descent(View<const T> x, View<const T> g, T* out) const {
+    const View<T> total(total_.take<T>(x.size), x);
+    this->do_gradient(x, total);
+    total.map() += g.map();
+    *out = static_cast<T>(norm_l2<T>(total));
+  }
+
   [[nodiscard]] double do_lipschitz() const {
     return 1 / (mu_ + (f().is_smooth() ? 1 / f().do_lipschitz() : 0));
   }
@@ -231,6 +239,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
   std::optional<AnyFunction> dual_;
   /// Its loop, if it is a box.
   std::optional<FramedLoop> dual_loop_;
+  Workspace total_;
   Workspace nearest_;
   Workspace left_;
   Workspace right_;

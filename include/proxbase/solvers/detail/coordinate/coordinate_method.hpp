@@ -10,6 +10,8 @@ namespace proxbase::solvers {
 class CoordinateMethod {
  public:
   static constexpr double kTol = 1e-7;
+  /// More iterations than this show groups that are badly scaled for it.
+  static constexpr Index kPatience = 150;
 
   CoordinateMethod(LinearModel model, Term penalty, Vector x0, bool is_path)
       : at_(std::move(model), std::move(penalty), std::move(x0), true),

@@ -59,6 +59,7 @@ class NewtonSystem {
     for (; round < (has_factor ? 12 : 60); ++round) {
       has_factor ? apply_factor() : void(solved_ = residual_.cwiseQuotient(jacobi_));
       const double product = residual_.dot(solved_);
+      if (round > 0 && product <= target * target) break;
       round == 0 ? void(direction_ = solved_)
                  : void(direction_ = solved_ + product / last * direction_);
       last = product;
@@ -72,9 +73,11 @@ class NewtonSystem {
       }
       move += product / curvature * direction_;
       residual_ -= product / curvature * image_;
-      if (residual_.cwiseAbs2().cwiseQuotient(diagonal_).sum() <= target * target) break;
+      // A small residual may hide a long way along a flat direction, which a factor would show.
+      const double flattest = has_factor ? UpdatedCholesky::kDamping : 1;
+      if (residual_.cwiseAbs2().cwiseQuotient(diagonal_).sum() <= flattest * target * target) break;
     }
-    if (has_factor) waste_ += round * 2.0 * static_cast<double>(support.size() * support.size());
+    if (has_factor) waste_ += std::max(round - 1, 0) * 2.0 * static_cast<double>(support.size() * support.size());
     return round + 1;
   }
 

@@ -6,15 +6,38 @@
 
 namespace proxbase::solvers {
 
+/// How far x has come in each doubling of the number of iterations. Once those stages shorten, the
+/// way that is left is about as long as the last.
+class Journey {
+ public:
+  void note(Index nit, const PrimalMetric& metric, const Vector& x) {
+    if (!std::has_single_bit(static_cast<std::size_t>(nit))) return;
+    is_slowing_ = nit >= 32 && metric.squared_norm(x - marks_[1]) < KNOB(JQ,0.7) * metric.squared_norm(marks_[1] - marks_[0]);
+    marks_[0] = std::exchange(marks_[1], x);
+  }
+
+  [[nodiscard]] bool is_slowing() const { return is_slowing_; }
+
+  /// The distance from where x was after at most half of the iterations.
+  [[nodiscard]] double lately(const PrimalMetric& metric, const Vector& x) const {
+    return std::sqrt(metric.squared_norm(x - marks_[0]));
+  }
+
+ private:
+  std::array<Vector, 2> marks_;
+  bool is_slowing_ = false;
+};
+
 /// Makes an answer of a step of a splitting method, and measures how good it is.
 ///
 /// Each term lies above its tangent, so the minimum is at least the sum of the tangents at x, plus
-/// ⟨d, x* − x⟩ for the dual residual d. With ‖x‖ in place of ‖x* − x‖, that estimates a duality
-/// gap. Since x may still be far too short, d must also be small beside the subgradients that it
-/// adds up.
+/// ⟨d, x* − x⟩ for the dual residual d. With an estimate of ‖x* − x‖, that gives a duality gap. In
+/// case the estimate is far too short, d must also be small beside the subgradients that it adds up.
 class Certificate {
  public:
   explicit Certificate(const Problem& problem) : terms_(problem.terms()), feasibility_(terms_) {}
+
+  Journey& journey() { return journey_; }
 
   /// The relative residual, which is infinite if there is no feasible answer. That answer is made
   /// only if all else is within `tol`.
@@ -36,6 +59,8 @@ class Certificate {
     const double slope = metric.dual_norm(step.dual_residual(from, to));
     const double slopes = std::sqrt(duals) + metric.dual_norm(to.gradient);
     const double size = std::sqrt(metric.squared_norm(to.x));
+    const bool is_settling = !step.roles().has_dense_metric && journey_.is_slowing();
+    const double distance = is_settling ? min(size, KNOB(JD,2) * journey_.lately(metric, to.x)) : size;
 
     // An objective that tends to zero is measured against what it has been.
     if (!(first_magnitude_ > 0)) first_magnitude_ = tangents.magnitude + slopes * size;
@@ -43,13 +68,14 @@ class Certificate {
     const double scale = max(max(abs(tangents.value), 1e-3 * tangents.magnitude), floor);
     const auto over = [](double part, double whole) { return part == 0 ? 0 : part / whole; };
     const double residual =
-        max(over(slope, max(slopes, std::sqrt(floor))), over(slope * size + mismatch, scale));
+        max(over(slope, max(slopes, std::sqrt(floor))) / (is_settling ? KNOB(JS,30) : 1), over(slope * distance + mismatch, scale));
+if(KNOB(DBG,0))printf("slope %g dist %g mism %g settle %d\n",slope/slopes,slope*distance/scale,mismatch/scale,is_settling);
     const bool is_feasibility =
         std::ranges::all_of(terms_, [](const Term& t) { return t.f.is_indicator(); });
     if (!(residual <= tol) && !is_feasibility) return residual;
     if (!make_answer(step, to)) return kInfinity;
     return is_feasibility ? 0
-                          : max(residual, over(abs(value_ - tangents.value) + slope * size, scale));
+                          : max(residual, over(abs(value_ - tangents.value) + slope * distance, scale));
   }
 
   /// x with the structure that the proxes have found, moved into every set if that can be done.
@@ -71,8 +97,9 @@ class Certificate {
     }
     answer_ = (movable_.array() == 0).select(0, answer_);
     const Vector unmoved = answer_;
-    if (!feasibility_.restore(answer_, movable_)) answer_ = unmoved;
-    value_ = total_at(terms_, answer_).value;
+    feasibility_.restore(answer_, movable_);
+    value_ = answer_.allFinite() ? total_at(terms_, answer_).value : kInfinity;
+    if (!(value_ < kInfinity)) answer_ = unmoved;
     return value_ < kInfinity;
   }
 
@@ -82,6 +109,7 @@ class Certificate {
  private:
   std::span<const Term> terms_;
   Feasibility feasibility_;
+  Journey journey_;
   double first_magnitude_ = 0;
   Vector answer_;
   Vector movable_;

@@ -10,15 +10,15 @@ class Feasibility {
  public:
   explicit Feasibility(std::span<const Term> terms) : terms_(terms), inward_(terms.size()) {}
 
-  /// `movable` is 1 at the entries that may change, and 0 at the others.
-  bool restore(Vector& x, const Vector& movable) {
+  /// `movable` is 1 at the entries that may change, and 0 at the others. It may end short of a set.
+  void restore(Vector& x, const Vector& movable) {
     const Vector given = x;
     const bool has_images =
         std::ranges::any_of(terms_, [](const Term& t) { return t.A && t.f.is_indicator(); });
     // Aiming inside a set reaches it in a few rounds, but an equality has no inside.
-    if (has_images && in_rounds(x, movable, true)) return true;
+    if (has_images && in_rounds(x, movable, true)) return;
     x = given;
-    return in_rounds(x, movable, false);
+    in_rounds(x, movable, false);
   }
 
  private:
@@ -30,7 +30,7 @@ class Feasibility {
         const Term& term = terms_[k];
         if (!term.f.is_proximable()) continue;
         term.forward(x, at_);
-        if (term.value(at_, aims_inside ? 0 : term.allowance(x)) < kInfinity) continue;
+        if (term.value(at_) < kInfinity) continue;
         is_inside = false;
         find_excess(term);
         if (aims_inside && term.A) aim_inside(term, inward_[k]);

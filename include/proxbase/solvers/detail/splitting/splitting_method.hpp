@@ -37,15 +37,16 @@ class SplittingMethod {
     for (Index next_check = 1; !progress.is_spent();) {
       if (!take_step()) return has_stepped_ = false, Outcome::Stalled;
       has_stepped_ = true;
+      certificate_.journey().note(++steps_, step_.metric(), next_.x);
       bool is_met = false;
-      if (progress.nit() + 1 >= next_check) {
+      if (steps_ >= next_check) {
         const double residual =
             certificate_.measure(step_, step_.weights(), now_, next_, progress.tol());
         is_met = progress.is_met(residual, progress.tol());
         // A search for a feasible point that has failed has cost many steps.
-        next_check = progress.nit() + 1 +
-                     (residual < kInfinity ? std::min<Index>(1 + progress.nit() / 8, 10)
-                                           : 10 + progress.nit() / 4);
+        next_check = steps_ +
+                     (residual < kInfinity ? std::min<Index>(1 + steps_ / 8, 10)
+                                           : 10 + steps_ / 4);
       }
       const bool goes_on = progress.advance([&](Vector& x) {
         if (!is_met) certificate_.make_answer(step_, next_);
@@ -54,7 +55,7 @@ class SplittingMethod {
       if (is_met) return Outcome::Converged;
       if (!goes_on) return Outcome::Stopped;
       if (!(next_.x.lpNorm<Eigen::Infinity>() < 1e100)) return Outcome::Unbounded;
-      should_restart(progress.nit()) ? restart() : combine();
+      should_restart() ? restart() : combine();
     }
     return Outcome::Cap;
   }
@@ -89,20 +90,20 @@ class SplittingMethod {
   }
 
   /// The rules of PDLP: the steps have shortened much, or somewhat and now lengthen, or it is long.
-  bool should_restart(Index nit) {
+  bool should_restart() {
     const double length = step_.length();
     const double last = std::exchange(last_length_, length);
     if (since_restart_++ == 0) first_length_ = length;
     if (!is_convex_) return since_restart_ >= 25;
     return since_restart_ >= kShortestRun &&
            (length <= 0.2 * first_length_ || (length <= 0.6 * first_length_ && length > last) ||
-            static_cast<double>(since_restart_) >= 0.2 * static_cast<double>(nit));
+            static_cast<double>(since_restart_) >= KNOB(RA,0.2) * static_cast<double>(steps_));
   }
 
   void combine() {
     // A gradient step may be lengthened by half, and a nonconvex prox not at all.
-    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : 0.5;
-    const double pull = is_convex_ ? 1 / static_cast<double>(since_restart_ + 1) : 0;
+    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : KNOB(RF,0.5);
+    const double pull = is_convex_ ? (step_.roles().smooth.empty()?1:KNOB(HP,1)) / static_cast<double>(since_restart_ + 1) : 0;
     const double ahead = (1 - pull) * (1 + reflection);
     const double behind = (1 - pull) * reflection;
     now_.for_each([=](Vector& now, const Vector& next,
@@ -115,14 +116,14 @@ class SplittingMethod {
     const Vector moved = next_.x - anchor_.x;
     for (std::size_t k = 0; k < step_.count(); ++k) {
       const double balance =
-          (next_.y[k] - anchor_.y[k]).norm() / std::sqrt(step_.metric().squared_norm(k, moved));
+          KNOB(BA,1)*(next_.y[k] - anchor_.y[k]).norm() / std::sqrt(step_.metric().squared_norm(k, moved));
       double factor = std::isnan(balance) ? 1 : std::sqrt(clamp(balance / weights[k], 0.01, 100.0));
       // A nonconvex problem settles only once σ is large enough.
       if (!is_convex_ && restarts_ >= 10) factor = step_.length() > 0.7 * first_length_ ? 1.3 : 1;
       weights[k] = clamp(factor * weights[k], 1e-40 * first_weights_[k], 1e40 * first_weights_[k]);
     }
     weights.back() =
-        max(clamp(1.05 * std::exchange(most_curvature_, 0), weights.back() / 2, 2 * weights.back()),
+        max(clamp(KNOB(LC,1.05) * std::exchange(most_curvature_, 0), weights.back() / 2, 2 * weights.back()),
             1e-40);
     step_.apply_weights();
     anchor_ = now_ = next_;
@@ -140,6 +141,7 @@ class SplittingMethod {
   PrimalDual now_;
   PrimalDual next_;
   std::vector<double> first_weights_;
+  Index steps_ = 0;
   Index restarts_ = 0;
   /// Since the last restart.
   Index since_restart_ = 0;

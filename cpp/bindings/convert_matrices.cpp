@@ -63,9 +63,10 @@ LinearOperator implicit_operator(const py::object& given, Argument argument) {
                                                            double* out, Index width) {
     const WithGil locked;
     const bool forward = direction == Direction::Forward;
+    const Index length = shape[forward ? 1 : 0];
     // A copy, since the operator may keep or change its argument.
-    const py::array factor =
-        copied_array(Strided<const double>::contiguous(x, {{shape[forward ? 1 : 0], width}}));
+    const py::array factor = copied_array(Strided<const double>::contiguous(x, {{length * width}}))
+                                 .reshape({length, width});
     const auto image = span_of<double>;
     const py::object result = package_helper("_matrices", "implicit_product")(
         *reference, factor, forward, shape[forward ? 0 : 1], who, name);

@@ -76,10 +76,22 @@ class Oracles(metaclass=Pybind11Type):
     ) -> float: ...
     def prox_coordinate(self, x: _Array | Storage, k: SupportsIndex, gamma: float = 1.0) -> Any: ...
     @overload
-    def kkt_violation(self, g: ArrayLike, k: SupportsIndex, *, x: ArrayLike | Storage | None = None, out: None = None) -> float: ...
+    def kkt_violation(
+        self,
+        g: ArrayLike,
+        k: SupportsIndex,
+        *,
+        x: ArrayLike | Storage | None = None,
+        out: None = None,
+    ) -> float: ...
     @overload
     def kkt_violation(
-        self, g: ArrayLike, k: None = None, *, x: ArrayLike | Storage | None = None, out: _Array | None = None
+        self,
+        g: ArrayLike,
+        k: None = None,
+        *,
+        x: ArrayLike | Storage | None = None,
+        out: _Array | None = None,
     ) -> _Array: ...
     def lla_weight(self, v: float, i: SupportsIndex, *, shape: _Shape = None) -> float: ...
     def lla_weights(self, x: ArrayLike, *, out: _Array | None = None) -> _Array: ...

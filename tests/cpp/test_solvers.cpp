@@ -32,8 +32,10 @@ VectorXd predictor(const MatrixXd& X, const VectorXd& x) {
 
 TEST(Solvers, EachMethodSolvesTheLasso) {
   for (const auto& [X, y] : {data(40, 8), data(15, 420)}) {
-    for (const Method method : {Method::Coordinate, Method::Gradient, Method::Admm, Method::PrimalDual}) {
-      const auto fit = minimize({.method = method, .tol = 1e-8}, 2 * LeastSquaresLoss(y, X, true), NormL1(2));
+    for (const Method method :
+         {Method::Coordinate, Method::Gradient, Method::Admm, Method::PrimalDual}) {
+      const auto fit =
+          minimize({.method = method, .tol = 1e-8}, 2 * LeastSquaresLoss(y, X, true), NormL1(2));
       EXPECT_TRUE(fit.success) << fit.message;
       EXPECT_LT(lasso_error(X, predictor(X, fit.x) - y, fit.x, 1), 1e-5);
     }
@@ -56,8 +58,9 @@ TEST(Solvers, ALogisticPathOnSinglePrecisionData) {
   const Eigen::MatrixXf single = X.cast<float>();
   const MatrixXd rounded = single.cast<double>();
   const VectorXd labels = (y.array() > 1).cast<double>();
-  const auto path = minimize_path(LogisticLoss(labels, single, {}, {}, true),
-                                  [](double lam) { return NormL1(lam); }, {.count = 10, .ratio = 0.05});
+  const auto path =
+      minimize_path(LogisticLoss(labels, single, {}, {}, true),
+                    [](double lam) { return NormL1(lam); }, {.count = 10, .ratio = 0.05});
   EXPECT_TRUE(path.success.all());
   for (Index k = 0; k < 10; ++k) {
     const VectorXd x = path.x.row(k);

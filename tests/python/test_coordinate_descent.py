@@ -6,9 +6,9 @@ import cvxpy as cp
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from solver_problems import COORDINATE, LOSSES, data, least_value, regression, response
 
 import proxbase as pb
+from solver_problems import COORDINATE, LOSSES, data, least_value, regression, response
 
 X, ETA = data("plain")
 Y = response("squares", ETA)
@@ -18,7 +18,9 @@ P = X.shape[1]
 @pytest.mark.parametrize("storage", [np.asarray, np.asfortranarray, sp.csr_array, sp.csc_array])
 def test_a_sweep_of_least_squares_is_the_textbook_one(storage):
     x, design = np.linspace(-1, 1, P + 1), np.c_[X, np.ones(len(Y))]
-    descent = pb.CoordinateDescent(pb.LeastSquaresLoss(Y, storage(X), intercept=True), pb.NormL1(4), x)
+    descent = pb.CoordinateDescent(
+        pb.LeastSquaresLoss(Y, storage(X), intercept=True), pb.NormL1(4), x
+    )
     for chosen, passes in [(None, 2), ([3, P, 1], 1), ([5], 1), ([2, 7, 2], 3), ([], 1), (None, 1)]:
         descent.sweep(chosen, passes=passes)
         for j in list(range(P + 1) if chosen is None else chosen) * passes:
@@ -84,9 +86,6 @@ def test_the_violation_of_an_entry_is_its_steepest_one_sided_descent(f):
     np.testing.assert_allclose(f.kkt_violation(GRADIENT, x=POINT), expected, atol=1e-5)
 
 
-
-
-
 # The term of a group in cvxpy, and the norm of the directions.
 GROUP_TERMS = [
     (pb.GroupNormL2(2, 3, 1.0), lambda v: 2 * cp.norm2(v), 2),
@@ -119,7 +118,9 @@ def test_on_the_sphere_of_a_group_ball_only_the_way_along_it_counts():
     np.testing.assert_allclose(found, [1, 5, 5])
 
 
-@pytest.mark.parametrize("f", [pb.NormL1(), pb.SCAD(1), pb.GroupMCP(1, [[8, 0], [3, 4, 5]]), pb.GroupNormLinf(1, 3)])
+@pytest.mark.parametrize(
+    "f", [pb.NormL1(), pb.SCAD(1), pb.GroupMCP(1, [[8, 0], [3, 4, 5]]), pb.GroupNormLinf(1, 3)]
+)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_violations_agree_at_zero_one_by_one_and_on_iterates(f, dtype):
     g, x = np.asfortranarray(GRADIENT.reshape(3, 3), dtype), POINT.reshape(3, 3)

@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from sklearn import linear_model
 from sklearn.covariance import graphical_lasso
 from sklearn.datasets import load_breast_cancer, load_diabetes
-from solver_problems import ACCURACY, assert_solves, data, differences, least_value, response
 
 import proxbase as pb
+from solver_problems import ACCURACY, assert_solves, data, differences, least_value, response
 
 METHODS = list(ACCURACY)
 X, ETA = data("plain")
@@ -70,7 +70,11 @@ def test_deblurring_in_a_box(storage, size):
     blur = sp.diags_array([0.25, 0.5, 0.25], offsets=[-1, 0, 1], shape=(size, size)).tocsr()
     y = blur @ (np.arange(size) % 50 > 5) + 0.1 * rng.standard_normal(size)
     D = sp.csr_array(differences(size))
-    terms = pb.LeastSquaresLoss(y, storage(blur)), pb.Precompose(pb.NormL1(0.1), storage(D)), pb.IndBox(0, 1)
+    terms = (
+        pb.LeastSquaresLoss(y, storage(blur)),
+        pb.Precompose(pb.NormL1(0.1), storage(D)),
+        pb.IndBox(0, 1),
+    )
     x = cp.Variable(size)
     least = least_value(cp.sum_squares(blur @ x - y) / 2 + 0.1 * cp.tv(x), [x >= 0, x <= 1])
     fit = pb.minimize(*terms)
@@ -125,7 +129,9 @@ def test_a_prox_that_iterates():
     variation = sum(cp.sum(cp.abs(cp.diff(x, axis=axis))) for axis in (0, 1))
     fit = pb.minimize(*terms)
     assert fit.success
-    assert fit.fun == pytest.approx(least_value(cp.sum_squares(x - image) / 2 + 0.3 * variation), 1e-5)
+    assert fit.fun == pytest.approx(
+        least_value(cp.sum_squares(x - image) / 2 + 0.3 * variation), 1e-5
+    )
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -144,7 +150,9 @@ def test_slope_on_a_wide_design_is_a_fixed_point_of_the_whole_problem(order, int
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("loss", [LOSS, pb.LogisticLoss(Y > 2, X), 0.01 * LOSS])
-@pytest.mark.parametrize("penalty", [pb.MCP(3), pb.SCAD(0.1), pb.LogPenalty(1, 0.5), pb.GroupMCP(2, 3)])
+@pytest.mark.parametrize(
+    "penalty", [pb.MCP(3), pb.SCAD(0.1), pb.LogPenalty(1, 0.5), pb.GroupMCP(2, 3)]
+)
 def test_a_nonconvex_problem_ends_at_a_stationary_point(penalty, loss, method):
     fit = pb.minimize(loss, penalty, method=method)
     assert fit.success
@@ -186,7 +194,9 @@ def test_functions_of_ones_own(loss, method):
 
 def test_weights_and_an_offset_are_repeated_rows_and_a_fixed_column():
     counts, weights = response("poisson", ETA), np.arange(len(Y)) % 3
-    fit = pb.minimize(pb.PoissonLoss(counts, X, weights=weights, offset=ETA, intercept=True), pb.NormL1(3))
+    fit = pb.minimize(
+        pb.PoissonLoss(counts, X, weights=weights, offset=ETA, intercept=True), pb.NormL1(3)
+    )
     rows = np.repeat(np.arange(len(Y)), weights)
     repeated = pb.PoissonLoss(counts[rows], np.c_[X, ETA][rows], intercept=True)
     fixed = pb.IndBox(np.r_[np.full(P, -np.inf), 1], np.r_[np.full(P, np.inf), 1])
@@ -203,8 +213,12 @@ def test_the_intercept_is_free_unless_a_term_has_its_shape(method):
 
 
 def test_a_sum_is_split_unless_it_would_penalize_an_intercept():
-    np.testing.assert_array_equal(pb.minimize(LOSS + pb.NormL1()).x, pb.minimize(LOSS, pb.NormL1()).x)
-    with pytest.raises(ValueError, match=r"NormL1 would act on the intercept.*minimize\(loss, penalty\)"):
+    np.testing.assert_array_equal(
+        pb.minimize(LOSS + pb.NormL1()).x, pb.minimize(LOSS, pb.NormL1()).x
+    )
+    with pytest.raises(
+        ValueError, match=r"NormL1 would act on the intercept.*minimize\(loss, penalty\)"
+    ):
         pb.minimize(WITH_INTERCEPT + pb.NormL1())
 
 
@@ -236,7 +250,9 @@ def test_the_start_sets_the_dtype_and_is_left_alone(method):
     assert fit.x.dtype == np.float32
     assert (x0 == 5).all()
     assert pb.IndBox(-0.1, 0.3)(fit.x) == 0
-    assert fit.fun == pytest.approx(pb.minimize(LOSS, pb.NormL1(2), pb.IndBox(-0.1, 0.3)).fun, ACCURACY[method])
+    assert fit.fun == pytest.approx(
+        pb.minimize(LOSS, pb.NormL1(2), pb.IndBox(-0.1, 0.3)).fun, ACCURACY[method]
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -251,7 +267,9 @@ def test_a_start_at_the_solution_or_at_an_overflow(method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", [(0, 3), (3, 0), (1, 1), (4, 2)])
 def test_tiny_problems_and_a_response_of_zeros(shape, method):
-    fit = pb.minimize(pb.LeastSquaresLoss(np.zeros(shape[0]), np.ones(shape)), pb.NormL1(), method=method)
+    fit = pb.minimize(
+        pb.LeastSquaresLoss(np.zeros(shape[0]), np.ones(shape)), pb.NormL1(), method=method
+    )
     assert (fit.success, fit.fun, fit.x.tolist()) == (True, 0, [0] * shape[1])
 
 
@@ -282,7 +300,9 @@ SEPARABLE = pb.LogisticLoss(ETA > 0, X)
 )
 def test_a_problem_with_no_solution_is_no_success(terms, methods):
     for method in methods:
-        with pytest.warns(pb.ConvergenceWarning, match="unbounded|infeasible|without bound|no step"):
+        with pytest.warns(
+            pb.ConvergenceWarning, match="unbounded|infeasible|without bound|no step"
+        ):
             assert not pb.minimize(*terms, method=method).success
 
 
@@ -332,9 +352,19 @@ def test_the_cap_warns_and_a_callback_may_stop(method, capsys):
         ((LOSS,), {"maxiter": 0}, ValueError, "maxiter must be"),
         ((LOSS,), {"callback": 3}, TypeError, "callback must be callable"),
         ((LOSS, pb.NormL2()), {"method": "coordinate"}, TypeError, "NormL2 is not separable"),
-        ((LOSS, pb.NormL2(), pb.NormLinf()), {"method": "gradient"}, TypeError, "NormL2 and NormLinf"),
+        (
+            (LOSS, pb.NormL2(), pb.NormLinf()),
+            {"method": "gradient"},
+            TypeError,
+            "NormL2 and NormLinf",
+        ),
         ((LOSS, pb.Precompose(pb.NormL1(), X)), {"method": "admm"}, TypeError, "Precompose"),
-        ((LOSS, pb.FiberSum(pb.NormL1() + pb.NormL2())), {}, TypeError, "FiberSum.*no gradient and no prox"),
+        (
+            (LOSS, pb.FiberSum(pb.NormL1() + pb.NormL2())),
+            {},
+            TypeError,
+            "FiberSum.*no gradient and no prox",
+        ),
         ((LOSS, pb.IndBox(-2, -1), pb.NegLog()), {}, ValueError, "empty"),
     ],
 )
@@ -346,7 +376,9 @@ def test_bad_arguments(terms, options, error, message):
 def test_results_repeat_pickle_and_do_not_disturb_other_threads():
     first = pickle.loads(pickle.dumps(pb.minimize(*HARD)))
     results = []
-    threads = [threading.Thread(target=lambda: results.append(pb.minimize(*HARD).x)) for _ in range(4)]
+    threads = [
+        threading.Thread(target=lambda: results.append(pb.minimize(*HARD).x)) for _ in range(4)
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import lasso_path
-from solver_problems import LOSSES, data, differences, free_first, response
 
 import proxbase as pb
+from solver_problems import LOSSES, data, differences, free_first, response
 
 X, ETA = data("plain")
 Y = response("squares", ETA)
@@ -45,7 +45,9 @@ def test_each_level_is_solved_and_the_first_is_the_least_with_nothing_active(kin
     path = pb.minimize_path(f, penalty, count=8, ratio=0.01)
     for level, x, fun in zip(path.levels, path.x, path.fun, strict=True):
         assert fun == pytest.approx(f(x) + penalty(level)(x[:-1]), rel=1e-9)
-        assert fun == pytest.approx(pb.minimize(f, penalty(level), method="admm", tol=1e-8).fun, rel=1e-6)
+        assert fun == pytest.approx(
+            pb.minimize(f, penalty(level), method="admm", tol=1e-8).fun, rel=1e-6
+        )
     assert penalty(1)(path.x[0, :-1]) == 0
     assert penalty(1)(pb.minimize(f, penalty(0.99 * path.levels[0])).x[:-1]) > 0
 
@@ -61,7 +63,9 @@ def test_a_nonconvex_path_is_stationary(penalty):
 
 def test_the_path_of_the_graphical_lasso_starts_at_a_diagonal_matrix():
     S = np.cov(X.T)
-    path = pb.minimize_path(pb.LogDetLoss(S), lambda lam: pb.NormL1(lam, 1 - np.eye(P)), count=4, ratio=0.1)
+    path = pb.minimize_path(
+        pb.LogDetLoss(S), lambda lam: pb.NormL1(lam, 1 - np.eye(P)), count=4, ratio=0.1
+    )
     assert path.levels[0] == pytest.approx(abs(np.triu(S, 1)).max())
     np.testing.assert_allclose(path.x[0], np.diag(1 / np.diag(S)), rtol=1e-5)
     assert path.x.shape == (4, P, P)
@@ -82,7 +86,9 @@ def test_given_levels_are_solved_in_their_order(loss, penalty):
     levels = [5, 1e4, 1, 1, 0, 3]
     path = pb.minimize_path(loss, penalty, levels)
     assert path.levels.tolist() == levels
-    np.testing.assert_allclose(path.fun, [pb.minimize(loss, penalty(lam)).fun for lam in levels], 1e-4)
+    np.testing.assert_allclose(
+        path.fun, [pb.minimize(loss, penalty(lam)).fun for lam in levels], 1e-4
+    )
 
 
 def test_a_failed_level_warns_once_and_is_shown(capsys):

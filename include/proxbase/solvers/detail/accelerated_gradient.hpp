@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxbase/solvers/detail/narrowed_sum.hpp"
 #include "proxbase/solvers/detail/linear_model.hpp"
+#include "proxbase/solvers/detail/narrowed_sum.hpp"
 #include "proxbase/solvers/detail/progress.hpp"
 
 namespace proxbase::solvers {
@@ -70,10 +70,12 @@ class AcceleratedGradient {
                                           rule.threshold(progress.tol(), now_.magnitude(), size));
       const bool goes_on = progress.advance([&](Vector& x) { return x = now_.x, value(); });
       if (has_flattened(first, first_gamma, slope)) return Outcome::NoMinimizer;
-      if (rule.has_diverged(norm(now_.x) / root) && value() < first.value()) return Outcome::Unbounded;
-      if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged)) return Outcome::Converged;
+      if (rule.has_diverged(norm(now_.x) / root) && value() < first.value())
+        return Outcome::Unbounded;
+      if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged))
+        return Outcome::Converged;
       if (!goes_on) return Outcome::Stopped;
-      
+
       revise_working_set(smooth, slope, is_met);
       // The longer a step has held, the more boldly the next one is lengthened.
       growth = gamma_ < planned ? 1.02 : min(growth * 1.02, 2.0);
@@ -138,7 +140,7 @@ class AcceleratedGradient {
       const Vector urge = now_.gradient.cwiseAbs2().cwiseQuotient(metric_);
       if (!smooth.narrow(now_.x.cwiseAbs() + last_.x.cwiseAbs(), urge)) return;
       for (Point* const point : {&last_, &now_}) smooth.mask(point->gradient);
-      revise_below_ = slope / KNOB(RV,4);
+      revise_below_ = slope / KNOB(RV, 4);
     } else if (is_met || slope < revise_below_) {
       smooth.widen();
       for (Point* const point : {&last_, &now_}) smooth(point->x, point->gradient);

@@ -40,11 +40,13 @@ class NarrowedSum {
     urge.tail(urge.size() - penalized_).setConstant(kInfinity);
     kept_.resize(urge.size());
     std::iota(kept_.begin(), kept_.end(), 0);
-    std::ranges::nth_element(kept_, kept_.begin() + count, std::greater<>(), [&](Index i) { return std::pair(urge[i], -i); });
+    std::ranges::nth_element(kept_, kept_.begin() + count, std::greater<>(),
+                             [&](Index i) { return std::pair(urge[i], -i); });
     kept_.resize(count);
     std::ranges::sort(kept_);
     const Term& loss = whole_.terms()[0];
-    narrow_.emplace(std::vector<Term>{{loss.f.do_restrict(Entries::listed(loss.layout, kept_)), {{count}}}});
+    narrow_.emplace(
+        std::vector<Term>{{loss.f.do_restrict(Entries::listed(loss.layout, kept_)), {{count}}}});
     return true;
   }
 

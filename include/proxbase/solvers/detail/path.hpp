@@ -63,12 +63,14 @@ class PathSolver {
       coordinates_.reset();
       const Problem problem(kWho, std::array{loss_, penalty}, {});
       CoordinateForm form = coordinate_form<Any>(problem);
-      if (!form.penalty || !suits_coordinates(*form.penalty) || has_lost_patience_) return solve_afresh(problem);
+      if (!form.penalty || !suits_coordinates(*form.penalty) || has_lost_patience_)
+        return solve_afresh(problem);
       coordinates_.emplace(std::move(*form.model), std::move(*form.penalty), x_, true);
       ensure_finite_start(problem, coordinates_->point());
     }
     Progress progress(each_, Method::Coordinate, shape(), CoordinateMethod::kTol);
-    if (coordinates_->point().set().all_blocks().are_groups()) progress.limit_patience(CoordinateMethod::kPatience);
+    if (coordinates_->point().set().all_blocks().are_groups())
+      progress.limit_patience(CoordinateMethod::kPatience);
     const Outcome outcome = coordinates_->minimize(progress);
     last_ = progress.finish(outcome, coordinates_->point().value());
     if (outcome != Outcome::Cap || !progress.has_lost_patience()) return;

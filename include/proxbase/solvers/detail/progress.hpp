@@ -83,7 +83,9 @@ class Progress {
   /// Ends the present method early, so that another can take over.
   void limit_patience(Index iterations) { patience_ = iterations; }
 
-  [[nodiscard]] bool has_lost_patience() const { return result_.nit >= patience_ && result_.nit < maxiter_; }
+  [[nodiscard]] bool has_lost_patience() const {
+    return result_.nit >= patience_ && result_.nit < maxiter_;
+  }
 
   [[nodiscard]] double tol() const { return tol_; }
   [[nodiscard]] Index nit() const { return result_.nit; }

@@ -59,7 +59,7 @@ void split_into(std::vector<AnyFunction>& terms, const AnyFunction& f) {
   const bool is_composite = as<Precompose<Any>>(core) && !core.is_smooth() && !core.is_proximable();
   if (!sum && !(form.adds_terms() && (is_composite || core.predictor_shape())))
     return terms.push_back(f);
-  
+
   for (const AnyFunction& part : sum ? sum->fs() : std::vector{core})
     split_into<Any>(terms, scaled_and_shifted<Any>(part, form.alpha, form.b));
   if (!form.adds_terms()) return;

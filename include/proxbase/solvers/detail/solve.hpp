@@ -31,8 +31,8 @@ inline void ensure_finite_start(const Problem& problem, ProximalNewton& at) {
 }
 
 template <class Any = AnyFunction>
-MinimizeResult by_splitting(const Problem& problem, Method method, const Vector& start, Progress& progress,
-                            Index largest_dense = PrimalMetric::kLargestDense) {
+MinimizeResult by_splitting(const Problem& problem, Method method, const Vector& start,
+                            Progress& progress, Index largest_dense = PrimalMetric::kLargestDense) {
   std::vector<Term> terms = problem.terms();
   join_terms<Any>(terms);
   Roles roles = assign_roles<Any>(std::move(terms), problem.size(), method, largest_dense);
@@ -52,7 +52,8 @@ template <class Any>
 bool may_be_rescued(const Problem& problem, const MinimizeOptions& options) {
   return !options.method && problem.size() <= kLargestRescued &&
          std::ranges::all_of(problem.terms(), [](const Term& t) { return t.f.is_convex(); }) &&
-         std::ranges::any_of(problem.terms(), [](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); });
+         std::ranges::any_of(problem.terms(),
+                             [](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); });
 }
 
 template <class Any>
@@ -62,15 +63,18 @@ MinimizeResult rescue(const Problem& problem, const Vector& x, Progress& progres
 }
 
 template <class Any = AnyFunction>
-MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form, const MinimizeOptions& options) {
+MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form,
+                              const MinimizeOptions& options) {
   Progress progress(options, Method::Coordinate, problem.shape(), CoordinateMethod::kTol);
   if (form.penalty->f.coordinate_groups() && may_be_rescued<Any>(problem, options))
     progress.limit_patience(CoordinateMethod::kPatience);
-  CoordinateMethod method(std::move(*form.model), std::move(*form.penalty), start_of(problem, options.x0), false);
+  CoordinateMethod method(std::move(*form.model), std::move(*form.penalty),
+                          start_of(problem, options.x0), false);
   ProximalNewton& at = method.point();
   ensure_finite_start(problem, at);
   const Outcome outcome = method.minimize(progress);
-  if (outcome == Outcome::Cap && progress.has_lost_patience()) return rescue<Any>(problem, at.x(), progress);
+  if (outcome == Outcome::Cap && progress.has_lost_patience())
+    return rescue<Any>(problem, at.x(), progress);
   MinimizeResult& result = progress.finish(outcome, at.value());
   result.x = at.x();
   if (result.success)
@@ -79,17 +83,23 @@ MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form, const
 }
 
 template <class Any = AnyFunction>
-MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty, const MinimizeOptions& options) {
+MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty,
+                           const MinimizeOptions& options) {
   // The residual cannot fall below the error of a prox that itself iterates.
-  const bool is_inexact = std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
-  Progress progress(options, Method::Gradient, problem.shape(), is_inexact ? 1e-5 : AcceleratedGradient::kTol);
-  if (may_be_rescued<Any>(problem, options)) progress.limit_patience(AcceleratedGradient::kPatience);
+  const bool is_inexact =
+      std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
+  Progress progress(options, Method::Gradient, problem.shape(),
+                    is_inexact ? 1e-5 : AcceleratedGradient::kTol);
+  if (may_be_rescued<Any>(problem, options))
+    progress.limit_patience(AcceleratedGradient::kPatience);
   const auto terms = problem.terms_where([](const Term& term) { return term.f.is_smooth(); });
-  Vector x = point_of_the_domain(problem, terms, penalty ? &*penalty : nullptr, start_of(problem, options.x0));
+  Vector x = point_of_the_domain(problem, terms, penalty ? &*penalty : nullptr,
+                                 start_of(problem, options.x0));
   NarrowedSum smooth(SmoothSum(terms), penalty);
   AcceleratedGradient method(std::move(penalty), x.size(), curvature_scales<Any>(terms, x.size()));
   const Outcome outcome = method.minimize(smooth, x, progress);
-  if (outcome == Outcome::Cap && progress.has_lost_patience()) return rescue<Any>(problem, x, progress);
+  if (outcome == Outcome::Cap && progress.has_lost_patience())
+    return rescue<Any>(problem, x, progress);
   MinimizeResult& result = progress.finish(outcome, method.value());
   result.x = std::move(x);
   return std::move(result);
@@ -107,7 +117,9 @@ MinimizeResult solve(const Problem& problem, const MinimizeOptions& options) {
   const std::vector<Term> rough = rough_terms<Any>(problem);
   const Method method = options.method.value_or(method_for(rough));
   require_method_takes(problem, method, rough);
-  if (method == Method::Gradient) return by_gradient<Any>(problem, rough.empty() ? std::nullopt : std::optional(rough[0]), options);
+  if (method == Method::Gradient)
+    return by_gradient<Any>(problem, rough.empty() ? std::nullopt : std::optional(rough[0]),
+                            options);
   Progress progress(options, method, problem.shape(), SplittingMethod::kTol);
   return by_splitting<Any>(problem, method, start_of(problem, options.x0), progress);
 }

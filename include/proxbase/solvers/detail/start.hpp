@@ -17,7 +17,8 @@ inline Vector point_of_the_domain(const Problem& problem, std::span<const Term> 
   if (will_do(preferred) || will_do(Vector::Zero(problem.size()))) return x;
   const Shape& shape = problem.shape();
   const bool is_matrix = shape.rank() == 2;
-  if ((is_matrix && will_do(Eigen::MatrixXd::Identity(shape[1], shape[0]).reshaped())) || will_do(Vector::Ones(problem.size()))) {
+  if ((is_matrix && will_do(Eigen::MatrixXd::Identity(shape[1], shape[0]).reshaped())) ||
+      will_do(Vector::Ones(problem.size()))) {
     // These know nothing of the units of the data, but their best multiple does.
     const auto value = [&](double factor) {
       const Vector multiple = factor * x;

@@ -47,17 +47,18 @@ class CoordinateMethod {
     double inside = kInfinity;
     for (int stalls = 0; !progress.is_spent();) {
       const bool is_exact = at_.model().is_quadratic();
-      const double forcing = is_partial_ ? KNOB(FP,0.03) : is_exact ? 0 : KNOB(FG,0.03);
+      const double forcing = is_partial_ ? KNOB(FP, 0.03) : is_exact ? 0 : KNOB(FG, 0.03);
       at_.expand();
       const double moved = subproblem_.solve(at_.set(), at_.x(), threshold(progress), forcing);
       first_slope_ = max(first_slope_, progress.nit() == 0 ? moved + outside : 0);
       const double length = at_.commit(keeps_hessian_ && at_.set().expansion().has_gram());
       const double last = std::exchange(inside, at_.residual());
-      keeps_hessian_ = inside < KNOB(KH,0.1) * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
+      keeps_hessian_ =
+          inside < KNOB(KH, 0.1) * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
       stalls = length == 0 ? stalls + 1 : 0;
 
       // While blocks wait outside, those inside need not be solved for much better than they.
-      const double enough = max(threshold(progress), is_partial_ ? KNOB(EN,0.1) * outside : 0);
+      const double enough = max(threshold(progress), is_partial_ ? KNOB(EN, 0.1) * outside : 0);
       const bool checks = inside <= enough && !at_.set().holds_all();
       if (checks) {
         screen_->update(at_);
@@ -93,7 +94,7 @@ class CoordinateMethod {
     if (!at_.set().holds_all()) {
       if (is_first) screen_.emplace(at_).update(at_);
       // The strong rule: the gradient of a block seldom grows faster than the level falls.
-      outside = screen_->find(at_, ratio_ < 1 ? std::pow(max(ratio_, 0.8),-KNOB(SR,1)) : 1);
+      outside = screen_->find(at_, ratio_ < 1 ? std::pow(max(ratio_, 0.8), -KNOB(SR, 1)) : 1);
       admit();
     }
     at_.expand();
@@ -132,7 +133,7 @@ class CoordinateMethod {
                !std::ranges::all_of(all.members(id), is_zero);
       });
     }
-    Index room = std::max<Index>(support*KNOB(GR,1), KNOB(FE,64) * at_.model().width());
+    Index room = std::max<Index>(support * KNOB(GR, 1), KNOB(FE, 64) * at_.model().width());
     const auto best = candidates.first(std::min<std::size_t>(room, candidates.size()));
     std::ranges::partial_sort(candidates, best.end(), [](const auto& a, const auto& b) {
       return a.score != b.score ? a.score > b.score : a.id < b.id;

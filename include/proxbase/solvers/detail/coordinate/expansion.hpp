@@ -26,7 +26,7 @@ class Expansion {
         n_(model.rows()),
         width_(model.width()),
         is_regression_(model.is_regression()),
- is_quadratic_(model.is_quadratic()),
+        is_quadratic_(model.is_quadratic()),
         profiled_(profiled) {}
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
@@ -68,7 +68,9 @@ class Expansion {
     sums_ = profiled_ ? theta.colwise().sum().eval() : Eigen::RowVectorXd::Zero(width_);
     state_.row(n_) = sums_;
     // That of all of a tall X serves squares to the end, with no further pass over X.
-    const bool is_cheap = gram_cost() <= (is_quadratic_ ? KNOB(GQ,4) : KNOB(GG,4)) * pass_cost(count()) || (is_quadratic_ && columns_.is_borrowed());
+    const bool is_cheap =
+        gram_cost() <= (is_quadratic_ ? KNOB(GQ, 4) : KNOB(GG, 4)) * pass_cost(count()) ||
+        (is_quadratic_ && columns_.is_borrowed());
     const bool wants_gram = has_gram_ || (may_build_gram && is_cheap);
     has_gram_ &= gram_pays();
     const bool uses_gram = (wants_gram && gram_pays()) || !columns_.are_contiguous();
@@ -78,7 +80,8 @@ class Expansion {
 
   /// Whether a pass over the Gram matrix would cost no more than one over the columns, or little.
   [[nodiscard]] bool gram_pays() const {
-    return !columns_.are_contiguous() || count() <= max(KNOB(GP,3) * columns_.cost(), KNOB(GM,256));
+    return !columns_.are_contiguous() ||
+           count() <= max(KNOB(GP, 3) * columns_.cost(), KNOB(GM, 256));
   }
 
   // Costs count the multiplications of a product of a matrix and a vector. A product of two dense

@@ -29,7 +29,8 @@ class NewtonSystem {
       const Index place = places_[support.entries[i].flat];
       place == kNowhere ? void(++missing) : void(members_[place] = i);
     }
-    if (waste_ + update_cost(support.size(), missing) >= fresh_cost(support.size())) refactor(support, expansion);
+    if (waste_ + update_cost(support.size(), missing) >= fresh_cost(support.size()))
+      refactor(support, expansion);
     for (Index k = factor_.size(); k-- > 0;) {
       if (members_[k] == kNowhere) factor_.remove(k);
     }
@@ -65,7 +66,7 @@ class NewtonSystem {
       last = product;
       expansion.multiply(support.entries, direction_, image_);
       support.add_product(direction_, image_.data());
-      image_ += UpdatedCholesky::kDamping * diagonal_.cwiseProduct(direction_);
+      image_ += kDamping * diagonal_.cwiseProduct(direction_);
       const double curvature = direction_.dot(image_);
       if (!(curvature > 0)) {
         if (round == 0 && direction_.allFinite()) move = direction_;
@@ -74,19 +75,23 @@ class NewtonSystem {
       move += product / curvature * direction_;
       residual_ -= product / curvature * image_;
       // A small residual may hide a long way along a flat direction, which a factor would show.
-      const double flattest = has_factor ? UpdatedCholesky::kDamping : 1;
+      const double flattest = has_factor ? kDamping : 1;
       if (residual_.cwiseAbs2().cwiseQuotient(diagonal_).sum() <= flattest * target * target) break;
     }
-    if (has_factor) waste_ += std::max(round - 1, 0) * 2.0 * static_cast<double>(support.size() * support.size());
+    if (has_factor)
+      waste_ += std::max(round - 1, 0) * 2.0 * static_cast<double>(support.size() * support.size());
     return round + 1;
   }
 
  private:
   static constexpr Index kNowhere = -1;
+  /// Keeps the equations of dependent columns solvable. It is less than the factor needs, since
+  /// conjugate gradients make up for the difference.
+  static constexpr double kDamping = UpdatedCholesky::kDamping / 100;
 
   static double fresh_cost(Index size) {
     const auto n = static_cast<double>(size);
-    return n * n * (n / KNOB(FC,24) + 4);
+    return n * n * (n / KNOB(FC, 24) + 4);
   }
 
   [[nodiscard]] double update_cost(Index size, Index missing) const {

@@ -15,7 +15,8 @@ class Screen {
     double score;
   };
 
-  explicit Screen(const ProximalNewton& at) : scales_(at.model().scales()), memory_(at.model().weights()) {
+  explicit Screen(const ProximalNewton& at)
+      : scales_(at.model().scales()), memory_(at.model().weights()) {
     const LinearModel& model = at.model();
     const Index width = model.width();
     if (at.is_profiled() && model.weights().sum() > 0) {
@@ -34,9 +35,12 @@ class Screen {
   /// Computes the gradient of the loss, or an estimate of it where that shows a block to rest.
   void update(ProximalNewton& at) {
     const LinearModel& model = at.model();
-    const double column_cost = static_cast<double>(model.X().stored()) * (model.X().is_sparse() ? 6 : 1) / static_cast<double>(scales_.size());
-    const bool may_estimate = model.is_regression() && model.width() == 1 && scales_.size() == model.X().cols() &&
-                              column_cost >= KNOB(SC,100) && at.set().penalty().f.is_sign_invariant();
+    const double column_cost = static_cast<double>(model.X().stored()) *
+                               (model.X().is_sparse() ? 6 : 1) /
+                               static_cast<double>(scales_.size());
+    const bool may_estimate = model.is_regression() && model.width() == 1 &&
+                              scales_.size() == model.X().cols() && column_cost >= KNOB(SC, 100) &&
+                              at.set().penalty().f.is_sign_invariant();
     if (may_estimate && !memory_.is_empty() && estimate(at)) return;
     at.gradient(gradient_);
     if (may_estimate) memory_.remember(at.centered_theta(), gradient_);
@@ -44,7 +48,9 @@ class Screen {
 
   /// Lists the blocks outside the set that would move if the gradient were `inflation` times
   /// larger. Returns the norm of their residual.
-  double find(const ProximalNewton& at, double inflation) { return find_movers(at, inflation * gradient_); }
+  double find(const ProximalNewton& at, double inflation) {
+    return find_movers(at, inflation * gradient_);
+  }
 
   [[nodiscard]] const Vector& gradient() const { return gradient_; }
   [[nodiscard]] std::span<Candidate> candidates() { return candidates_; }
@@ -72,10 +78,14 @@ class Screen {
     }
     const LinearOperator& X = at.set().expansion().columns().source();
     const auto& profile = X.storage().profile();
-    const double share = !profile.cuts_columns ? 0 : X.is_sparse() ? KNOB(SS,0.03) : profile.by_rows ? 0.03 : KNOB(SF,0.15);
+    const double share = !profile.cuts_columns ? 0
+                         : X.is_sparse()       ? KNOB(SS, 0.03)
+                         : profile.by_rows     ? 0.03
+                                               : KNOB(SF, 0.15);
     if (static_cast<double>(suspects_.size()) > share * static_cast<double>(X.cols())) return false;
     exact_.resize(std::ssize(suspects_));
-    if (!suspects_.empty()) X.multiply_columns(Direction::Transposed, suspects_, theta.data(), exact_.data());
+    if (!suspects_.empty())
+      X.multiply_columns(Direction::Transposed, suspects_, theta.data(), exact_.data());
     gradient_(suspects_) = exact_;
     return true;
   }
@@ -98,7 +108,8 @@ class Screen {
     double total = 0;
     for (Index first = 0; first < trial_.size(); first += kStretch) {
       const Index end = std::min(first + kStretch, trial_.size());
-      if (end - first == kStretch && trial_.segment<kStretch>(first).cwiseAbs().sum() == 0) continue;
+      if (end - first == kStretch && trial_.segment<kStretch>(first).cwiseAbs().sum() == 0)
+        continue;
       for (Index i = first; i < end; ++i) {
         if (trial_[i] == 0 || at.set().holds(all.block_of(i))) continue;
         const double slope = trial_[i] / steps_[i];

@@ -35,14 +35,17 @@ class Subproblem {
       if (!expansion.has_gram() && expansion.gram_pays() && spend(expansion.gram_cost()))
         expansion.switch_to_gram();
       if (!set.penalty().f.traits().differentiable_prox) continue;
-      const double to_come = ++since_newton == 1 ? KNOB(T1,3) : rate < 1 ? std::log(target / moved) / std::log(rate) : kInfinity;
-      const bool is_slow = since_newton > 1 && to_come > KNOB(SP,6);
+      const double to_come = ++since_newton == 1 ? KNOB(T1, 3)
+                             : rate < 1          ? std::log(target / moved) / std::log(rate)
+                                                 : kInfinity;
+      const bool is_slow = since_newton > 1 && to_come > KNOB(SP, 6);
       const double cost = system_.factor_cost(size, unfactored(set, x));
-      const bool pays = (is_slow || !set.all_blocks().are_groups()) && cost <= KNOB(TC,1) * to_come * pass_cost + KNOB(TA,1e5);
+      const bool pays = (is_slow || !set.all_blocks().are_groups()) &&
+                        cost <= KNOB(TC, 1) * to_come * pass_cost + KNOB(TA, 1e5);
       const bool factors = expansion.has_gram() && pays && spend(cost);
-      if (!factors && expansion.has_gram() && since_newton < KNOB(CG,0)) continue;
+
       if (!factors && !is_slow) continue;
-      newton_steps(set, x, factors, max(target / 2, factors ? 0 : moved / KNOB(CF,30)));
+      newton_steps(set, x, factors, max(target / 2, factors ? 0 : moved / KNOB(CF, 30)));
       since_newton = 0;
     }
     return first;
@@ -80,7 +83,7 @@ class Subproblem {
   /// others go on.
   void newton_steps(WorkingSet& set, Vector& x, bool factors, double target) {
     support_.find(set, x);
-    const int most = factors && !set.all_blocks().are_groups() ? KNOB(NR,30) : 1;
+    const int most = factors && !set.all_blocks().are_groups() ? KNOB(NR, 30) : 1;
     for (int round = 0; round < most && support_.size() > 0; ++round) {
       if (factors) system_.update_factor(support_, set.expansion());
       set.expansion().slopes(support_.entries, gradient_);
@@ -89,7 +92,7 @@ class Subproblem {
           system_.solve(support_, set.expansion(), factors, gradient_, target, move_);
       credit_ += products * set.expansion().pass_cost(support_.size());
       const double first_stop = find_stops(set, x);
-      const double length = search(set, x, first_stop, round > KNOB(RS,100));
+      const double length = search(set, x, first_stop);
       if (length < first_stop) return;
       support_.add_product(changes_, support_.slopes.data());
       support_.retain([&](const Support::Piece& piece) { return lengths_[piece.first] > length; });
@@ -121,14 +124,14 @@ class Subproblem {
   }
 
   /// Backtracks along the move, with each entry held at its stop. Returns the length taken, or −1.
-  double search(WorkingSet& set, Vector& x, double first_stop, bool is_wary) {
- double length = is_wary ? min(first_stop, 1.0) : 1;
+  double search(WorkingSet& set, Vector& x, double first_stop) {
+    double length = 1;
     for (int tries = 0; tries < 8 && length > 0; ++tries) {
       trial_ = (lengths_.array() <= length).select(stops_, start_ + length * move_);
       if (try_point(set, x, support_.entries, trial_)) return length;
-      length = length <= first_stop ? length / 3
-               : tries < KNOB(TR,2) ? max(length / 3, first_stop)
-                                    : first_stop;
+      length = length <= first_stop  ? length / 3
+               : tries < KNOB(TR, 2) ? max(length / 3, first_stop)
+                                     : first_stop;
     }
     return -1;
   }

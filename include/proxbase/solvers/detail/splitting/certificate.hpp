@@ -12,7 +12,8 @@ class Journey {
  public:
   void note(Index nit, const PrimalMetric& metric, const Vector& x) {
     if (!std::has_single_bit(static_cast<std::size_t>(nit))) return;
-    is_slowing_ = nit >= 32 && metric.squared_norm(x - marks_[1]) < KNOB(JQ,0.7) * metric.squared_norm(marks_[1] - marks_[0]);
+    is_slowing_ = nit >= 32 && metric.squared_norm(x - marks_[1]) <
+                                   KNOB(JQ, 0.7) * metric.squared_norm(marks_[1] - marks_[0]);
     marks_[0] = std::exchange(marks_[1], x);
   }
 
@@ -32,7 +33,8 @@ class Journey {
 ///
 /// Each term lies above its tangent, so the minimum is at least the sum of the tangents at x, plus
 /// ⟨d, x* − x⟩ for the dual residual d. With an estimate of ‖x* − x‖, that gives a duality gap. In
-/// case the estimate is far too short, d must also be small beside the subgradients that it adds up.
+/// case the estimate is far too short, d must also be small beside the subgradients that it adds
+/// up.
 class Certificate {
  public:
   explicit Certificate(const Problem& problem) : terms_(problem.terms()), feasibility_(terms_) {}
@@ -60,7 +62,8 @@ class Certificate {
     const double slopes = std::sqrt(duals) + metric.dual_norm(to.gradient);
     const double size = std::sqrt(metric.squared_norm(to.x));
     const bool is_settling = !step.roles().has_dense_metric && journey_.is_slowing();
-    const double distance = is_settling ? min(size, KNOB(JD,2) * journey_.lately(metric, to.x)) : size;
+    const double distance =
+        is_settling ? min(size, KNOB(JD, 2) * journey_.lately(metric, to.x)) : size;
 
     // An objective that tends to zero is measured against what it has been.
     if (!(first_magnitude_ > 0)) first_magnitude_ = tangents.magnitude + slopes * size;
@@ -68,14 +71,16 @@ class Certificate {
     const double scale = max(max(abs(tangents.value), 1e-3 * tangents.magnitude), floor);
     const auto over = [](double part, double whole) { return part == 0 ? 0 : part / whole; };
     const double residual =
-        max(over(slope, max(slopes, std::sqrt(floor))) / (is_settling ? KNOB(JS,30) : 1), over(slope * distance + mismatch, scale));
-if(KNOB(DBG,0))printf("slope %g dist %g mism %g settle %d\n",slope/slopes,slope*distance/scale,mismatch/scale,is_settling);
+        max(over(slope, max(slopes, std::sqrt(floor))) / (is_settling ? KNOB(JS, 30) : 1),
+            over(slope * distance + mismatch, scale));
+
     const bool is_feasibility =
         std::ranges::all_of(terms_, [](const Term& t) { return t.f.is_indicator(); });
     if (!(residual <= tol) && !is_feasibility) return residual;
     if (!make_answer(step, to)) return kInfinity;
-    return is_feasibility ? 0
-                          : max(residual, over(abs(value_ - tangents.value) + slope * distance, scale));
+    return is_feasibility
+               ? 0
+               : max(residual, over(abs(value_ - tangents.value) + slope * distance, scale));
   }
 
   /// x with the structure that the proxes have found, moved into every set if that can be done.

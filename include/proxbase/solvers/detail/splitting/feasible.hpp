@@ -24,6 +24,7 @@ class Feasibility {
  private:
   bool in_rounds(Vector& x, const Vector& movable, bool aims_inside) {
     for (Vector& shift : inward_) shift.resize(0);
+    last_normal_.setZero(x.size());
     for (int round = 0; round < kMostRounds; ++round) {
       bool is_inside = true;
       for (std::size_t k = 0; k < terms_.size(); ++k) {
@@ -57,7 +58,8 @@ class Feasibility {
     find_excess(term);
   }
 
-  /// Polyak's step: onto the halfspace that the excess shows to hold the set.
+  /// Polyak's step: onto the halfspace that the excess shows to hold the set. It keeps to the last
+  /// such halfspace too, or else the steps would zigzag in a narrow corner.
   bool step(const Term& term, Vector& x, const Vector& movable) {
     normal_.setZero(x.size());
     term.add_adjoint(excess_, normal_, scratch_);
@@ -67,13 +69,17 @@ class Feasibility {
     if (!(part > 0)) return false;
     if (!term.A && part == whole) {
       x.head(term.size()) = nearest_;
+      last_normal_.setZero();
     } else {
-      x -= excess_.squaredNorm() / part * normal_;
+      const double against = -normal_.dot(last_normal_);
+      if (against > 0) normal_ += against / last_normal_.squaredNorm() * last_normal_;
+      x -= excess_.squaredNorm() / normal_.squaredNorm() * normal_;
+      last_normal_.swap(normal_);
     }
     return x.allFinite();
   }
 
-  static constexpr int kMostRounds = 100;
+  static constexpr int kMostRounds = 200;
 
   std::span<const Term> terms_;
   std::vector<Vector> inward_;
@@ -81,6 +87,7 @@ class Feasibility {
   Vector nearest_;
   Vector excess_;
   Vector normal_;
+  Vector last_normal_;
   Vector scratch_;
 };
 

@@ -16,11 +16,11 @@ struct Roles {
 };
 
 template <class Any = AnyFunction>
-Roles assign_roles(std::vector<Term> terms, Index size, Method method, Index largest_dense = PrimalMetric::kLargestDense) {
+Roles assign_roles(std::vector<Term> terms, Index size, Method method,
+                   Index largest_dense = PrimalMetric::kLargestDense) {
   Roles roles;
   const auto has_matrix = [](const Term& term) { return term.A || LinearModel::of<Any>(term.f); };
-  roles.has_dense_metric =
-      size <= largest_dense && std::ranges::any_of(terms, has_matrix);
+  roles.has_dense_metric = size <= largest_dense && std::ranges::any_of(terms, has_matrix);
   for (Term& term : terms) {
     const auto model = term.A ? std::nullopt : LinearModel::of<Any>(term.f);
     // The prox of a loss keeps a dense decomposition of its matrix, which must be small to pay.

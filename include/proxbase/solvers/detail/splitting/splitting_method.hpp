@@ -44,9 +44,8 @@ class SplittingMethod {
             certificate_.measure(step_, step_.weights(), now_, next_, progress.tol());
         is_met = progress.is_met(residual, progress.tol());
         // A search for a feasible point that has failed has cost many steps.
-        next_check = steps_ +
-                     (residual < kInfinity ? std::min<Index>(1 + steps_ / 8, 10)
-                                           : 10 + steps_ / 4);
+        next_check =
+            steps_ + (residual < kInfinity ? std::min<Index>(1 + steps_ / 8, 10) : 10 + steps_ / 4);
       }
       const bool goes_on = progress.advance([&](Vector& x) {
         if (!is_met) certificate_.make_answer(step_, next_);
@@ -97,13 +96,20 @@ class SplittingMethod {
     if (!is_convex_) return since_restart_ >= 25;
     return since_restart_ >= kShortestRun &&
            (length <= 0.2 * first_length_ || (length <= 0.6 * first_length_ && length > last) ||
-            static_cast<double>(since_restart_) >= KNOB(RA,0.2) * static_cast<double>(steps_));
+            static_cast<double>(since_restart_) >= KNOB(RA, 0.2) * static_cast<double>(steps_));
+  }
+
+  /// The anchor damps the spirals of x and y about each other. Gradient steps in a diagonal metric
+  /// damp those themselves, and it would only hold them back.
+  [[nodiscard]] bool is_anchored() const {
+    return step_.roles().smooth.empty() || step_.roles().has_dense_metric;
   }
 
   void combine() {
     // A gradient step may be lengthened by half, and a nonconvex prox not at all.
-    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : KNOB(RF,0.5);
-    const double pull = is_convex_ ? (step_.roles().smooth.empty()?1:KNOB(HP,1)) / static_cast<double>(since_restart_ + 1) : 0;
+    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : KNOB(RF, 0.5);
+    const double pull =
+        is_convex_ && is_anchored() ? 1 / static_cast<double>(since_restart_ + 1) : 0;
     const double ahead = (1 - pull) * (1 + reflection);
     const double behind = (1 - pull) * reflection;
     now_.for_each([=](Vector& now, const Vector& next,
@@ -115,16 +121,17 @@ class SplittingMethod {
     std::vector<double>& weights = step_.weights();
     const Vector moved = next_.x - anchor_.x;
     for (std::size_t k = 0; k < step_.count(); ++k) {
-      const double balance =
-          KNOB(BA,1)*(next_.y[k] - anchor_.y[k]).norm() / std::sqrt(step_.metric().squared_norm(k, moved));
+      const double balance = (is_anchored() ? 1 : KNOB(BA, 1.5)) *
+                             (next_.y[k] - anchor_.y[k]).norm() /
+                             std::sqrt(step_.metric().squared_norm(k, moved));
       double factor = std::isnan(balance) ? 1 : std::sqrt(clamp(balance / weights[k], 0.01, 100.0));
       // A nonconvex problem settles only once σ is large enough.
       if (!is_convex_ && restarts_ >= 10) factor = step_.length() > 0.7 * first_length_ ? 1.3 : 1;
       weights[k] = clamp(factor * weights[k], 1e-40 * first_weights_[k], 1e40 * first_weights_[k]);
     }
-    weights.back() =
-        max(clamp(KNOB(LC,1.05) * std::exchange(most_curvature_, 0), weights.back() / 2, 2 * weights.back()),
-            1e-40);
+    weights.back() = max(clamp(KNOB(LC, 1.05) * std::exchange(most_curvature_, 0),
+                               weights.back() / 2, 2 * weights.back()),
+                         1e-40);
     step_.apply_weights();
     anchor_ = now_ = next_;
     since_restart_ = 0;

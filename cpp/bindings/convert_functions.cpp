@@ -74,6 +74,19 @@ struct Convert<IndexedFunctions> {
   }
 };
 
+template <>
+struct Convert<std::vector<Index>> {
+  static constexpr const char* accepts = "ArrayLike";
+  static constexpr const char* returns = "NDArray[np.intp]";
+
+  static std::vector<Index> from(py::handle given, Argument argument) {
+    return index_vector(
+        package_helper("_arrays", "as_indices")(given, argument.who, argument.name));
+  }
+  static py::object to(const std::vector<Index>& value) { return copied_array(strided(value)); }
+};
+
+template struct Bridge<std::vector<Index>>;
 template struct Bridge<IndexedFunctions>;
 template struct Bridge<std::vector<AnyFunction>>;
 template struct Bridge<Diagonal>;

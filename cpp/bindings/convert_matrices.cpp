@@ -5,14 +5,6 @@
 namespace proxbase::python {
 namespace {
 
-/// A reference that C++ may copy and drop without the GIL.
-std::shared_ptr<const py::object> shared_reference(const py::object& object) {
-  return {new py::object(object), [](const py::object* reference) {
-            const WithGil locked;
-            delete reference;
-          }};
-}
-
 LinearOperator dense_operator(const InputArray& matrix, Argument argument) {
   return matrix.visit([&]<class S>(const Strided<const S>& array) {
     if (array.shape.rank() != 2) {

@@ -64,6 +64,14 @@ class WithGil {
   PyGILState_STATE state_{};
 };
 
+/// A reference that C++ may copy and drop without the GIL.
+inline std::shared_ptr<const py::object> shared_reference(const py::object& object) {
+  return {new py::object(object), [](const py::object* reference) {
+            const WithGil locked;
+            delete reference;
+          }};
+}
+
 /// Something to call that runs Python code, which gives up the GIL now and then.
 struct Callable {
   py::object object;

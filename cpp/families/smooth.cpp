@@ -37,6 +37,21 @@ void bind_smooth() {
   bind_glm<HuberLoss>("HuberLoss", "[3, 0], [[1, 0], [1, 1]], 1.0 | f.gradient([0.5, 2.0])",
                       arg<&HuberLoss::y>("y"), arg<&HuberLoss::X>("X"),
                       arg<&HuberLoss::delta>("delta"));
+  bind<MultinomialLoss>("MultinomialLoss",
+                        "[0, 2, 1], [[1], [2], [0]] | f.gradient([[0.5, 0.0, 2.0]])",
+                        arg<&MultinomialLoss::y>("y"), arg<&MultinomialLoss::X>("X"),
+                        keyword<&MultinomialLoss::weights>("weights", "None"),
+                        keyword<&MultinomialLoss::intercept>("intercept", "False"));
+  bind<CoxLoss>("CoxLoss",
+                "[5, 3, 3], [0, 1, 1], [[1, 0], [1, 1], [0, 2]] | f.gradient([0.5, 2.0])",
+                arg<&CoxLoss::time>("time"), arg<&CoxLoss::event>("event"), arg<&CoxLoss::X>("X"),
+                keyword<&CoxLoss::ties>("ties", "'efron'"));
+  bind<SqrtLeastSquaresLoss>("SqrtLeastSquaresLoss",
+                             "[3, 0], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
+                             arg<&SqrtLeastSquaresLoss::y>("y"), arg<&SqrtLeastSquaresLoss::X>("X"),
+                             keyword<&SqrtLeastSquaresLoss::intercept>("intercept", "False"));
+  bind<Embedded>("Embedded", "pb.LinearFunction([1, 2, 3]), [2, 0] | f.gradient([0.5, 2.0])",
+                 arg<&Embedded::f>("f"), arg<&Embedded::S>("S"));
   bind<Entrywise>("Entrywise", "pb.losses.Logistic(), [1, 0, 1]", arg<&Entrywise::loss>("loss"),
                   arg<&Entrywise::y>("y"), arg<&Entrywise::weights>("weights", "None"));
 }

@@ -24,9 +24,9 @@ def _ignored(cls: type) -> tuple[str, list[str], list[str]]:
     base = next(filter(_is_ours, cls.__mro__))
     owners = {name: owner for owner in reversed(cls.__mro__[:-1]) for name in vars(owner)}
     own = {name for name, owner in owners.items() if not _is_ours(owner)}
-    is_compiled = base.__name__ not in ("Function", "SeparableFunction")
+    is_compiled = base.__name__ not in ("Function", "SeparableFunction", "ScalarLoss")
     oracles = {name for name in dir(base) if name[0] != "_" and callable(getattr(base, name))}
-    oracles |= {"__call__"} | {"curvature"}.intersection(dir(base))
+    oracles |= {"__call__"} | {"curvature"}.intersection(dir(base) * is_compiled)
     return base.__name__, sorted(own & (HOOKS | TRAITS)) * is_compiled, sorted(own & oracles)
 
 
@@ -36,7 +36,8 @@ def refuse_hooks(cls: type) -> None:
     if hooks:
         raise TypeError(
             f"{cls.__name__}: {base} is computed in C++, which would ignore your "
-            f"{', '.join(hooks)}; subclass pb.Function or pb.SeparableFunction instead"
+            f"{', '.join(hooks)}; subclass pb.Function, pb.SeparableFunction or "
+            "pb.losses.ScalarLoss instead"
         )
 
 

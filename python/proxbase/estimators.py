@@ -5,43 +5,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 import proxbase as pb
-from proxbase._data_loss import DataLoss
 
 __all__ = ["PenalizedClassifier", "PenalizedRegressor"]
 
 _Self = TypeVar("_Self", bound="_PenalizedModel")
 _MATRICES = {"accept_sparse": ("csc", "csr"), "dtype": (np.float64, np.float32)}
-
-
-class _MultinomialLoss(DataLoss):
-    """Σ wᵢ (logsumexp(ηᵢ) − η[i, yᵢ]), for weights that sum to 1.
-
-    An intercept is that at the mean of X. It is then nearly independent of the other coefficients,
-    which spares a gradient method many steps.
-    """
-
-    def __init__(self, y: NDArray[Any], X: Any, weights: NDArray[Any], intercept: bool) -> None:
-        self.labels, self.X, self.weights = (np.arange(len(y)), y), X, weights
-        self.shape, self.intercept = (X.shape[1] + intercept, int(y.max()) + 1), intercept
-        self.mean = X.T @ weights
-
-    def _evaluate(self, x: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-        slopes = x[: len(self.mean)]
-        shift = x[-1] - self.mean @ slopes if self.intercept else 0
-        logs = log_softmax(self.X @ slopes + shift, axis=1)
-        residuals = np.exp(logs) * self.weights[:, None]
-        residuals[self.labels] -= self.weights
-        gradient = self.X.T @ residuals
-        if self.intercept:
-            totals = residuals.sum(axis=0)
-            gradient = np.vstack([gradient - np.outer(self.mean, totals), totals])
-        return -self.weights @ logs[self.labels], gradient
 
 
 class _PenalizedModel(BaseEstimator):  # type: ignore[misc]
@@ -106,9 +80,9 @@ class PenalizedRegressor(RegressorMixin, _PenalizedModel):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
-        """The linear predictor, or the mean that it stands for in a Poisson or logistic loss."""
+        """The linear predictor, or the mean that it stands for under a log or logit link."""
         eta = self._predictor(X)
-        if isinstance(self.loss, pb.losses.Poisson):
+        if isinstance(self.loss, pb.losses.Poisson | pb.losses.Gamma | pb.losses.Tweedie):
             return np.exp(eta)
         return expit(eta) if isinstance(self.loss, pb.losses.Logistic) else eta
 
@@ -142,15 +116,11 @@ class PenalizedClassifier(ClassifierMixin, _PenalizedModel):  # type: ignore[mis
         if len(classes) < 2:
             raise ValueError("PenalizedClassifier: y must have two classes or more, got 1 class")
         labels = np.minimum(np.searchsorted(classes, targets), len(classes) - 1)
-        if len(classes) == 2:
-            logistic = pb.LogisticLoss(labels, X, weights=shares, intercept=self.fit_intercept)
-            self.coef_, self.intercept_ = self._solve(logistic)
-        else:
-            multinomial = _MultinomialLoss(labels, X, shares, self.fit_intercept)
-            self.coef_, self.intercept_ = self._solve(multinomial)
-            if self.fit_intercept:
-                self.intercept_ -= self.coef_ @ multinomial.mean
-                self.intercept_ -= self.intercept_.mean()
+        make = pb.LogisticLoss if len(classes) == 2 else pb.MultinomialLoss
+        loss = make(labels, X, weights=shares, intercept=self.fit_intercept)
+        self.coef_, self.intercept_ = self._solve(loss)
+        if len(classes) > 2:
+            self.intercept_ -= self.intercept_.mean()
         self.classes_ = classes
         return self
 

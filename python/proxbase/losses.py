@@ -1,9 +1,10 @@
 """The losses ℓ(η, y) of one observation y at its linear predictor η, for GLMLoss."""
 
+import copy
 from typing import Any, Literal, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from proxbase._arrays import as_real
 from proxbase._classes import docstring
@@ -13,6 +14,7 @@ from proxbase._overrides import refuse_hooks
 
 __all__ = [
     "ConvolutionCheck",
+    "Gamma",
     "Huber",
     "Logistic",
     "Poisson",
@@ -21,28 +23,31 @@ __all__ = [
     "Smoothed",
     "Squared",
     "SquaredHinge",
+    "Tweedie",
 ]
 
 
 def _rebuild(name: str, *arguments: Any) -> "ScalarLoss":
+    if name == "ScalarLoss":
+        return cast(ScalarLoss, copy.deepcopy(arguments[0]))
     return _rebuild_as(globals()[name], name, *arguments)
 
 
-def _rebuild_as(cls: type["ScalarLoss"], name: str, *arguments: Any) -> "ScalarLoss":
+def _rebuild_as(cls: type["_BuiltIn"], name: str, *arguments: Any) -> "ScalarLoss":
     loss = object.__new__(cls)
     loss._loss = core.Loss(name, arguments)
     return loss
 
 
 class ScalarLoss:
-    """A convex function of η. Its methods take numbers or arrays, which broadcast together."""
+    """A convex function of η. Its methods take numbers or arrays, which broadcast together.
 
-    _loss: Any
+    For a loss of your own, subclass it with `_value(eta, y)` and `_deriv(eta, y)`, which work
+    entrywise on float64 vectors. `_deriv2(eta, y)` and `curvature` are optional.
+    """
 
-    def __init_subclass__(cls, example: str = "") -> None:
-        if cls.__module__ == __name__ and cls.__name__ in __all__:
-            call = f"loss = pb.losses.{cls.__name__}({example})"
-            cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
+    # An upper bound on the second derivative.
+    curvature: float = np.inf
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         refuse_hooks(cls)
@@ -64,13 +69,32 @@ class ScalarLoss:
         value, deriv = self._evaluate(eta, y, 0, 1)
         return value, deriv
 
-    @property
-    def curvature(self) -> float:
-        """An upper bound on the second derivative; inf if there is none."""
-        return float(self._loss.curvature())
+    def _compiled(self) -> Any:
+        if not (hasattr(self, "_value") and hasattr(self, "_deriv")):
+            raise TypeError(f"{type(self).__name__}: define _value(eta, y) and _deriv(eta, y)")
+        return core.Loss("ScalarLoss", (self,))
 
-    def _parameter(self, position: int) -> Any:
-        return self._loss.describe()[1 + position]
+    def _copy_for_a_function(self) -> Any:
+        return copy.deepcopy(self)._compiled()
+
+    def _of_order(self, order: int, eta: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float64]:
+        """The user's value or derivative, or an estimate of a second one that is not defined."""
+        name, who = ("_value", "_deriv", "_deriv2")[order], type(self).__name__
+        # A solver's trial step may overflow, and is then shortened.
+        with np.errstate(all="ignore"):
+            if not hasattr(self, name):
+                step = 1e-6 * np.where(
+                    eta == 0, np.where(y == 0, 1, np.minimum(abs(y), 1)), abs(eta)
+                )
+                rise = self._of_order(1, eta + step, y) - self._of_order(1, eta - step, y)
+                return np.asarray(np.maximum(rise / (2 * step), 0), np.float64)
+            result = as_real(
+                getattr(self, name)(eta.copy(), y.copy()), who, f"the result of {name}"
+            )
+        if result.shape != eta.shape and (order < 2 or result.ndim > 0):
+            needed = f"the shape of eta, {eta.shape}, got {result.shape}"
+            raise ValueError(f"{who}: the result of {name} must have {needed}")
+        return np.full(eta.shape, result, np.float64)
 
     def _evaluate(self, eta: ArrayLike, y: ArrayLike, *orders: int) -> list[Any]:
         who = type(self).__name__
@@ -82,9 +106,34 @@ class ScalarLoss:
             raise ValueError(message) from None
         results = {order: np.empty(both[0].shape) for order in orders}
         inputs = (np.ascontiguousarray(array, np.float64) for array in both)
-        self._loss.evaluate(who, *inputs, *map(results.get, range(3)))
+        self._compiled().evaluate(who, *inputs, *map(results.get, range(3)))
         with np.errstate(over="ignore"):
             return [result.astype(eta.dtype, copy=False)[()] for result in results.values()]
+
+
+class _BuiltIn(ScalarLoss):
+    """A loss that C++ computes."""
+
+    _loss: Any
+
+    def __init_subclass__(cls, example: str = "") -> None:
+        if cls.__module__ == __name__ and cls.__name__ in __all__:
+            call = f"loss = pb.losses.{cls.__name__}({example})"
+            cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
+
+    @property
+    def curvature(self) -> float:  # type: ignore[override]
+        """An upper bound on the second derivative; inf if there is none."""
+        return float(self._loss.curvature())
+
+    def _parameter(self, position: int) -> Any:
+        return self._loss.describe()[1 + position]
+
+    def _compiled(self) -> Any:
+        return self._loss
+
+    def _copy_for_a_function(self) -> Any:
+        return self._loss
 
     def __reduce__(self) -> tuple[Any, ...]:
         attributes = {name: value for name, value in vars(self).items() if name != "_loss"}
@@ -96,22 +145,36 @@ class ScalarLoss:
         return f"losses.{name}({', '.join(shown)})"
 
 
-class Squared(ScalarLoss):
+class Squared(_BuiltIn):
     def __init__(self) -> None:
         self._loss = core.Loss("Squared", ())
 
 
-class Logistic(ScalarLoss):
+class Logistic(_BuiltIn):
     def __init__(self) -> None:
         self._loss = core.Loss("Logistic", ())
 
 
-class Poisson(ScalarLoss):
+class Poisson(_BuiltIn):
     def __init__(self) -> None:
         self._loss = core.Loss("Poisson", ())
 
 
-class Huber(ScalarLoss, example="1.0"):
+class Gamma(_BuiltIn):
+    def __init__(self) -> None:
+        self._loss = core.Loss("Gamma", ())
+
+
+class Tweedie(_BuiltIn, example="1.5"):
+    @property
+    def power(self) -> float:
+        return cast(float, self._parameter(0))
+
+    def __init__(self, power: float) -> None:
+        self._loss = core.Loss("Tweedie", (power,))
+
+
+class Huber(_BuiltIn, example="1.0"):
     @property
     def delta(self) -> float:
         return cast(float, self._parameter(0))
@@ -120,12 +183,12 @@ class Huber(ScalarLoss, example="1.0"):
         self._loss = core.Loss("Huber", (delta,))
 
 
-class SquaredHinge(ScalarLoss):
+class SquaredHinge(_BuiltIn):
     def __init__(self) -> None:
         self._loss = core.Loss("SquaredHinge", ())
 
 
-class _QuantileLoss(ScalarLoss):
+class _QuantileLoss(_BuiltIn):
     @property
     def tau(self) -> float:
         return cast(float, self._parameter(0))
@@ -151,7 +214,7 @@ class ConvolutionCheck(_QuantileLoss, example="0.25, h=0.5"):
         self._loss = core.Loss("ConvolutionCheck", (tau, h, kernel))
 
 
-class Smoothed(ScalarLoss, example="pb.NormL1(), gamma=0.5"):
+class Smoothed(_BuiltIn, example="pb.NormL1(), gamma=0.5"):
     @property
     def phi(self) -> Function:
         return cast(Function, self._parameter(0))

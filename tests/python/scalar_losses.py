@@ -49,6 +49,16 @@ LOSSES = {
         lambda eta, y: np.exp(eta) - y * eta,
         lambda rng, n: rng.poisson(1.5, n).astype(float),
     ),
+    "Gamma": (
+        losses.Gamma(),
+        lambda eta, y: y / np.exp(eta) + eta,
+        lambda rng, n: rng.uniform(0.5, 2, n),
+    ),
+    "Tweedie": (
+        losses.Tweedie(1.3),
+        lambda eta, y: y * np.exp(eta) ** -0.3 / 0.3 + np.exp(eta) ** 0.7 / 0.7,
+        lambda rng, n: rng.poisson(1.5, n) * rng.uniform(0.5, 2, n),
+    ),
     "Huber": (losses.Huber(0.7), lambda eta, y: huber(0.7, eta - y), real_labels),
     "SquaredHinge": (
         losses.SquaredHinge(),

@@ -274,7 +274,7 @@ X3, Y3 = np.arange(6.0).reshape(3, 2), np.array([1.0, 0, 1])
         (lambda: pb.LeastSquaresLoss(X3, Y3), ValueError, "y comes before X"),
         (lambda: pb.LogisticLoss(sp.csr_array(X3), Y3), TypeError, "y comes before X"),
         (lambda: pb.LogisticLoss(Y3[:2], X3), ValueError, r"\(2,\) and X of shape \(3, 2\)"),
-        (lambda: pb.LogisticLoss(Y3[:, None], X3), ValueError, "y must be a vector"),
+        (lambda: pb.LogisticLoss(Y3[:, None, None], X3), ValueError, "y must be a vector"),
         (lambda: pb.LogisticLoss(2 * Y3 - 1, X3), ValueError, "labels of ±1"),
         (lambda: pb.GLMLoss(pb.losses.SquaredHinge(), Y3, X3), ValueError, "labels of 0 and 1"),
         (lambda: pb.PoissonLoss(-Y3, X3), ValueError, "y must be finite and nonnegative"),

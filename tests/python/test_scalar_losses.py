@@ -42,7 +42,7 @@ def test_curvature_bounds_the_second_derivative(name):
     loss = LOSSES[name][0]
     largest = loss.deriv2(*sample(name)).max()
     assert largest <= loss.curvature
-    if name not in ("Poisson", "Smoothed-ridge"):
+    if name not in ("Poisson", "Gamma", "Tweedie", "Smoothed-ridge"):
         assert largest == pytest.approx(loss.curvature, rel=1e-3)
 
 
@@ -180,6 +180,8 @@ def test_bad_arguments_are_named(build, error, message):
         (pb.losses.Logistic(), 1),
         (pb.losses.Poisson(), 3),
         (pb.losses.Poisson(), 0),
+        (pb.losses.Gamma(), 2),
+        (pb.losses.Tweedie(1.5), 2),
         (pb.losses.Huber(1), 2),
         (pb.losses.SquaredHinge(), -1),
         (pb.losses.SmoothCheck(0.3, 0.01), 1),

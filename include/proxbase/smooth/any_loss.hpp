@@ -85,10 +85,17 @@ PROXBASE_KERNEL void evaluate_block(const Loss& shared, const LossBlock& given) 
   }
 }
 
+/// A ScalarLoss, or a type with an `evaluate_block` of its own.
+template <class Loss>
+concept BlockLoss = requires(const Loss& loss, const LossBlock& block) {
+  evaluate_block(loss, block);
+  loss.curvature();
+};
+
 /// Any scalar loss, chosen at run time. It costs one indirect call per block.
 class AnyLoss {
  public:
-  template <ScalarLoss Loss>
+  template <BlockLoss Loss>
   // NOLINTNEXTLINE(google-explicit-constructor): every loss is one
   AnyLoss(const Loss& loss)
       : loss_(std::make_shared<const Loss>(loss)),
@@ -100,6 +107,7 @@ class AnyLoss {
     if constexpr (requires { Loss::kLabels; }) labels_ = Loss::kLabels;
     if constexpr (requires { loss.calls_back(); }) calls_back_ = loss.calls_back();
     if constexpr (requires { loss.depth(); }) depth_ = loss.depth();
+    if constexpr (requires { loss.has_deriv2(); }) has_deriv2_ = loss.has_deriv2();
   }
 
   /// The loss inside, if it is a Loss.
@@ -115,6 +123,13 @@ class AnyLoss {
   [[nodiscard]] bool calls_back() const { return calls_back_; }
   /// See Traits::depth.
   [[nodiscard]] int depth() const { return depth_; }
+  /// If not, its second derivatives are estimates, which may guide a search but are no result.
+  [[nodiscard]] bool has_deriv2() const { return has_deriv2_; }
+
+  void require_deriv2(std::string_view who) const {
+    if (!has_deriv2_)
+      fail<NotImplementedError>(who, "the loss has no second derivative; define _deriv2(eta, y)");
+  }
 
  private:
   std::shared_ptr<const void> loss_;
@@ -123,6 +138,7 @@ class AnyLoss {
   double curvature_;
   Requirement labels_ = kFinite;
   bool calls_back_ = false;
+  bool has_deriv2_ = true;
   int depth_ = 0;
 };
 

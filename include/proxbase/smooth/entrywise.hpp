@@ -20,7 +20,7 @@ class Entrywise : public Function<Entrywise> {
                                .many_steps = true,
                                .calls_back = loss.calls_back(),
                                .sloped = true,
-                               .differentiable_prox = true,
+                               .differentiable_prox = loss.has_deriv2(),
                                .depth = checked_depth("Entrywise", loss.depth()),
                                .cost = 100}),
         loss_(std::move(loss)),
@@ -48,6 +48,7 @@ class Entrywise : public Function<Entrywise> {
 
   template <class T>
   void do_curvature(View<const T> x, View<T> out) const {
+    loss_.require_deriv2(name());
     evaluate<T>(x, &LossBlock::second_derivs, out.data);
   }
 

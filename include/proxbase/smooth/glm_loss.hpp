@@ -6,13 +6,14 @@ namespace proxbase {
 
 /// The loss Σ wᵢ loss(ηᵢ, yᵢ) of the linear predictor η = Xβ + offset, for any of `losses`.
 ///
-/// X is dense, sparse or a LinearOperator, and is borrowed. The weights are nonnegative, and 1 when
-/// left out. `intercept` adds a last coefficient, as for a column of ones.
+/// X is dense, sparse or a LinearOperator, and is borrowed. The weights, one for each row, are
+/// nonnegative. `intercept` adds a last coefficient, as for a column of ones. y may be a matrix
+/// with a column for each response, as β then has.
 class GLMLoss : public RegressionLoss<GLMLoss> {
  public:
   GLMLoss(const AnyLoss& loss, const Parameter& y, const LinearOperator& X,
           const Parameter& weights = {}, const Parameter& offset = {}, bool intercept = false)
-      : GLMLoss(Regression(kName, loss, y, X, {weights, offset, intercept}, 1)) {}
+      : GLMLoss(Regression(kName, loss, y, X, {weights, offset, intercept})) {}
 
   [[nodiscard]] const AnyLoss& loss() const { return model().loss(); }
 
@@ -30,8 +31,7 @@ class LogisticLoss : public RegressionLoss<LogisticLoss> {
  public:
   LogisticLoss(const Parameter& y, const LinearOperator& X, const Parameter& weights = {},
                const Parameter& offset = {}, bool intercept = false)
-      : LogisticLoss(Regression(kName, losses::Logistic(), y, X, {weights, offset, intercept}, 1)) {
-  }
+      : LogisticLoss(Regression(kName, losses::Logistic(), y, X, {weights, offset, intercept})) {}
 
  private:
   friend RegressionLoss;
@@ -48,7 +48,7 @@ class PoissonLoss : public RegressionLoss<PoissonLoss> {
  public:
   PoissonLoss(const Parameter& y, const LinearOperator& X, const Parameter& weights = {},
               const Parameter& offset = {}, bool intercept = false)
-      : PoissonLoss(Regression(kName, losses::Poisson(), y, X, {weights, offset, intercept}, 1)) {}
+      : PoissonLoss(Regression(kName, losses::Poisson(), y, X, {weights, offset, intercept})) {}
 
  private:
   friend RegressionLoss;
@@ -66,7 +66,7 @@ class HuberLoss : public RegressionLoss<HuberLoss> {
   HuberLoss(const Parameter& y, const LinearOperator& X, double delta,
             const Parameter& weights = {}, const Parameter& offset = {}, bool intercept = false)
       : HuberLoss(Regression(kName, losses::Huber(kPositive.check(kName, "delta", delta)), y, X,
-                             {weights, offset, intercept}, 1)) {}
+                             {weights, offset, intercept})) {}
 
   [[nodiscard]] double delta() const { return model().loss().as<losses::Huber>()->delta(); }
 

@@ -14,7 +14,7 @@ namespace proxbase {
 class LeastSquaresLoss : public RegressionLoss<LeastSquaresLoss> {
  public:
   LeastSquaresLoss(const Parameter& y, const LinearOperator& X, bool intercept = false)
-      : LeastSquaresLoss(Regression(kName, losses::Squared(), y, X, {.intercept = intercept}, 2)) {}
+      : LeastSquaresLoss(Regression(kName, losses::Squared(), y, X, {.intercept = intercept})) {}
 
   /// The loss, up to a constant, in the eigenvectors of its Hessian. From then on X is a copy.
   [[nodiscard]] const Diagonalized& diagonalized() const {

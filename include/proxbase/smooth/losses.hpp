@@ -92,6 +92,69 @@ struct Poisson : LossMethods<Poisson> {
   [[nodiscard]] static double curvature() { return kInfinity; }
 };
 
+/// The Gamma loss with the log link, y exp(−η) + η, for y > 0. Its curvature is unbounded.
+struct Gamma : LossMethods<Gamma> {
+  static constexpr Requirement kLabels = kPositive;
+
+  template <Real V>
+  V operator()(V eta, Like<V> y) const {
+    const V ratio = deriv2(eta, y);
+    return select(ratio == kInfinity, ratio, ratio + eta);
+  }
+
+  template <Real V>
+  V deriv(V eta, Like<V> y) const {
+    return 1 - deriv2(eta, y);
+  }
+
+  template <Real V>
+  V deriv2(V eta, Like<V> y) const {
+    return y * exp(-eta);
+  }
+
+  [[nodiscard]] static double curvature() { return kInfinity; }
+};
+
+/// Tweedie's loss with the log link, y exp((1 − p) η) / (p − 1) + exp((2 − p) η) / (2 − p).
+///
+/// The power p is strictly between 1 and 2, and y ≥ 0. Its curvature is unbounded.
+class Tweedie : public LossMethods<Tweedie> {
+ public:
+  static constexpr Requirement kLabels = kNonnegative;
+
+  explicit Tweedie(double power) : power_(kPower.check("Tweedie", "power", power)) {}
+
+  [[nodiscard]] double power() const { return power_; }
+
+  template <Real V>
+  V operator()(V eta, Like<V> y) const {
+    return combination(eta, y, 1 / (power_ - 1), 1 / (2 - power_));
+  }
+
+  template <Real V>
+  V deriv(V eta, Like<V> y) const {
+    return combination(eta, y, -1, 1);
+  }
+
+  template <Real V>
+  V deriv2(V eta, Like<V> y) const {
+    return combination(eta, y, power_ - 1, 2 - power_);
+  }
+
+  [[nodiscard]] static double curvature() { return kInfinity; }
+
+ private:
+  static constexpr Requirement kPower{"strictly between 1 and 2",
+                                      [](double p) { return p > 1 && p < 2; }};
+
+  template <Real V>
+  V combination(V eta, V y, double falling, double rising) const {
+    return falling * weighted_loss(y, exp((1 - power_) * eta)) + rising * exp((2 - power_) * eta);
+  }
+
+  double power_;
+};
+
 /// Huber's loss of r = η − y: r² / 2 up to |r| = delta, and delta (|r| − delta / 2) beyond.
 class Huber : public LossMethods<Huber> {
  public:

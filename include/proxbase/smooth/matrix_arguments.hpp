@@ -13,6 +13,21 @@ inline double cost_per_entry(const LinearOperator& A) {
                  static_cast<double>(std::max<Index>(A.cols(), 1));
 }
 
+inline void require_a_row_each(std::string_view who, std::string_view name, const Shape& shape,
+                               const LinearOperator& X) {
+  if (shape[0] != X.rows())
+    fail(who, name, " of shape ", shape, " and X of shape ", X.shape(), " must have as many rows");
+}
+
+/// A vector with a finite number for each row of X.
+inline const Parameter& checked_responses(std::string_view who, std::string_view name,
+                                          const Parameter& given, const LinearOperator& X) {
+  if (given.shape().rank() != 1) fail(who, name, " must be a vector, got shape ", given.shape());
+  require_a_row_each(who, name, given.shape(), X);
+  kFinite.check(who, name, given);
+  return given;
+}
+
 /// The `count` values of a parameter that is a number, or has one for each `thing`.
 inline std::vector<double> one_for_each(std::string_view who, std::string_view name,
                                         const Parameter& given, Index count, std::string_view thing,

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "proxbase/core/function.hpp"
+#include "proxbase/smooth/embedded.hpp"
 #include "proxbase/smooth/regression.hpp"
 
 namespace proxbase {
 
-/// The kernels of a loss of a design matrix, which hand its Regression doubles in C order.
-template <class Derived>
+/// The kernels of a loss of a design matrix, which hand its model doubles in C order. That is a
+/// Regression or a CoupledRegression.
+template <class Derived, class Model = Regression>
 class RegressionLoss : public ReadsNonzeros<Derived> {
  public:
   static constexpr bool kOmitsNothing = true;
@@ -15,8 +16,8 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
   [[nodiscard]] LinearOperator X() const { return model_.X().current(); }
   [[nodiscard]] const Parameter& weights() const { return model_.options().weights; }
   [[nodiscard]] const Parameter& offset() const { return model_.options().offset; }
-  [[nodiscard]] bool intercept() const { return model_.options().intercept; }
-  [[nodiscard]] const Regression& model() const { return model_; }
+  [[nodiscard]] bool intercept() const { return model_.has_intercept(); }
+  [[nodiscard]] const Model& model() const { return model_; }
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
@@ -57,27 +58,35 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
     write(out, [&](double* bounds) { model_.coordinate_lipschitz(bounds); });
   }
 
-  [[nodiscard]] Derived do_restrict(const Entries& kept) const {
-    return Derived(model_.restricted(this->name(), kept.listed_indices()));
+  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
+    const auto on_rows = [&](std::span<const Index> rows) -> AnyFunction {
+      return Derived(model_.on_columns(this->name(), rows));
+    };
+    if (kept.shape().rank() == 1) return on_rows(kept.listed_indices());
+    // Parts of rows become a regression of their own, which keeps its prox and its tight bounds.
+    if constexpr (std::same_as<Model, Regression>) {
+      if (!fills_rows(kept)) return Derived(model_.on_entries(this->name(), kept.listed_indices()));
+    }
+    return Embedded::in_rows(kept, on_rows);
   }
 
  protected:
-  RegressionLoss(std::string_view name, Regression model)
+  RegressionLoss(std::string_view name, Model model)
       : ReadsNonzeros<Derived>(name, {.smooth = true, .convex = true}), model_(std::move(model)) {
     const LinearOperator& X = *model_.X();
     Shape shape{model_.features()};
-    if (y().shape().rank() == 2) shape.push_back(model_.width());
+    if (model_.predictor_shape().rank() == 2) shape.push_back(model_.width());
     this->declare_shape(shape);
-    this->declare_predictor(y().shape());
+    this->declare_predictor(model_.predictor_shape());
     Traits& traits = this->declared_traits();
     traits.intercept = intercept();
-    traits.calls_back = X.is_implicit() || model_.loss().calls_back();
-    traits.depth = checked_depth(name, model_.loss().depth());
+    traits.calls_back = X.is_implicit() || model_.calls_back();
+    traits.depth = checked_depth(name, model_.depth());
     traits.cost = cost_per_entry(X);
   }
 
   template <class T>
-  Regression::Coefficients widened(const View<const T>& x) const {
+  LinearPredictor::Coefficients widened(const View<const T>& x) const {
     return {{in_double(x, point_), x}, std::same_as<T, float>};
   }
 
@@ -87,7 +96,13 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
   }
 
  private:
-  Regression model_;
+  [[nodiscard]] bool fills_rows(const Entries& kept) const {
+    std::vector<bool> is_met(model_.features());
+    for (const Index i : kept.listed_indices()) is_met[i / model_.width()] = true;
+    return std::ranges::count(is_met, true) * model_.width() == kept.size;
+  }
+
+  Model model_;
   Workspace point_;
   Workspace direction_;
   Workspace result_;

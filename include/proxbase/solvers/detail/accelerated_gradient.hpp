@@ -35,6 +35,7 @@ class AcceleratedGradient {
   }
 
   [[nodiscard]] double value() const { return now_.value(); }
+  [[nodiscard]] double magnitude() const { return now_.magnitude(); }
 
  private:
   struct Point {

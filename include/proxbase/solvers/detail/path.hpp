@@ -69,11 +69,13 @@ class PathSolver {
       ensure_finite_start(problem, coordinates_->point());
     }
     Progress progress(each_, Method::Coordinate, shape(), CoordinateMethod::kTol);
-    if (coordinates_->point().set().all_blocks().are_groups())
+    const ProximalNewton& at = coordinates_->point();
+    if (at.set().all_blocks().are_groups() || std::ranges::any_of(of_loss_.terms(), has_kink<Any>))
       progress.limit_patience(CoordinateMethod::kPatience);
     const Outcome outcome = coordinates_->minimize(progress);
-    last_ = progress.finish(outcome, coordinates_->point().value());
-    if (outcome != Outcome::Cap || !progress.has_lost_patience()) return;
+    last_ = progress.finish(outcome, at.value());
+    const bool is_slow = outcome == Outcome::Cap && progress.has_lost_patience();
+    if (!is_slow && !is_near_a_kink<Any>(of_loss_.terms(), at.x(), at.magnitude())) return;
     has_lost_patience_ = true;
     x_ = point();
     coordinates_.reset();

@@ -13,7 +13,8 @@ enum class Outcome : std::uint8_t {
   Unbounded,
   NoMinimizer,
   Infeasible,
-  Stalled
+  Stalled,
+  AtKink
 };
 
 inline std::string to_text(Outcome outcome) {
@@ -26,7 +27,9 @@ inline std::string to_text(Outcome outcome) {
       "classes; add a penalty",
       "reached maxiter with no point in all the sets; the problem may be infeasible",
       "no step lowers the objective; tol may be below the rounding of the terms, or a gradient or "
-      "a prox may be wrong"};
+      "a prox may be wrong",
+      "the loss has no gradient at a perfect fit, so this method cannot tell whether x is optimal; "
+      "leave out method"};
   return kMessages[static_cast<std::size_t>(outcome)];
 }
 

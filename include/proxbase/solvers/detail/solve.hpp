@@ -2,6 +2,7 @@
 
 #include "proxbase/solvers/detail/coordinate/coordinate_method.hpp"
 #include "proxbase/solvers/detail/duality_gap.hpp"
+#include "proxbase/solvers/detail/kinks.hpp"
 #include "proxbase/solvers/detail/plan.hpp"
 #include "proxbase/solvers/detail/splitting/splitting_method.hpp"
 #include "proxbase/solvers/detail/start.hpp"
@@ -34,6 +35,9 @@ template <class Any = AnyFunction>
 MinimizeResult by_splitting(const Problem& problem, Method method, const Vector& start,
                             Progress& progress, Index largest_dense = PrimalMetric::kLargestDense) {
   std::vector<Term> terms = problem.terms();
+  for (Term& term : terms) {
+    if (has_kink<Any>(term)) term = as_norm_of_image<Any>(term);
+  }
   join_terms<Any>(terms);
   Roles roles = assign_roles<Any>(std::move(terms), problem.size(), method, largest_dense);
   Vector x = point_of_the_domain(problem, roles.smooth, nullptr, start);
@@ -43,43 +47,60 @@ MinimizeResult by_splitting(const Problem& problem, Method method, const Vector&
   return std::move(result);
 }
 
-// Where a prox takes one step for several entries, the coordinate and gradient methods feel the
-// scales of the columns of X. ADMM in a dense metric does not, so it takes over when they are slow.
+/// ADMM takes over from the coordinate and gradient methods where they cannot finish. Where a prox
+/// takes one step for several entries they feel the scales of the columns of X, which ADMM in a
+/// dense metric does not. And a loss may have a kink.
+template <class Any = AnyFunction>
+class Rescue {
+ public:
+  /// `patience` is the number of iterations that shows the first method to be in trouble.
+  Rescue(const Problem& problem, const MinimizeOptions& options, Progress& progress, Index patience,
+         bool feels_scales)
+      : problem_(problem), progress_(progress), is_allowed_(!options.method) {
+    const auto any = [&](auto holds) { return std::ranges::any_of(problem.terms(), holds); };
+    const bool is_suited = feels_scales && problem.size() <= kLargestDense &&
+                           !any([](const Term& t) { return !t.f.is_convex(); }) &&
+                           any([](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); });
+    if (is_allowed_ && (is_suited || any(has_kink<Any>))) progress.limit_patience(patience);
+  }
 
-inline constexpr Index kLargestRescued = 2'000;
+  /// The result, given how the first method has ended at x.
+  MinimizeResult conclude(Outcome outcome, const Vector& x, double value, double magnitude) {
+    const bool is_at_kink =
+        outcome != Outcome::Stopped && is_near_a_kink<Any>(problem_.terms(), x, magnitude);
+    if (is_allowed_ && (is_at_kink || (outcome == Outcome::Cap && progress_.has_lost_patience()))) {
+      progress_.hand_to(Method::Admm, max(progress_.tol(), SplittingMethod::kTol / 100));
+      return by_splitting<Any>(problem_, Method::Admm, x, progress_, kLargestDense);
+    }
+    MinimizeResult& result = progress_.finish(is_at_kink ? Outcome::AtKink : outcome, value);
+    result.x = x;
+    return std::move(result);
+  }
 
-template <class Any>
-bool may_be_rescued(const Problem& problem, const MinimizeOptions& options) {
-  return !options.method && problem.size() <= kLargestRescued &&
-         std::ranges::all_of(problem.terms(), [](const Term& t) { return t.f.is_convex(); }) &&
-         std::ranges::any_of(problem.terms(),
-                             [](const Term& t) { return LinearModel::of<Any>(t.f).has_value(); });
-}
+ private:
+  static constexpr Index kLargestDense = 2'000;
 
-template <class Any>
-MinimizeResult rescue(const Problem& problem, const Vector& x, Progress& progress) {
-  progress.hand_to(Method::Admm, max(progress.tol(), SplittingMethod::kTol / 100));
-  return by_splitting<Any>(problem, Method::Admm, x, progress, kLargestRescued);
-}
+  const Problem& problem_;
+  Progress& progress_;
+  bool is_allowed_;
+};
 
 template <class Any = AnyFunction>
 MinimizeResult by_coordinates(const Problem& problem, CoordinateForm form,
                               const MinimizeOptions& options) {
   Progress progress(options, Method::Coordinate, problem.shape(), CoordinateMethod::kTol);
-  if (form.penalty->f.coordinate_groups() && may_be_rescued<Any>(problem, options))
-    progress.limit_patience(CoordinateMethod::kPatience);
+  Rescue<Any> rescue(problem, options, progress, CoordinateMethod::kPatience,
+                     form.penalty->f.coordinate_groups().has_value());
   CoordinateMethod method(std::move(*form.model), std::move(*form.penalty),
                           start_of(problem, options.x0), false);
   ProximalNewton& at = method.point();
   ensure_finite_start(problem, at);
+  method.approach<Any>();
   const Outcome outcome = method.minimize(progress);
-  if (outcome == Outcome::Cap && progress.has_lost_patience())
-    return rescue<Any>(problem, at.x(), progress);
-  MinimizeResult& result = progress.finish(outcome, at.value());
-  result.x = at.x();
-  if (result.success)
+  MinimizeResult result = rescue.conclude(outcome, at.x(), at.value(), at.magnitude());
+  if (result.success && result.method == Method::Coordinate)
     result.gap = duality_gap(at.model(), at.set().penalty(), at.x(), at.loss(), method.gradient());
-  return std::move(result);
+  return result;
 }
 
 template <class Any = AnyFunction>
@@ -90,19 +111,14 @@ MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty,
       std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
   Progress progress(options, Method::Gradient, problem.shape(),
                     is_inexact ? 1e-5 : AcceleratedGradient::kTol);
-  if (may_be_rescued<Any>(problem, options))
-    progress.limit_patience(AcceleratedGradient::kPatience);
+  Rescue<Any> rescue(problem, options, progress, AcceleratedGradient::kPatience, true);
   const auto terms = problem.terms_where([](const Term& term) { return term.f.is_smooth(); });
   Vector x = point_of_the_domain(problem, terms, penalty ? &*penalty : nullptr,
                                  start_of(problem, options.x0));
   NarrowedSum smooth(SmoothSum(terms), penalty);
   AcceleratedGradient method(std::move(penalty), x.size(), curvature_scales<Any>(terms, x.size()));
   const Outcome outcome = method.minimize(smooth, x, progress);
-  if (outcome == Outcome::Cap && progress.has_lost_patience())
-    return rescue<Any>(problem, x, progress);
-  MinimizeResult& result = progress.finish(outcome, method.value());
-  result.x = std::move(x);
-  return std::move(result);
+  return rescue.conclude(outcome, x, method.value(), method.magnitude());
 }
 
 template <class Any = AnyFunction>

@@ -61,6 +61,8 @@ class Columns {
   /// Keeps some slots, given in increasing order, and numbers them afresh.
   void retain(Slots kept) {
     for (const Index j : features_) slots_[j] = kNone;
+    for (auto& row : by_rows_) row.clear();
+    indexed_ = 0;
     std::uint32_t end = 0;
     for (Index to = 0; to < std::ssize(kept); ++to) {
       const Index from = kept[to];
@@ -109,6 +111,20 @@ class Columns {
     return sums[0] + sums[1] + (e < end ? values_[e] * v[rows_[e]] : 0);
   }
 
+  /// Σ weights ∘ (column − mean)², where the weights sum to `total`.
+  [[nodiscard]] double spread(Index slot, const double* weights, double total, double mean) const {
+    if (!is_sparse())
+      return Vector::Map(weights, rows())
+          .dot((dense_.map().col(slot).array() - mean).square().matrix());
+    double sum = 0;
+    double of_zeros = total;
+    for_each_entry(slot, [&](Index i, double x) {
+      sum += weights[i] * (x - mean) * (x - mean);
+      of_zeros -= weights[i];
+    });
+    return sum + (of_zeros > 1e-13 * total ? of_zeros * mean * mean : 0);
+  }
+
   /// v += a · factors ∘ column, where no factors are ones.
   void axpy(Index slot, double a, const double* factors, double* v) const {
     if (is_sparse()) {
@@ -149,6 +165,20 @@ class Columns {
     } else {
       lines_of(dense_, slots).add_combination(factors, out);
     }
+  }
+
+  /// Adds to `out` the inner products under `weights` of a sparse column with all before it. Going
+  /// by rows, it meets only the entries that share one with the column.
+  void add_sparse_products(Index slot, const double* weights, double* out) {
+    by_rows_.resize(rows());
+    for (; indexed_ < slot; ++indexed_)
+      for_each_entry(indexed_, [&](Index i, double x) { by_rows_[i].emplace_back(indexed_, x); });
+    for_each_entry(slot, [&](Index i, double x) {
+      for (const auto& [other, value] : by_rows_[i]) {
+        if (other >= slot) break;
+        out[other] += weights[i] * x * value;
+      }
+    });
   }
 
   /// The dense columns, if they are contiguous.
@@ -266,6 +296,9 @@ class Columns {
   std::vector<std::uint32_t> starts_{0};
   std::vector<std::uint32_t> rows_;
   std::vector<double> values_;
+  /// The slots and values in each row of the first `indexed_` sparse columns.
+  std::vector<std::vector<std::pair<Index, double>>> by_rows_;
+  Index indexed_ = 0;
   mutable Vector spread_;
 };
 

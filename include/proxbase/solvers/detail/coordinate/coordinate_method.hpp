@@ -41,9 +41,34 @@ class CoordinateMethod {
     return true;
   }
 
+  /// From zero, far below the level at which few blocks move, the first sweeps would fill x with
+  /// entries that later leave one by one. So it comes down by a short path of rough solves.
+  template <class Any = AnyFunction>
+  void approach() {
+    const Term penalty = at_.set().penalty();
+    if (!penalty.f.is_convex() || !penalty.f.is_sign_invariant() || !at_.x().isZero(0)) return;
+    choose_first_set();
+    if (at_.set().holds_all()) return;
+    const double kStride = KNOB(AS, 3);
+    int stages = 0;
+    for (; stages < kMostStages; ++stages) {
+      screen_->find(at_, std::pow(kStride, -stages));
+      if (std::ssize(screen_->candidates()) <= KNOB(AF, 64)) break;
+    }
+    if (stages < KNOB(AM, 3) || stages == kMostStages) return;
+    const MinimizeOptions rough{.tol = KNOB(AT, 2e-2), .maxiter = 20};
+    for (int stage = stages; stage > 0; --stage) {
+      const AnyFunction heavier = scaled_and_shifted<Any>(penalty.f, std::pow(kStride, stage), 0.0);
+      continue_with({heavier, penalty.layout}, stage == stages ? 1 : 1 / kStride);
+      Progress progress(rough, Method::Coordinate, {}, kTol);
+      minimize(progress);
+    }
+    continue_with(penalty, 1 / kStride);
+  }
+
   Outcome minimize(Progress& progress) {
     double outside = start();
-    if (is_path_) extrapolate();
+    extrapolate();
     double inside = kInfinity;
     for (int stalls = 0; !progress.is_spent();) {
       const bool is_exact = at_.model().is_quadratic();
@@ -88,21 +113,21 @@ class CoordinateMethod {
 
   /// Chooses the working set for a new penalty. Returns the residual of the blocks that it adds.
   double start() {
-    const bool is_first = !std::exchange(has_started_, true);
+    choose_first_set();
     double outside = 0;
-    if (is_first) choose_first_set();
     if (!at_.set().holds_all()) {
-      if (is_first) screen_.emplace(at_).update(at_);
       // The strong rule: the gradient of a block seldom grows faster than the level falls.
       outside = screen_->find(at_, ratio_ < 1 ? std::pow(max(ratio_, 0.8), -KNOB(SR, 1)) : 1);
       admit();
     }
     at_.expand();
-    if (is_first) std::tie(first_magnitude_, first_size_) = std::pair(at_.magnitude(), at_.norm());
+    if (!std::exchange(has_started_, true))
+      std::tie(first_magnitude_, first_size_) = std::pair(at_.magnitude(), at_.norm());
     return outside;
   }
 
   void choose_first_set() {
+    if (std::exchange(has_set_, true)) return;
     const Blocks& all = at_.set().all_blocks();
     const Index columns = at_.model().X().cols();
     // Some passes over X to choose among a few columns would cost more than their Gram matrix.
@@ -116,6 +141,7 @@ class CoordinateMethod {
         ids.push_back(k);
     }
     add(ids);
+    if (!at_.set().holds_all()) screen_.emplace(at_).update(at_);
   }
 
   /// Adds the best candidates: enough to double the support. Drops idle blocks if they are many.
@@ -126,7 +152,7 @@ class CoordinateMethod {
     is_partial_ = false;
     if (candidates.empty()) return;
     const Index support = set.support(at_.x());
-    if (set.size() > support * 3 / 2 + kFewest) {
+    if (set.size() > support * KNOB(DR, 1.5) + kFewest) {
       at_.set_to_change().retain([&](Index id) {
         const auto is_zero = [&](Index i) { return at_.x()[i] == 0; };
         return all.members(id).empty() || !screen_->rests(all.members(id)) ||
@@ -159,7 +185,7 @@ class CoordinateMethod {
 
   [[nodiscard]] bool may_borrow() const {
     const LinearModel& model = at_.model();
-    return model.is_regression() && !model.X().is_sparse() &&
+    return model.is_regression() && !model.is_coupled() && !model.X().is_sparse() &&
            2 * model.X().cols() <= model.rows() && (!model.has_intercept() || at_.is_profiled());
   }
 
@@ -190,11 +216,13 @@ class CoordinateMethod {
   }
 
   static constexpr Index kFewest = 64;
+  static constexpr int kMostStages = 12;
 
   ProximalNewton at_;
   Subproblem subproblem_;
   std::optional<Screen> screen_;
   bool is_path_;
+  bool has_set_ = false;
   bool has_started_ = false;
   /// Whether some blocks that want to move were left outside.
   bool is_partial_ = false;

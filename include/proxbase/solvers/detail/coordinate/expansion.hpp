@@ -12,152 +12,81 @@ struct Entry {
 };
 
 /// The second-order expansion of a LinearModel in the columns of a working set, and its gradient
-/// as the point moves. The Hessian is Xᵀ diag(h) X, or a quadratic's own matrix.
-///
-/// It keeps the gradient either as θ, so that a move costs a column of X, or entry by entry with
-/// the Gram matrix, so that a move costs a column of that.
+/// as the point moves.
 ///
 /// An intercept that is *profiled* is minimized out. That centers the columns on their means under
-/// h, without changing them.
+/// the curvatures of the rows, without changing them.
 class Expansion {
  public:
-  Expansion(const LinearModel& model, bool profiled)
-      : columns_(model.X()),
-        n_(model.rows()),
-        width_(model.width()),
-        is_regression_(model.is_regression()),
-        is_quadratic_(model.is_quadratic()),
-        profiled_(profiled) {}
+  using EntryList = std::span<const Entry>;
+
+  explicit Expansion(const LinearModel& model)
+      : columns_(model.X()), n_(model.rows()), width_(model.width()) {}
+  Expansion(const Expansion&) = delete;
+  Expansion& operator=(const Expansion&) = delete;
+  virtual ~Expansion() = default;
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
+  /// Whether it keeps the gradient entry by entry, with the Gram matrix of the columns.
   [[nodiscard]] bool has_gram() const { return has_gram_; }
+  /// The curvature along an intercept.
   [[nodiscard]] double total_curvature() const { return total_; }
 
   // After any of the next four, `set_gradient` must come before the gradient is used.
 
-  void set_curvatures(Vector h) {
-    h_ = std::move(h);
-    total_ = h_.sum();
-    is_uniform_ = n_ > 0 && (h_.array() == h_[0]).all();
-    ready_ = 0;
-    has_gram_ = false;
-  }
-
+  virtual void set_hessian(PredictorHessian hessian) = 0;
   void add_columns(std::span<const Index> features) { columns_.add(features); }
+  virtual void retain(Columns::Slots kept) = 0;
 
+  /// Only for a model that is not coupled.
   void borrow_all_columns() {
     columns_.borrow_all();
     ready_ = 0;
     has_gram_ = false;
   }
 
-  void retain(Columns::Slots kept) {
-    columns_.retain(kept);
-    ready_ = std::ranges::lower_bound(kept, ready_) - kept.begin();
-    for (Index j = 0; j < ready_; ++j) {
-      means_[j] = means_[kept[j]];
-      diagonal_[j] = diagonal_[kept[j]];
-      for (Index i = 0; has_gram_ && i < ready_; ++i) gram_(i, j) = gram_(kept[i], kept[j]);
-    }
-  }
-
-  /// Moves the center of the expansion to a point whose θ is given.
-  void set_gradient(const Matrix& theta, bool may_build_gram = true) {
-    state_.resize(n_ + 1, width_);
-    state_.topRows(n_) = theta;
-    sums_ = profiled_ ? theta.colwise().sum().eval() : Eigen::RowVectorXd::Zero(width_);
-    state_.row(n_) = sums_;
-    // That of all of a tall X serves squares to the end, with no further pass over X.
-    const bool is_cheap =
-        gram_cost() <= (is_quadratic_ ? KNOB(GQ, 4) : KNOB(GG, 4)) * pass_cost(count()) ||
-        (is_quadratic_ && columns_.is_borrowed());
-    const bool wants_gram = has_gram_ || (may_build_gram && is_cheap);
-    has_gram_ &= gram_pays();
-    const bool uses_gram = (wants_gram && gram_pays()) || !columns_.are_contiguous();
-    prepare_new_slots(uses_gram);
-    if (uses_gram) state_to_gram();
-  }
-
-  /// Whether a pass over the Gram matrix would cost no more than one over the columns, or little.
-  [[nodiscard]] bool gram_pays() const {
-    return !columns_.are_contiguous() ||
-           count() <= max(KNOB(GP, 3) * columns_.cost(), KNOB(GM, 256));
-  }
+  /// Moves the center of the expansion to a point whose θ is given. `entries` are all that may
+  /// move.
+  virtual void set_gradient(const Matrix& theta, EntryList entries, bool may_build_gram) = 0;
 
   // Costs count the multiplications of a product of a matrix and a vector. A product of two dense
   // matrices does several in that time.
-
-  [[nodiscard]] double gram_cost() const {
-    const auto entries = static_cast<double>(count() * count());
-    return !is_regression_ ? entries : entries * columns_.cost() / (columns_.is_sparse() ? 2 : 8);
-  }
 
   [[nodiscard]] double pass_cost(Index entries) const {
     return static_cast<double>(entries) * (30 + (has_gram_ ? count() : 2 * columns_.cost()));
   }
 
-  void switch_to_gram() {
-    prepare_new_slots(true);
-    state_to_gram();
-  }
+  [[nodiscard]] virtual double gram_cost() const { return kInfinity; }
+  /// Whether a pass over the Gram matrix would cost no more than one over the columns, or little.
+  [[nodiscard]] virtual bool gram_pays() const { return false; }
+  virtual void switch_to_gram() {}
 
-  [[nodiscard]] double slope(const Entry& e) const { return read(state_, e); }
+  // A sweep takes the next five. They may work on a bound from above of the expansion.
 
+  [[nodiscard]] virtual double slope(const Entry& e) const = 0;
   /// The curvature along an entry, or a positive stand-in where there is none.
-  [[nodiscard]] double diagonal(const Entry& e) const { return diagonal_[e.slot]; }
-
+  [[nodiscard]] virtual double diagonal(const Entry& e) const = 0;
   /// An entry of the Hessian. Without the Gram matrix it costs a pass over a column.
-  [[nodiscard]] double operator()(const Entry& a, const Entry& b) const {
-    if (a.response != b.response) return 0;
-    if (has_gram_) return gram_(b.slot, a.slot);
-    if (a.slot == b.slot) return diagonal(a);
-    if (a.slot != std::exchange(imaged_slot_, a.slot)) {
-      column_image_.setZero(n_ + 1, 1);
-      add_column(column_image_, {0, a.slot, 0}, 1);
-    }
-    return read(column_image_, {0, b.slot, 0});
+  [[nodiscard]] virtual double operator()(const Entry& a, const Entry& b) const = 0;
+  /// Updates the gradient after an entry has changed by `change`.
+  virtual void move(const Entry& e, double change) = 0;
+  /// The same for the entries of a group.
+  virtual void move_group(EntryList entries, const Vector& changes) {
+    for (Index i = 0; i < changes.size(); ++i) move(entries[i], changes[i]);
   }
 
-  /// The gradient after an entry has changed by `change`.
-  void move(const Entry& e, double change) { add_column(state_, e, change); }
+  /// Makes the gradient that of the expansion itself again.
+  virtual void end_sweep() {}
 
-  /// The same for the entries of a group. Dense columns then share the loads and stores.
-  void move(std::span<const Entry> entries, const Vector& changes) {
-    if (width_ > 1 || (!has_gram_ && (columns_.is_sparse() || !is_uniform_))) {
-      for (Index i = 0; i < changes.size(); ++i) move(entries[i], changes[i]);
-      return;
-    }
-    pick(entries, changes, 0);
-    if (!has_gram_) {
-      state_(n_, 0) += picked_mean() * total_;
-      for (double& factor : factors_) factor *= h_[0];
-    }
-    Columns::lines_of(has_gram_ ? gram() : columns_.dense(), slots_)
-        .add_combination(factors_.data(), state_.data());
-  }
-
+  virtual void slopes(EntryList entries, Vector& out) = 0;
   /// How much the expansion would change by a move of several entries, which `accept` then makes.
-  double propose(std::span<const Entry> entries, const Vector& changes) {
-    const double of_rows = find_image(entries, changes);
-    if (!has_gram_ && is_regression_) return of_rows;
-    double total = 0;
-    for (Index i = 0; i < changes.size(); ++i)
-      total += changes[i] * (read(state_, entries[i]) + read(image_, entries[i]) / 2);
-    return total;
-  }
-
-  void accept() { state_ += image_; }
-
+  virtual double propose(EntryList entries, const Vector& changes) = 0;
+  virtual void accept() = 0;
   /// Writes the Hessian among some entries times v.
-  void multiply(std::span<const Entry> entries, const Vector& v, Vector& out) {
-    find_image(entries, v);
-    read_all(image_, entries, out);
-  }
-
-  void slopes(std::span<const Entry> entries, Vector& out) { read_all(state_, entries, out); }
+  virtual void multiply(EntryList entries, const Vector& v, Vector& out) = 0;
 
   /// Writes X times a move.
-  void predictor_change(std::span<const Entry> entries, const Vector& changes, Matrix& out) {
+  void predictor_change(EntryList entries, const Vector& changes, Matrix& out) {
     out.resize(n_, width_);
     for (Index c = 0; c < width_; ++c) {
       pick(entries, changes, c);
@@ -166,55 +95,15 @@ class Expansion {
   }
 
   /// Writes how the best intercepts differ from those of the center, after a move from there.
-  void intercept_changes(std::span<const Entry> entries, const Vector& changes, Vector& out) const {
-    out.setZero(width_);
-    if (!profiled_ || !(total_ > 0)) return;
-    out -= sums_.transpose() / total_;
-    for (Index i = 0; i < changes.size(); ++i)
-      out[entries[i].response] -= changes[i] * means_[entries[i].slot];
-  }
-
+  virtual void intercept_changes(EntryList entries, const Vector& changes, Vector& out) = 0;
   /// Twice the decrease that the intercepts alone can make from the center.
-  [[nodiscard]] double intercept_gain() const {
-    return total_ > 0 ? sums_.squaredNorm() / total_ : 0;
-  }
+  [[nodiscard]] virtual double intercept_gain() const = 0;
 
- private:
+ protected:
   [[nodiscard]] Index count() const { return columns_.count(); }
 
-  [[nodiscard]] linalg::MatrixView<double> gram() {
-    return {gram_.data(), count(), count(), gram_.rows()};
-  }
-
-  /// The entry of a gradient that is held in either way. The last row of a θ is its sum.
-  [[nodiscard]] double read(const Matrix& held, const Entry& e) const {
-    if (has_gram_) return held(e.slot, e.response);
-    if (!is_regression_) return held(columns_.feature(e.slot), e.response);
-    return columns_.dot(e.slot, &held(0, e.response)) - means_[e.slot] * held(n_, e.response);
-  }
-
-  void read_all(const Matrix& held, std::span<const Entry> entries, Vector& out) {
-    out.resize(std::ssize(entries));
-    if (has_gram_ || !is_regression_ || width_ > 1) {
-      for (Index i = 0; i < out.size(); ++i) out[i] = read(held, entries[i]);
-      return;
-    }
-    slots_.clear();
-    for (const Entry& e : entries) slots_.push_back(e.slot);
-    columns_.dots(slots_, held.data(), out.data());
-    for (Index i = 0; i < out.size(); ++i) out[i] -= means_[slots_[i]] * held(n_, 0);
-  }
-
-  void add_column(Matrix& held, const Entry& e, double factor) const {
-    double* const to = &held(0, e.response);
-    if (has_gram_) return linalg::axpy(count(), factor, &gram_(0, e.slot), to);
-    columns_.axpy(e.slot, is_uniform_ ? factor * h_[0] : factor, is_uniform_ ? nullptr : h_.data(),
-                  to);
-    to[n_] += factor * means_[e.slot] * total_;
-  }
-
   /// Lists the slots and the values of one response, where those are not zero.
-  void pick(std::span<const Entry> entries, const Vector& values, Index response) {
+  void pick(EntryList entries, const Vector& values, Index response) {
     slots_.clear();
     factors_.clear();
     for (Index i = 0; i < values.size(); ++i) {
@@ -224,182 +113,22 @@ class Expansion {
     }
   }
 
-  [[nodiscard]] double picked_mean() const {
-    double mean = 0;
-    for (std::size_t i = 0; profiled_ && i < slots_.size(); ++i)
-      mean += factors_[i] * means_[slots_[i]];
-    return mean;
+  /// The curvature of a centered column, or where that is only rounding, of the column as it is.
+  static double unless_constant(double curvature, double mean, double total) {
+    return curvature > 1e-26 * mean * mean * total ? curvature : mean * mean * total;
   }
 
-  /// Finds how a move changes the gradient. Where that is held as the θ of a regression, returns
-  /// how it changes the expansion.
-  double find_image(std::span<const Entry> entries, const Vector& v) {
-    image_.setZero(state_.rows(), width_);
-    double change = 0;
-    for (Index c = 0; c < width_; ++c) {
-      pick(entries, v, c);
-      if (has_gram_) {
-        Columns::lines_of(gram(), slots_).add_combination(factors_.data(), image_.col(c).data());
-        continue;
-      }
-      auto eta = image_.col(c).head(n_);
-      columns_.combine(slots_, factors_.data(), eta.data());
-      eta.array() -= picked_mean();
-      change += eta.dot(state_.col(c).head(n_) + h_.cwiseProduct(eta) / 2);
-      eta.array() *= h_.array();
-    }
-    return change;
-  }
-
-  void state_to_gram() {
-    has_gram_ = true;
-    image_.resize(count(), width_);
-    list_slots(0);
-    for (Index c = 0; c < width_; ++c) {
-      products(&state_(0, c), image_.col(c).data());
-      image_.col(c) -= means_.head(count()) * state_(n_, c);
-    }
-    state_.swap(image_);
-  }
-
-  void list_slots(Index first) {
-    slots_.resize(count() - first);
-    std::iota(slots_.begin(), slots_.end(), first);
-  }
-
-  /// Xᵀv at the listed slots. A quadratic has multiplied by X already.
-  void products(const double* v, double* out) const {
-    if (is_regression_) return columns_.dots(slots_, v, out);
-    for (const Index slot : slots_) *out++ = v[columns_.feature(slot)];
-  }
-
-  /// Finds the means and the curvatures of the columns that have come since h was set.
-  void prepare_new_slots(bool with_gram) {
-    imaged_slot_ = Columns::kNone;
-    means_.conservativeResize(count());
-    diagonal_.conservativeResize(count());
-    auto fresh = means_.tail(count() - ready_).setZero();
-    if (profiled_ && total_ > 0 && fresh.size() > 0) {
-      list_slots(ready_);
-      columns_.dots(slots_, h_.data(), fresh.data());
-      fresh /= total_;
-    }
-    if (with_gram) extend_gram(has_gram_ ? ready_ : 0);
-    for (Index j = ready_; j < count(); ++j) {
-      const double curvature = with_gram ? gram_(j, j) : curvature_of(j);
-      // What centering leaves of a constant column is rounding.
-      const double uncentered = means_[j] * means_[j] * total_;
-      diagonal_[j] = curvature > 1e-26 * uncentered ? curvature : uncentered;
-    }
-    if (ready_ < count()) LinearModel::fill_gaps(diagonal_);
-    ready_ = count();
-  }
-
-  [[nodiscard]] double curvature_of(Index slot) const {
-    double sum = 0;
-    const double mean = means_[slot];
-    if (is_regression_ && !columns_.is_sparse())
-      return h_.dot((columns_.dense().map().col(slot).array() - mean).square().matrix());
-    double weight = 0;
-    columns_.for_each_entry(slot, [&](Index i, double x) {
-      sum += is_regression_                ? h_[i] * (x - mean) * (x - mean)
-             : i == columns_.feature(slot) ? h_[i] * x
-                                           : 0;
-      weight += h_[i];
-    });
-    const double of_zeros = total_ - weight;
-    return sum + (of_zeros > 1e-13 * total_ ? of_zeros * mean * mean : 0);
-  }
-
-  /// Fills in the rows and the columns of the Gram matrix from `first` on.
-  void extend_gram(Index first) {
-    if (first == count()) return;
-    if (count() > gram_.rows()) {
-      // An odd number of cache lines in each column avoids conflicts in the cache.
-      const Index room = (columns_.is_borrowed() ? count() : count() * 3 / 2) / 16 * 16 + 24;
-      Matrix larger(room, room);
-      larger.topLeftCorner(first, first) = gram_.topLeftCorner(first, first);
-      gram_.swap(larger);
-    }
-    if (!is_regression_ || columns_.is_sparse()) {
-      extend_by_columns(first);
-    } else if (first == 0 || columns_.is_borrowed()) {
-      return whole_dense_gram();
-    } else {
-      // One factor is centered, and so the other need not be.
-      for (Index done = first; done < count(); done += kMostAdded) {
-        const Index some = std::min(kMostAdded, count() - done);
-        const linalg::MatrixView<double> weighted{tile_.take<double>(n_ * some), n_, some};
-        for (Index j = 0; j < some; ++j) {
-          weighted.map().col(j) =
-              h_.array() * (columns_.dense().map().col(done + j).array() - means_[done + j]);
-        }
-        linalg::multiply(gram().block(0, done, done + some, some),
-                         linalg::transposed(columns_.dense().columns(0, done + some)), weighted);
-      }
-    }
-    for (Index i = 0; i < count(); ++i) {
-      for (Index j = std::max(i + 1, first); j < count(); ++j) gram_(j, i) = gram_(i, j);
-    }
-  }
-
-  void extend_by_columns(Index first) {
-    Vector column = Vector::Zero(n_);
-    for (Index j = first; j < count(); ++j) {
-      columns_.axpy(j, 1, h_.data(), column.data());
-      slots_.resize(j + 1);
-      std::iota(slots_.begin(), slots_.end(), 0);
-      products(column.data(), &gram_(0, j));
-      gram_.col(j).head(j + 1) -= means_.head(j + 1) * (means_[j] * total_);
-      if (is_regression_) gram_(j, j) = curvature_of(j);
-      columns_.for_each_entry(j, [&](Index i, double /*x*/) { column[i] = 0; });
-    }
-  }
-
-  /// Adds up the products of tiles of rows, which are centered and weighted in the cache.
-  void whole_dense_gram() {
-    const Index most = std::min(n_, std::max<Index>(65'536 / count(), 256));
-    double* const space = tile_.take<double>(most * (count() + 1));
-    if (n_ == 0) gram().map().setZero();
-    for (Index first = 0; first < n_; first += most) {
-      const Index height = std::min(most, n_ - first);
-      Vector::Map(space, height) = h_.segment(first, height).cwiseSqrt();
-      const auto tile = columns_.tile(first, height, means_.data(), space, space + height);
-      linalg::multiply_by_transpose<double>(gram(), tile, 1, first > 0 ? 1 : 0);
-      poll_interrupt();
-    }
-  }
-
-  static constexpr Index kMostAdded = 64;
-
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes): the two kinds share this state
   Columns columns_;
   Index n_;
   Index width_;
-  bool is_regression_;
-  bool is_quadratic_;
-  bool profiled_;
-
-  Vector h_;
-  bool is_uniform_ = false;
   double total_ = 0;
-  /// The slots before this one have their means, their diagonal and their part of the Gram matrix.
-  Index ready_ = 0;
-  Vector means_;
-  Vector diagonal_;
   bool has_gram_ = false;
-  Matrix gram_;
-
-  /// The gradient, and the change in it that was last proposed.
-  Matrix state_;
-  Matrix image_;
-  /// The derivatives in the intercepts, at the center.
-  Eigen::RowVectorXd sums_;
-
-  mutable Matrix column_image_;
-  mutable Index imaged_slot_ = Columns::kNone;
+  /// What is kept for each slot is known for those before this one.
+  Index ready_ = 0;
   std::vector<Index> slots_;
   std::vector<double> factors_;
-  Workspace tile_;
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
 };
 
 }  // namespace proxbase::solvers

@@ -57,7 +57,7 @@ class NewtonSystem {
     residual_ = -gradient;
     double last = 0;
     int round = 0;
-    for (; round < (has_factor ? 12 : 60); ++round) {
+    for (; round < (has_factor ? KNOB(CR, 12) : 60); ++round) {
       has_factor ? apply_factor() : void(solved_ = residual_.cwiseQuotient(jacobi_));
       const double product = residual_.dot(solved_);
       if (round > 0 && product <= target * target) break;

@@ -144,19 +144,22 @@ class ProximalNewton {
 
   /// Whether the loss and its curvature have all but vanished, though its gradient has not.
   [[nodiscard]] bool has_flattened(double first_magnitude) const {
+    // These never reach their infimum of zero, but their values are right only near that of the
+    // start.
+    if (model_.is_shift_invariant()) return penalty_ == 0 && loss_ < 1e-11 * first_magnitude;
     return !model_.is_quadratic() && magnitude() < 1e-18 * first_magnitude && loss_ > 0 &&
            curvature_ < 1e-15 * model_.curvature();
   }
 
  private:
   void update_curvatures() {
-    Vector h;
-    model_.curvatures(eta_, h);
-    const double weight = model_.weights().sum();
-    curvature_ = weight > 0 ? h.dot(model_.weights()) / weight : 1;
+    PredictorHessian hessian = model_.hessian(eta_);
+    const double weight = model_.weights().sum() * static_cast<double>(hessian.diagonal().cols());
+    curvature_ = weight > 0 ? hessian.diagonal().sum() / weight : 1;
     if (curvature_ + damping_ == 0) damping_ = 1e-4 * min(model_.curvature(), 1.0);
     curvature_ += damping_;
-    set_.set_curvatures((h.array() + damping_) * model_.weights().array());
+    hessian.damp(damping_ * model_.weights());
+    set_.set_hessian(std::move(hessian));
     is_expanded_ = false;
   }
 

@@ -19,7 +19,7 @@ class Screen {
       : scales_(at.model().scales()), memory_(at.model().weights()) {
     const LinearModel& model = at.model();
     const Index width = model.width();
-    if (at.is_profiled() && model.weights().sum() > 0) {
+    if ((at.is_profiled() || model.ignores_means()) && model.weights().sum() > 0) {
       Vector sums(model.X().cols());
       model.X().multiply(Direction::Transposed, model.weights().data(), sums.data());
       for (Index j = 0; j < sums.size(); ++j) {

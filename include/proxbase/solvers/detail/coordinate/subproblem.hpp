@@ -35,14 +35,16 @@ class Subproblem {
       if (!expansion.has_gram() && expansion.gram_pays() && spend(expansion.gram_cost()))
         expansion.switch_to_gram();
       if (!set.penalty().f.traits().differentiable_prox) continue;
-      const double to_come = ++since_newton == 1 ? KNOB(T1, 3)
-                             : rate < 1          ? std::log(target / moved) / std::log(rate)
-                                                 : kInfinity;
+      const double to_come = ++since_newton < KNOB(SN, 0) ? 0
+                             : since_newton == 1          ? KNOB(T1, 3)
+                             : rate < 1 ? std::log(target / moved) / std::log(rate)
+                                        : kInfinity;
       const bool is_slow = since_newton > 1 && to_come > KNOB(SP, 6);
       const double cost = system_.factor_cost(size, unfactored(set, x));
       const bool pays = (is_slow || !set.all_blocks().are_groups()) &&
                         cost <= KNOB(TC, 1) * to_come * pass_cost + KNOB(TA, 1e5);
-      const bool factors = expansion.has_gram() && pays && spend(cost);
+      const bool factors = expansion.has_gram() && pays &&
+                           size <= KNOB(WN, 100) * expansion.columns().rows() && spend(cost);
 
       if (!factors && !is_slow) continue;
       newton_steps(set, x, factors, max(target / 2, factors ? 0 : moved / KNOB(CF, 30)));

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "proxbase/solvers/detail/coordinate/blocks.hpp"
-#include "proxbase/solvers/detail/coordinate/expansion.hpp"
+#include "proxbase/solvers/detail/coordinate/coupled_expansion.hpp"
+#include "proxbase/solvers/detail/coordinate/diagonal_expansion.hpp"
 
 namespace proxbase::solvers {
 
@@ -23,7 +24,7 @@ class WorkingSet {
 
   WorkingSet(const LinearModel& model, Term penalty, bool profiled, Index size)
       : all_(std::move(penalty), size),
-        expansion_(model, profiled),
+        expansion_(expansion_of(model, profiled)),
         width_(model.width()),
         holds_(all_.count()) {}
 
@@ -34,8 +35,8 @@ class WorkingSet {
   [[nodiscard]] Index size() const { return std::ssize(entries_); }
   [[nodiscard]] bool holds(Index id) const { return holds_[id] != 0; }
   [[nodiscard]] bool holds_all() const { return std::ssize(blocks_) == all_.count(); }
-  [[nodiscard]] Expansion& expansion() { return expansion_; }
-  [[nodiscard]] const Expansion& expansion() const { return expansion_; }
+  [[nodiscard]] Expansion& expansion() { return *expansion_; }
+  [[nodiscard]] const Expansion& expansion() const { return *expansion_; }
   /// For each entry, the point whose prox the last sweep made it.
   [[nodiscard]] const Vector& arguments() const { return arguments_; }
 
@@ -45,7 +46,7 @@ class WorkingSet {
 
   /// Adds blocks that it does not hold.
   void add(std::span<const Index> ids) {
-    const Columns& columns = expansion_.columns();
+    const Columns& columns = expansion_->columns();
     std::vector<Index> features;
     for (const Index id : ids) {
       holds_[id] = 1;
@@ -55,7 +56,7 @@ class WorkingSet {
         if (columns.slot(flat / width_) == Columns::kNone) features.push_back(flat / width_);
       }
     }
-    expansion_.add_columns(distinct(std::move(features)));
+    expansion_->add_columns(distinct(std::move(features)));
     for (Entry& e : entries_ | std::views::reverse) {
       if (e.slot != Columns::kNone) break;
       e.slot = columns.slot(e.flat / width_);
@@ -63,7 +64,7 @@ class WorkingSet {
   }
 
   void borrow_all_columns() {
-    expansion_.borrow_all_columns();
+    expansion_->borrow_all_columns();
     for (Entry& e : entries_) e.slot = e.flat / width_;
   }
 
@@ -83,13 +84,13 @@ class WorkingSet {
     const auto repeated =
         std::ranges::find_if(ids, [&](Index id) { return std::exchange(holds_[id], 1) != 0; });
     ids = {ids.begin(), repeated};
-    const Columns& columns = expansion_.columns();
+    const Columns& columns = expansion_->columns();
     std::vector<Index> slots;
     for (const Index id : ids) {
       for (const Index flat : all_.members(id)) slots.push_back(columns.slot(flat / width_));
     }
     std::erase(slots, Columns::kNone);
-    if (!columns.is_borrowed()) expansion_.retain(distinct(std::move(slots)));
+    if (!columns.is_borrowed()) expansion_->retain(distinct(std::move(slots)));
     blocks_.clear();
     entries_.clear();
     stepped_ = 0;
@@ -97,13 +98,13 @@ class WorkingSet {
     return std::ssize(ids);
   }
 
-  void set_curvatures(Vector h) {
-    expansion_.set_curvatures(std::move(h));
+  void set_hessian(PredictorHessian hessian) {
+    expansion_->set_hessian(std::move(hessian));
     stepped_ = 0;
   }
 
   void set_gradient(const Matrix& theta, bool may_build_gram = true) {
-    expansion_.set_gradient(theta, may_build_gram);
+    expansion_->set_gradient(theta, entries_, may_build_gram);
     arguments_.resize(size());
     if (stepped_ == 0) hessians_.clear();
     for (; stepped_ < blocks_.size(); ++stepped_) find_step(blocks_[stepped_]);
@@ -113,29 +114,17 @@ class WorkingSet {
   /// norm of `residual`.
   double sweep(Vector& x, bool skips_zeros) {
     double squares = 0;
-    if (all_.are_groups()) {
-      for (const Block& block : blocks_) {
-        if (!skips_zeros || !is_zero(block, x)) squares += step_group(block, x);
-      }
-      return std::sqrt(squares);
-    }
     for (const Block& block : blocks_) {
-      const Entry& e = entries_[block.first];
-      double& value = x[e.flat];
-      if (skips_zeros && value == 0) continue;
-      const double argument = arguments_[block.first] = value - block.step * expansion_.slope(e);
-      const double stepped = all_.prox_entry(block.id, argument, block.step);
-      const double change = stepped - std::exchange(value, stepped);
-      if (change == 0) continue;
-      expansion_.move(e, change);
-      squares += change * change * expansion_.diagonal(e);
+      if (skips_zeros && is_zero(block, x)) continue;
+      squares += all_.are_groups() ? step_group(block, x) : step_entry(block, x);
     }
+    expansion_->end_sweep();
     return std::sqrt(squares);
   }
 
   /// The norm of the gradient mapping, with each entry over the root of its own curvature.
   double residual(const Vector& x) {
-    expansion_.slopes(entries_, slopes_);
+    expansion_->slopes(entries_, slopes_);
     double squares = 0;
     for (const Block& block : blocks_) {
       const auto own = entries_of(block);
@@ -151,7 +140,7 @@ class WorkingSet {
   /// The norm of x in the metric of the curvature.
   [[nodiscard]] double norm(const Vector& x) const {
     double squares = 0;
-    for (const Entry& e : entries_) squares += x[e.flat] * x[e.flat] * expansion_.diagonal(e);
+    for (const Entry& e : entries_) squares += x[e.flat] * x[e.flat] * expansion_->diagonal(e);
     return std::sqrt(squares);
   }
 
@@ -171,6 +160,11 @@ class WorkingSet {
   }
 
  private:
+  static std::unique_ptr<Expansion> expansion_of(const LinearModel& model, bool profiled) {
+    if (model.is_coupled()) return std::make_unique<CoupledExpansion>(model, profiled);
+    return std::make_unique<DiagonalExpansion>(model, profiled);
+  }
+
   static std::vector<Index> distinct(std::vector<Index> list) {
     std::ranges::sort(list);
     list.erase(std::unique(list.begin(), list.end()), list.end());
@@ -179,18 +173,18 @@ class WorkingSet {
 
   [[nodiscard]] double weighted_square(double change, const Block& block, const Entry& e) const {
     const double slope = change / block.step;
-    return slope * slope / expansion_.diagonal(e);
+    return slope * slope / expansion_->diagonal(e);
   }
 
   void find_step(Block& block) {
     const auto own = entries_of(block);
     double largest = own.empty() ? 1 : 0;
-    for (const Entry& e : own) largest = max(largest, expansion_.diagonal(e));
+    for (const Entry& e : own) largest = max(largest, expansion_->diagonal(e));
     block.hessian.reset();
     if (std::ranges::any_of(own, [&](const Entry& e) { return e.slot != own[0].slot; })) {
       block.hessian = std::ssize(hessians_);
       for (const Entry& a : own) {
-        for (const Entry& b : own) hessians_.push_back(expansion_(a, b));
+        for (const Entry& b : own) hessians_.push_back((*expansion_)(a, b));
       }
       largest = max(largest, top_eigenvalue(hessian_of(block)));
     }
@@ -215,16 +209,27 @@ class WorkingSet {
     return 1.02 * estimate;
   }
 
+  double step_entry(const Block& block, Vector& x) {
+    const Entry& e = entries_[block.first];
+    double& value = x[e.flat];
+    const double argument = arguments_[block.first] = value - block.step * expansion_->slope(e);
+    const double stepped = all_.prox_entry(block.id, argument, block.step);
+    const double change = stepped - std::exchange(value, stepped);
+    if (change == 0) return 0;
+    expansion_->move(e, change);
+    return change * change / block.step;
+  }
+
   /// Takes proximal gradient steps within a group. Those after the first use the group's own
   /// Hessian, and cost little beside the columns.
   double step_group(const Block& block, Vector& x) {
     const auto own = entries_of(block);
-    expansion_.slopes(own, slopes_);
+    expansion_->slopes(own, slopes_);
     auto argument = arguments_.segment(block.first, block.size);
     point_.resize(block.size);
     for (Index i = 0; i < block.size; ++i) point_[i] = x[own[i].flat];
     double squares = 0;
-    for (int round = 0; round < (block.hessian ? kGroupRounds : 1); ++round) {
+    for (int round = 0; round < (block.hessian ? KNOB(GO, 4) : 1); ++round) {
       if (round > 0) slopes_.noalias() += hessian_of(block).lazyProduct(change_);
       change_ = argument = point_ - block.step * slopes_;
       all_.prox(block.id, change_.data(), block.step);
@@ -233,18 +238,18 @@ class WorkingSet {
       double moved = 0;
       for (Index i = 0; i < block.size; ++i) moved += weighted_square(change_[i], block, own[i]);
       if (round == 0) squares = moved;
-      if (moved <= 0.01 * squares) break;
+      if (moved <= KNOB(GE, 0.01) * squares) break;
     }
     for (Index i = 0; i < block.size; ++i)
       change_[i] = point_[i] - std::exchange(x[own[i].flat], point_[i]);
-    if (squares > 0) expansion_.move(own, change_);
+    if (squares > 0) expansion_->move_group(own, change_);
     return squares;
   }
 
   static constexpr int kGroupRounds = 4;
 
   Blocks all_;
-  Expansion expansion_;
+  std::unique_ptr<Expansion> expansion_;
   Index width_;
   std::vector<std::uint8_t> holds_;
   std::vector<Block> blocks_;

@@ -3,7 +3,7 @@
     problem = PROBLEMS["lasso path, correlated 500×4000"]()
     problem.objective(problem.solve(tol=1e-6))  # one value for each level
 
-The real data are read from the ISLP and scikit-image packages.
+The real data are read from the ISLP, scikit-learn and scikit-image packages.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.ndimage import uniform_filter
 from scipy.sparse.linalg import LinearOperator
-from scipy.special import expit, ndtri
+from scipy.special import expit, logsumexp, ndtri
 
 import proxbase as pb
 
@@ -49,6 +49,14 @@ def caravan():
     return standardized(table[:, :-1].astype(float)), 1.0 * (table[:, -1] == "Yes")
 
 
+def digits():
+    """Alpaydin and Kaynak's handwritten digits, without the pixels that are always blank."""
+    from sklearn.datasets import load_digits
+
+    X, y = load_digits(return_X_y=True)
+    return standardized(X[:, X.any(0)]), y
+
+
 def respond(X, rng, response, active, run=1, tasks=()):
     """A response to `active` random runs of columns."""
     beta = np.zeros((X.shape[1] // run, run, *tasks))
@@ -57,6 +65,11 @@ def respond(X, rng, response, active, run=1, tasks=()):
     eta /= eta.std()
     if response == "labels":
         return X, 1.0 * (rng.random(eta.shape) < expit(3 * eta))
+    if response == "classes":
+        return X, np.argmax(3 * eta + rng.gumbel(size=eta.shape), axis=1)
+    if response == "times":
+        time, censoring = rng.exponential(np.exp(-eta)), rng.exponential(2, len(eta))
+        return X, np.c_[np.minimum(time, censoring), time < censoring]
     if response == "counts":
         return X, 1.0 * rng.poisson(np.exp(eta))
     y = eta + rng.standard_normal(eta.shape) / 3
@@ -88,6 +101,10 @@ class Loss:
     value: Callable
     # The prediction at a predictor of zero.
     null: float = 0.0
+    # The derivatives at a predictor of zero, if they are not the prediction less y.
+    slopes: Callable | None = None
+    # The columns of the coefficients.
+    columns: Callable = lambda y: y.shape[1:]
 
 
 @dataclass(frozen=True)
@@ -117,10 +134,32 @@ def descending(x):
     return np.sort(abs(x))[::-1]
 
 
+def partial_likelihood(eta, y):
+    """For times without ties, and whether each is an event."""
+    order = np.argsort(-y[:, 0])
+    return y[order, 1] * (np.logaddexp.accumulate(eta[order]) - eta[order])
+
+
+def cox(y, X, intercept):
+    return pb.CoxLoss(*y.T, X)
+
+
 LOSSES = {
     "squares": Loss(pb.LeastSquaresLoss, lambda eta, y: (eta - y) ** 2 / 2),
     "logistic": Loss(pb.LogisticLoss, lambda eta, y: np.logaddexp(0, eta) - y * eta, 0.5),
     "poisson": Loss(pb.PoissonLoss, lambda eta, y: np.exp(eta) - y * eta, 1.0),
+    "multinomial": Loss(
+        pb.MultinomialLoss,
+        lambda eta, y: logsumexp(eta, axis=1) - eta[np.arange(len(y)), y],
+        slopes=lambda y: 1 / (y.max() + 1) - np.eye(y.max() + 1)[y],
+        columns=lambda y: (y.max() + 1,),
+    ),
+    "cox": Loss(
+        cox,
+        partial_likelihood,
+        slopes=lambda y: (at_risk := y[:, :1] >= y[:, 0]) @ (y[:, 1] / at_risk.sum(0)) - y[:, 1],
+        columns=lambda y: (),
+    ),
     "check": Loss(
         lambda y, X, intercept: pb.Precompose(pb.Translate(pb.CheckLoss(1 - TAU), y), X),
         lambda eta, y: np.maximum(TAU * (y - eta), (TAU - 1) * (y - eta)),
@@ -178,7 +217,8 @@ class Regression:
         return pb.minimize(loss, penalty(self.level(self.levels[0])), tol=tol, **options).x[None]
 
     def start(self):
-        return np.zeros((len(self.levels), self.X.shape[1] + self.intercept, *self.y.shape[1:]))
+        columns = LOSSES[self.loss].columns(self.y)
+        return np.zeros((len(self.levels), self.X.shape[1] + self.intercept, *columns))
 
     def objective(self, xs):
         p = self.X.shape[1]
@@ -204,7 +244,8 @@ def regression(data, loss="squares", penalty="l1", share=None, intercept=False, 
     X, y = data()
     if penalty == "mcp":
         X = X / np.sqrt(len(X))  # MCP's parameter is meant for columns of unit length
-    gradient = X.T @ ((y.mean(0) if intercept else LOSSES[loss].null) - y)
+    slopes = LOSSES[loss].slopes or (lambda y: (y.mean(0) if intercept else LOSSES[loss].null) - y)
+    gradient = X.T @ slopes(y)
     ratio = ratio or (1e-2 if X.shape[1] > len(y) else 1e-4)
     shares = [share] if share else np.geomspace(1, ratio, 100)
     levels = PENALTIES[penalty].largest(gradient) * np.array(shares)
@@ -275,6 +316,8 @@ class Deblurring:
 CORRELATED, TALL = partial(gaussian, 500, 4000, 0.6), partial(gaussian, 20_000, 200, 0.6)
 WORDS, RUNS = partial(words, 6000, 30_000), {"active": 10, "run": GROUP}
 LABELS = {"response": "labels"}
+CLASSES = partial(gaussian, 1000, 2000, 0.6, "classes", tasks=(5,))
+TIMES = partial(gaussian, 1000, 2000, 0.6, "times")
 
 
 def lazy(data, *arguments, **options):
@@ -315,6 +358,12 @@ PROBLEMS = {
     "multi-task lasso fit, 300×3000, 20 tasks": lazy(
         partial(gaussian, 300, 3000, 0.6, tasks=(20,)), penalty="rows", share=0.1
     ),
+    "multinomial fit, 1000×2000, 5 classes": lazy(CLASSES, "multinomial", share=0.1),
+    "multinomial path, 1000×2000, 5 classes": lazy(CLASSES, "multinomial", ratio=0.05),
+    "multinomial path, digits 1797×61": lazy(digits, "multinomial", ratio=0.01),
+    "Cox fit, 1000×2000": lazy(TIMES, "cox", share=0.1),
+    "Cox path, 1000×2000": lazy(TIMES, "cox", ratio=0.05),
+    "Cox fit, tall 20000×200": lazy(partial(TALL, response="times"), "cox", share=0.02),
     "MCP fit, 500×4000": lazy(partial(gaussian, 500, 4000, active=20), penalty="mcp", share=0.1),
     "SLOPE fit, 500×4000": lazy(CORRELATED, penalty="slope", share=0.05),
     "graphical lasso fit, 200×200": partial(GraphicalLasso, 200),

@@ -11,7 +11,7 @@ from io import StringIO
 import numpy as np
 import scipy.sparse as sp
 
-from harness.accuracy import Race, Solver, decades
+from harness.accuracy import PROXBASE, Race, Solver, decades
 from problems import GROUP, MCP_A, PROBLEMS, TAU, slope_weights
 
 
@@ -43,6 +43,51 @@ def adelie(problem, tol):
     )
     betas = state.betas.toarray().reshape(len(levels), -1, *y.shape[1:])
     return np.c_[betas, state.intercepts] if problem.intercept else betas
+
+
+class Ungrouped:
+    """adelie multiplies the starts of its groups by the number of classes, which ties the classes
+    of a feature together. This makes each coefficient a group of its own instead."""
+
+    def __init__(self, features):
+        self.features = features
+
+    def __mul__(self, classes):
+        return np.arange(self.features * classes)
+
+
+def adelie_coupled(problem, tol):
+    import adelie as ad
+
+    X, y, columns = problem.X, problem.y, problem.start().shape[2:]
+    if problem.loss == "cox":
+        family = ad.glm.cox(np.zeros(len(y)), y[:, 0].copy(), y[:, 1].copy())
+    else:
+        family = ad.glm.multinomial(np.eye(*columns)[y])
+    state = ad.grpnet(
+        X,
+        family,
+        groups=Ungrouped(X.shape[1]) if columns else None,
+        # It averages over the classes too.
+        lmda_path=alphas(problem)[0] / np.prod(columns),
+        tol=tol,
+        irls_tol=tol,
+        max_iters=10**7,
+        intercept=False,
+        early_exit=False,
+        progress_bar=False,
+    )
+    return state.betas.toarray().reshape(problem.start().shape)
+
+
+def saga(problem, tol):
+    from sklearn.linear_model import LogisticRegression
+
+    options = {"tol": tol, "max_iter": 1000, "random_state": 0, "warm_start": True}
+    model = LogisticRegression(l1_ratio=1, solver="saga", fit_intercept=False, **options)
+    X = np.ascontiguousarray(problem.X)
+    fits = (model.set_params(C=1 / level).fit(X, problem.y) for level in problem.levels)
+    return np.array([fit.coef_.T.copy() for fit in fits])
 
 
 def celer(problem, tol, newton=False):
@@ -78,6 +123,8 @@ def skglm(problem, tol):
         solver, loss, y = solvers.ProxNewton, datafits.Logistic(), 2 * y - 1
     elif problem.loss == "poisson":
         solver, loss = solvers.ProxNewton, datafits.Poisson()
+    elif problem.loss == "cox":
+        solver, loss = solvers.ProxNewton, datafits.Cox()
     elif problem.penalty == "rows":
         solver, loss = solvers.MultiTaskBCD, datafits.QuadraticMultiTask()
     elif problem.penalty == "group":
@@ -89,7 +136,9 @@ def skglm(problem, tol):
         )
     solve = solver(tol=tol * levels[0], max_iter=1000, fit_intercept=problem.intercept).solve
     xs = problem.start()
-    x, eta = xs[0].copy(), np.zeros_like(y)
+    x, eta = xs[0].copy(), np.zeros((len(y), *xs.shape[2:]))
+    if problem.loss == "cox":
+        loss.initialize(X, y)
     for k, level in enumerate(levels):
         xs[k] = x = solve(X, y, loss, penalty(level), x, eta)[0]
     return xs
@@ -168,6 +217,7 @@ def pyproximal(problem, steps, tau=3**-0.5):
 
 
 ADELIE = {"adelie": Solver(adelie, decades(12))}
+COUPLED = {"adelie": Solver(adelie_coupled, decades(11))}
 CELER = {"celer": Solver(celer)}
 NEWTON = {"celer's Newton": Solver(partial(celer, newton=True))}
 SKGLM = {"skglm": Solver(skglm, decades(8))}
@@ -183,6 +233,8 @@ PEERS = {
     "group lasso": ADELIE | CELER | SKGLM,
     "Poisson": ADELIE | SKGLM,
     "multi-task": CELER | ADELIE | SKLEARN | SKGLM,
+    "multinomial": COUPLED | {"scikit-learn": Solver(saga, decades(6))},
+    "Cox": COUPLED | SKGLM,
     "MCP": SKGLM,
     "SLOPE": {"sortedl1": Solver(sortedl1, decades(8))},
     "graphical": {
@@ -196,6 +248,8 @@ PEERS = {
     },
     "linear SVM": SKLEARN,
 }
+# Where the peer has no stopping rule, both sides are tuned by the number of iterations.
+OURS = {"deblurring": Solver(lambda problem, steps: problem.solve(maxiter=steps), STEPS)}
 # On a tall design, the peer's time is that of one Gram product.
 LEADS = {"lasso path, tall": 1.5, "elastic net path, tall": 1.5, "quantile": 1, "linear SVM": 1}
 DENSE, SPARSE = ("C", "float32"), ("CSR", "float32")
@@ -219,6 +273,7 @@ TENTHS = {
 LEFT_OUT = {
     ("lasso path", "sparse"): {"LARS": "takes no sparse matrix"},
     ("group", "sparse"): {"skglm": "several seconds for each level"},
+    ("multinomial path, 1000",): {"scikit-learn": "minutes for each try"},
     ("survey",): dict.fromkeys(CELER | NEWTON, "no intercept")
     | {"scikit-learn": "liblinear penalizes the intercept"},
 }
@@ -233,7 +288,8 @@ def race(name):
         if all(word in name for word in words):
             excused |= {peer: why for peer, why in reasons.items() if peers.pop(peer, None)}
     lead, layouts = entry(LEADS, 2), LAYOUTS.get(name, ())
-    return Race(name, PROBLEMS[name], peers, lead, layouts, TENTHS.get(name), excused)
+    ours = entry(OURS, PROXBASE)
+    return Race(name, PROBLEMS[name], peers, lead, layouts, TENTHS.get(name), excused, ours)
 
 
 RACES = [race(name) for name in PROBLEMS]

@@ -305,4 +305,5 @@ def test_every_function_of_functions_has_a_model():
 
     classes = [c for c in vars(pb).values() if isinstance(c, type) and issubclass(c, pb.Function)]
     wrappers = {cls.__name__ for cls in classes if takes_a_function(cls)}
-    assert wrappers == {name.split("_")[0] for name in WRAPPERS} - {"Smoothed"}
+    # Embedded takes only losses, and has its rows in the table.
+    assert wrappers - {"Embedded"} == {name.split("_")[0] for name in WRAPPERS} - {"Smoothed"}

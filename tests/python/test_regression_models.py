@@ -41,7 +41,11 @@ def cox_model(eta, truth):
 
 # For each: the loss of a true predictor and X, its number of columns, and its cvxpy model.
 MODELS = {
-    "multinomial": (lambda t, X: pb.MultinomialLoss(classes(t), X, intercept=True), (3,), multinomial_model),
+    "multinomial": (
+        lambda t, X: pb.MultinomialLoss(classes(t), X, intercept=True),
+        (3,),
+        multinomial_model,
+    ),
     "cox": (lambda t, X: pb.CoxLoss(*survival(t), X), (), cox_model),
     "sqrt": (
         lambda t, X: 5 * pb.SqrtLeastSquaresLoss(response("squares", t), X, intercept=True),
@@ -108,7 +112,10 @@ def test_a_path_and_coordinate_descent_meet_the_optimality_conditions(model):
     assert not path.x[0, :90].any()
     for level, x in zip(path.levels, path.x, strict=True):
         g = loss.gradient(x)
-        assert abs(np.where(x == 0, np.maximum(abs(g) - level, 0), g + level * np.sign(x))[:90]).max() < 1e-4
+        assert (
+            abs(np.where(x == 0, np.maximum(abs(g) - level, 0), g + level * np.sign(x))[:90]).max()
+            < 1e-4
+        )
         assert abs(g[90:]).max(initial=0) < 1e-4
     descent = pb.CoordinateDescent(loss, pb.NormL1(path.levels[2]))
     descent.sweep(passes=400)
@@ -135,7 +142,10 @@ def test_fits_agree_with_scikit_learn():
     fit = pb.minimize(pb.MultinomialLoss(classes(truth), X, intercept=True), pb.SqrNormL2(2))
     np.testing.assert_allclose(fit.x[:-1].T, theirs.coef_, atol=1e-6)
     y = np.random.default_rng(3).gamma(2, np.exp(truth / 2))
-    for loss, model in [(pb.losses.Gamma(), GammaRegressor()), (pb.losses.Tweedie(1.4), TweedieRegressor(power=1.4))]:
+    for loss, model in [
+        (pb.losses.Gamma(), GammaRegressor()),
+        (pb.losses.Tweedie(1.4), TweedieRegressor(power=1.4)),
+    ]:
         model.set_params(alpha=0.1, tol=1e-12, solver="newton-cholesky").fit(X, y)
         fit = pb.minimize(pb.GLMLoss(loss, y, X, intercept=True), pb.SqrNormL2(0.1 * len(y)))
         np.testing.assert_allclose(fit.x, [*model.coef_, model.intercept_], atol=1e-6)
@@ -143,18 +153,28 @@ def test_fits_agree_with_scikit_learn():
 
 def test_separable_classes_and_a_perfect_ranking_have_no_minimizer():
     t = np.arange(12.0)
-    for loss in pb.MultinomialLoss(t // 4, t[:, None], intercept=True), pb.CoxLoss(t, t >= 0, t[:, None]):
+    for loss in (
+        pb.MultinomialLoss(t // 4, t[:, None], intercept=True),
+        pb.CoxLoss(t, t >= 0, t[:, None]),
+    ):
         with pytest.warns(pb.ConvergenceWarning):
             assert not pb.minimize(loss).success
 
 
 def test_a_confident_classification_keeps_its_digits():
     eta = np.array([[45.0, 1, -3], [1e4, 1e4 + 30, 1e4 - 2]])
-    value, gradient = pb.MultinomialLoss([0, 1, 2], np.eye(3)[:, :2], weights=[1, 1, 0]).value_and_gradient(eta)
+    value, gradient = pb.MultinomialLoss(
+        [0, 1, 2], np.eye(3)[:, :2], weights=[1, 1, 0]
+    ).value_and_gradient(eta)
     with mpmath.workdps(60):
         odds = [[mpmath.exp(v - row[k]) for v in row] for k, row in enumerate(eta)]
-        assert value == pytest.approx(float(sum(mpmath.log(sum(row)) for row in odds)), rel=1e-14, abs=0)
-        exact = [[float(v / sum(row) - (c == k)) for c, v in enumerate(row)] for k, row in enumerate(odds)]
+        assert value == pytest.approx(
+            float(sum(mpmath.log(sum(row)) for row in odds)), rel=1e-14, abs=0
+        )
+        exact = [
+            [float(v / sum(row) - (c == k)) for c, v in enumerate(row)]
+            for k, row in enumerate(odds)
+        ]
     np.testing.assert_allclose(gradient, exact, rtol=1e-14)
 
 
@@ -170,13 +190,19 @@ def test_the_partial_likelihood_takes_predictors_of_any_range(ties, scale):
     chances /= chances.sum(1, keepdims=True)
     assert loss(eta) == pytest.approx(partial_likelihood(eta, time, event, ties), rel=1e-13)
     np.testing.assert_allclose(loss.gradient(eta), chances.sum(0) - event, atol=1e-11)
-    np.testing.assert_allclose(loss.hessian_vec(eta, v), chances.sum(0) * v - chances.T @ (chances @ v), atol=1e-11)
+    np.testing.assert_allclose(
+        loss.hessian_vec(eta, v), chances.sum(0) * v - chances.T @ (chances @ v), atol=1e-11
+    )
 
 
 def test_no_rows_and_no_events():
     assert pb.CoxLoss([1, 2], [0, 0], np.eye(2)).value_and_gradient([1.0, 2])[0] == 0
     none = np.zeros((0, 2))
-    for loss in pb.CoxLoss([], [], none), pb.MultinomialLoss([], none), pb.SqrtLeastSquaresLoss([], none):
+    for loss in (
+        pb.CoxLoss([], [], none),
+        pb.MultinomialLoss([], none),
+        pb.SqrtLeastSquaresLoss([], none),
+    ):
         value, gradient = loss.value_and_gradient(np.ones(loss.shape))
         assert value == 0
         assert not gradient.any()
@@ -239,7 +265,9 @@ def test_a_loss_of_your_own_is_copied_and_offers_only_what_it_defines():
             call()
     curved = pb.GLMLoss(CurvedLogCosh(), y, X)
     assert curved.lipschitz() == pytest.approx(np.linalg.norm(X, 2) ** 2, rel=1e-5)
-    np.testing.assert_allclose(curved.hessian_vec(x, x), X.T @ (X @ x / np.cosh(X @ x - y) ** 2), rtol=1e-9)
+    np.testing.assert_allclose(
+        curved.hessian_vec(x, x), X.T @ (X @ x / np.cosh(X @ x - y) ** 2), rtol=1e-9
+    )
 
 
 class Summed(LogCosh):

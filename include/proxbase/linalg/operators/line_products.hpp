@@ -128,30 +128,15 @@ struct SparseLines {
   const I* indices;
   const S* values;
 
-  /// out[l] += ⟨line l, x⟩. A stride may read into the next lines, whose terms are masked out.
-  PROXBASE_KERNEL void add_dots(const double* x, double* out) const {
-    const auto [starts, count, indices, values] = *this;
-    const Index limit = starts[count];
-    for (Index l = 0; l < count; ++l) {
-      const Index end = starts[l + 1];
-      Index e = starts[l];
-      V sums = 0;
-      while (e < end && e + kStride <= limit) {
-        PROXBASE_UNROLL
-        for (Index i = 0; i < kStride; i += V::width, e += V::width) {
-          const V terms = load_widened(FullLanes<double>{e}, values) * load_at(x, indices + e);
-          sums += select(V::counting_from(0) < static_cast<double>(end - e), terms, 0);
-        }
-      }
-      double sum = sums.sum();
-      for (; e < end; ++e) sum += values[e] * x[indices[e]];
-      out[l] += sum;
-    }
+  /// out[l] += ⟨line l, x⟩
+  void add_dots(const double* x, double* out) const {
+    has_tiny_lines() ? add_dots<kTinyStride>(x, out) : add_dots<kStride>(x, out);
   }
 
   /// out += Σ x[l] · line l
   PROXBASE_KERNEL void add_combination(const double* x, double* out) const {
     const SparseLines self = *this;
+    const Index stride = has_tiny_lines() ? kTinyStride : kStride;
     if (starts[count] - starts[0] >= 2 * kStride * count) {
       for (Index l = 0; l < self.count; ++l) {
         self.scatter(
@@ -170,8 +155,7 @@ struct SparseLines {
         Index at = std::max<Index>(self.starts[l], first) - first;
         const V factor = x[l];
         do {
-          PROXBASE_UNROLL
-          for (Index i = 0; i < kStride; i += V::width, at += V::width) factor.store(factors + at);
+          for (Index i = 0; i < stride; i += V::width, at += V::width) factor.store(factors + at);
         } while (at < stop);
       }
       self.scatter(first, end, [&](Index e) { return factors[e - first]; }, out);
@@ -182,6 +166,32 @@ struct SparseLines {
   /// Most short lines have at most this many entries.
   static constexpr Index kStride = 16;
   static constexpr Index kPiece = 512;
+  /// The same for the two or three entries of a difference or of a band.
+  static constexpr Index kTinyStride = std::max<Index>(4, V::width);
+
+  [[nodiscard]] bool has_tiny_lines() const { return starts[count] - starts[0] <= 3 * count; }
+
+  /// A stride may read into the next lines, whose terms are masked out.
+  template <Index Stride>
+  PROXBASE_KERNEL void add_dots(const double* x, double* out) const {
+    const auto [starts, count, indices, values] = *this;
+    const Index limit = starts[count];
+    for (Index l = 0; l < count; ++l) {
+      const Index end = starts[l + 1];
+      Index e = starts[l];
+      V sums = 0;
+      while (e < end && e + Stride <= limit) {
+        PROXBASE_UNROLL
+        for (Index i = 0; i < Stride; i += V::width, e += V::width) {
+          const V terms = load_widened(FullLanes<double>{e}, values) * load_at(x, indices + e);
+          sums += select(V::counting_from(0) < static_cast<double>(end - e), terms, 0);
+        }
+      }
+      double sum = sums.sum();
+      for (; e < end; ++e) sum += values[e] * x[indices[e]];
+      out[l] += sum;
+    }
+  }
 
   /// Indices are read in batches: a processor may let no load pass a store to an unknown address.
   template <class FactorAt>

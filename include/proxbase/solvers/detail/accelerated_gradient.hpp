@@ -141,7 +141,7 @@ class AcceleratedGradient {
       const Vector urge = now_.gradient.cwiseAbs2().cwiseQuotient(metric_);
       if (!smooth.narrow(now_.x.cwiseAbs() + last_.x.cwiseAbs(), urge)) return;
       for (Point* const point : {&last_, &now_}) smooth.mask(point->gradient);
-      revise_below_ = slope / KNOB(RV, 4);
+      revise_below_ = slope / 4;
     } else if (is_met || slope < revise_below_) {
       smooth.widen();
       for (Point* const point : {&last_, &now_}) smooth(point->x, point->gradient);

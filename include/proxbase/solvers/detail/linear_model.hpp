@@ -1,6 +1,5 @@
 #pragma once
 
-#include "/tmp/knob.hpp"
 #include "proxbase/smooth/cox_loss.hpp"
 #include "proxbase/smooth/glm_loss.hpp"
 #include "proxbase/smooth/least_squares_loss.hpp"

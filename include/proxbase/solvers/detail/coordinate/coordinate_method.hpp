@@ -46,17 +46,19 @@ class CoordinateMethod {
   template <class Any = AnyFunction>
   void approach() {
     const Term penalty = at_.set().penalty();
-    if (!penalty.f.is_convex() || !penalty.f.is_sign_invariant() || !at_.x().isZero(0)) return;
+    if (at_.model().X().cols() <= at_.model().rows() || !penalty.f.is_convex() ||
+        !penalty.f.is_sign_invariant() || !at_.x().isZero(0))
+      return;
     choose_first_set();
     if (at_.set().holds_all()) return;
-    const double kStride = KNOB(AS, 3);
+
     int stages = 0;
     for (; stages < kMostStages; ++stages) {
       screen_->find(at_, std::pow(kStride, -stages));
-      if (std::ssize(screen_->candidates()) <= KNOB(AF, 64)) break;
+      if (std::ssize(screen_->candidates()) <= kFewest) break;
     }
-    if (stages < KNOB(AM, 3) || stages == kMostStages) return;
-    const MinimizeOptions rough{.tol = KNOB(AT, 2e-2), .maxiter = 20};
+    if (stages < kFewestStages || stages == kMostStages) return;
+    const MinimizeOptions rough{.tol = 2e-2, .maxiter = 20};
     for (int stage = stages; stage > 0; --stage) {
       const AnyFunction heavier = scaled_and_shifted<Any>(penalty.f, std::pow(kStride, stage), 0.0);
       continue_with({heavier, penalty.layout}, stage == stages ? 1 : 1 / kStride);
@@ -72,18 +74,22 @@ class CoordinateMethod {
     double inside = kInfinity;
     for (int stalls = 0; !progress.is_spent();) {
       const bool is_exact = at_.model().is_quadratic();
-      const double forcing = is_partial_ ? KNOB(FP, 0.03) : is_exact ? 0 : KNOB(FG, 0.03);
+      const double forcing = is_partial_ ? 0.3 : is_exact ? 0 : 0.03;
       at_.expand();
-      const double moved = subproblem_.solve(at_.set(), at_.x(), threshold(progress), forcing);
+      const auto [moved, last_moved] =
+          subproblem_.solve(at_.set(), at_.x(), caution_ * threshold(progress), forcing);
       first_slope_ = max(first_slope_, progress.nit() == 0 ? moved + outside : 0);
       const double length = at_.commit(keeps_hessian_ && at_.set().expansion().has_gram());
       const double last = std::exchange(inside, at_.residual());
-      keeps_hessian_ =
-          inside < KNOB(KH, 0.1) * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
+      keeps_hessian_ = inside < 0.1 * min(last, moved) && at_.set().expansion().gram_cost() > 1e5;
+      // Where columns overlap, the later blocks of a sweep undo the earlier, and it understates the
+      // residual.
+      if (is_exact && inside > threshold(progress) / 100)
+        caution_ = clamp(0.8 * last_moved / inside, 0.01, 1.0);
       stalls = length == 0 ? stalls + 1 : 0;
 
-      // While blocks wait outside, those inside need not be solved for much better than they.
-      const double enough = max(threshold(progress), is_partial_ ? KNOB(EN, 0.1) * outside : 0);
+      // While blocks wait outside, those inside need not be solved for better than they.
+      const double enough = max(threshold(progress), is_partial_ ? outside : 0);
       const bool checks = inside <= enough && !at_.set().holds_all();
       if (checks) {
         screen_->update(at_);
@@ -117,7 +123,7 @@ class CoordinateMethod {
     double outside = 0;
     if (!at_.set().holds_all()) {
       // The strong rule: the gradient of a block seldom grows faster than the level falls.
-      outside = screen_->find(at_, ratio_ < 1 ? std::pow(max(ratio_, 0.8), -KNOB(SR, 1)) : 1);
+      outside = screen_->find(at_, ratio_ < 1 ? 1 / max(ratio_, 0.8) : 1);
       admit();
     }
     at_.expand();
@@ -152,14 +158,14 @@ class CoordinateMethod {
     is_partial_ = false;
     if (candidates.empty()) return;
     const Index support = set.support(at_.x());
-    if (set.size() > support * KNOB(DR, 1.5) + kFewest) {
+    if (set.size() > support * 3 / 2 + kFewest) {
       at_.set_to_change().retain([&](Index id) {
         const auto is_zero = [&](Index i) { return at_.x()[i] == 0; };
         return all.members(id).empty() || !screen_->rests(all.members(id)) ||
                !std::ranges::all_of(all.members(id), is_zero);
       });
     }
-    Index room = std::max<Index>(support * KNOB(GR, 1), KNOB(FE, 64) * at_.model().width());
+    Index room = std::max(support, kFewest * at_.model().width());
     const auto best = candidates.first(std::min<std::size_t>(room, candidates.size()));
     std::ranges::partial_sort(candidates, best.end(), [](const auto& a, const auto& b) {
       return a.score != b.score ? a.score > b.score : a.id < b.id;
@@ -215,7 +221,12 @@ class CoordinateMethod {
       at_.commit(keeps_hessian_ && at_.set().expansion().has_gram());
   }
 
+  /// A working set grows by at least this many features, if so many want to move.
   static constexpr Index kFewest = 64;
+  /// `approach` divides the level by the stride at each stage. Fewer stages than these would not
+  /// pay, and more show a penalty that makes nothing sparse.
+  static constexpr double kStride = 3;
+  static constexpr int kFewestStages = 3;
   static constexpr int kMostStages = 12;
 
   ProximalNewton at_;
@@ -227,6 +238,8 @@ class CoordinateMethod {
   /// Whether some blocks that want to move were left outside.
   bool is_partial_ = false;
   bool keeps_hessian_ = false;
+  /// The part of the threshold that a sweep must get below.
+  double caution_ = 1;
   double first_magnitude_ = 0;
   double first_size_ = 0;
   double first_slope_ = 0;

@@ -10,11 +10,12 @@ namespace proxbase::solvers {
 /// the Gram matrix, so that a move costs a column of that.
 class DiagonalExpansion final : public Expansion {
  public:
-  DiagonalExpansion(const LinearModel& model, bool profiled)
+  DiagonalExpansion(const LinearModel& model, bool profiled, bool has_groups)
       : Expansion(model),
         is_regression_(model.is_regression()),
         is_quadratic_(model.is_quadratic()),
-        profiled_(profiled) {}
+        profiled_(profiled),
+        has_groups_(has_groups) {}
 
   void set_hessian(PredictorHessian hessian) override {
     h_ = hessian.diagonal();
@@ -41,8 +42,7 @@ class DiagonalExpansion final : public Expansion {
     state_.row(n_) = sums_;
     // That of all of a tall X serves squares to the end, with no further pass over X.
     const bool is_cheap =
-        gram_cost() <= (is_quadratic_ ? KNOB(GQ, 4) : KNOB(GG, 4)) * pass_cost(count()) ||
-        (is_quadratic_ && columns_.is_borrowed());
+        gram_cost() <= 4 * pass_cost(count()) || (is_quadratic_ && columns_.is_borrowed());
     const bool wants_gram = has_gram_ || (may_build_gram && is_cheap);
     has_gram_ &= gram_pays();
     const bool uses_gram = (wants_gram && gram_pays()) || !columns_.are_contiguous();
@@ -51,17 +51,17 @@ class DiagonalExpansion final : public Expansion {
   }
 
   [[nodiscard]] bool gram_pays() const override {
-    return !columns_.are_contiguous() ||
-           count() <= max(KNOB(GP, 3) * columns_.cost(), KNOB(GM, 256));
+    // Single entries gain more from it, since their Newton steps can then keep a factor.
+    const double most = max((has_groups_ ? 1 : 3) * columns_.cost(), 256.0);
+    return !columns_.are_contiguous() || static_cast<double>(count()) <= most;
   }
 
   [[nodiscard]] double gram_cost() const override {
     const auto entries = static_cast<double>(count() * count());
     if (!is_regression_) return entries;
+    if (!columns_.is_sparse()) return entries * columns_.cost() / 8;
     // Two sparse columns meet in few rows.
-    const double share =
-        columns_.is_sparse() ? KNOB(SG, 1) * columns_.cost() / static_cast<double>(n_ + 1) : 1;
-    return entries * ((columns_.is_sparse() ? KNOB(SE, 8) : 0) + share * columns_.cost() / 8);
+    return entries * (8 + columns_.cost() * columns_.cost() / static_cast<double>(8 * n_ + 8));
   }
 
   void switch_to_gram() override {
@@ -286,14 +286,17 @@ class DiagonalExpansion final : public Expansion {
 
   /// Adds up the products of tiles of rows, which are centered and weighted in the cache.
   void whole_dense_gram() {
-    const Index most = std::min(n_, std::max<Index>(65'536 / count(), 256));
+    const bool is_plain = is_uniform_ && !profiled_ && columns_.are_contiguous();
+    const Index most = std::min(n_, std::max<Index>(65'536 / count(), 256) * (is_plain ? 16 : 1));
     double* const space = tile_.take<double>(most * (count() + 1));
     if (n_ == 0) gram().map().setZero();
     for (Index first = 0; first < n_; first += most) {
       const Index height = std::min(most, n_ - first);
       Vector::Map(space, height) = h_.segment(first, height).cwiseSqrt();
-      const auto tile = columns_.tile(first, height, means_.data(), space, space + height);
-      linalg::multiply_by_transpose<double>(gram(), tile, 1, first > 0 ? 1 : 0);
+      const auto tile = is_plain
+                            ? linalg::transposed(columns_.dense().block(first, 0, height, count()))
+                            : columns_.tile(first, height, means_.data(), space, space + height);
+      linalg::multiply_by_transpose<double>(gram(), tile, is_plain ? h_[0] : 1, first > 0 ? 1 : 0);
       poll_interrupt();
     }
   }
@@ -303,6 +306,7 @@ class DiagonalExpansion final : public Expansion {
   bool is_regression_;
   bool is_quadratic_;
   bool profiled_;
+  bool has_groups_;
 
   Vector h_;
   bool is_uniform_ = false;

@@ -56,8 +56,9 @@ class NewtonSystem {
     move.setZero(support.size());
     residual_ = -gradient;
     double last = 0;
+    double gain = 0;
     int round = 0;
-    for (; round < (has_factor ? KNOB(CR, 12) : 60); ++round) {
+    for (; round < (has_factor ? 12 : 60); ++round) {
       has_factor ? apply_factor() : void(solved_ = residual_.cwiseQuotient(jacobi_));
       const double product = residual_.dot(solved_);
       if (round > 0 && product <= target * target) break;
@@ -73,6 +74,12 @@ class NewtonSystem {
         break;
       }
       move += product / curvature * direction_;
+      gain += product * product / curvature;
+      // Once stopping at the kinks would cost what the move has gained, the support is wrong.
+      if (!has_factor && round > 0 && support.overshoot(move, diagonal_) > 0.5 * gain) {
+        move -= product / curvature * direction_;
+        break;
+      }
       residual_ -= product / curvature * image_;
       // A small residual may hide a long way along a flat direction, which a factor would show.
       const double flattest = has_factor ? kDamping : 1;
@@ -91,7 +98,7 @@ class NewtonSystem {
 
   static double fresh_cost(Index size) {
     const auto n = static_cast<double>(size);
-    return n * n * (n / KNOB(FC, 24) + 4);
+    return n * n * (n / 24 + 4);
   }
 
   [[nodiscard]] double update_cost(Index size, Index missing) const {

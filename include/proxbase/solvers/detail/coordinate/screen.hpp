@@ -39,7 +39,7 @@ class Screen {
                                (model.X().is_sparse() ? 6 : 1) /
                                static_cast<double>(scales_.size());
     const bool may_estimate = model.is_regression() && model.width() == 1 &&
-                              scales_.size() == model.X().cols() && column_cost >= KNOB(SC, 100) &&
+                              scales_.size() == model.X().cols() && column_cost >= kCheapColumn &&
                               at.set().penalty().f.is_sign_invariant();
     if (may_estimate && !memory_.is_empty() && estimate(at)) return;
     at.gradient(gradient_);
@@ -63,6 +63,8 @@ class Screen {
  private:
   /// Most entries stay at zero, and are passed over this many at a time.
   static constexpr int kStretch = 8;
+  /// Below this cost, a column is read as quickly as its entry of the gradient is estimated.
+  static constexpr double kCheapColumn = 100;
 
   /// Computes only the entries of the blocks that would move with the largest gradient that the
   /// estimate allows. Returns false if they are too many for that to pay.
@@ -78,10 +80,8 @@ class Screen {
     }
     const LinearOperator& X = at.set().expansion().columns().source();
     const auto& profile = X.storage().profile();
-    const double share = !profile.cuts_columns ? 0
-                         : X.is_sparse()       ? KNOB(SS, 0.03)
-                         : profile.by_rows     ? 0.03
-                                               : KNOB(SF, 0.15);
+    // Single columns cost several times their part of a whole product, unless they are contiguous.
+    const double share = !profile.cuts_columns ? 0 : X.is_sparse() || profile.by_rows ? 0.03 : 0.15;
     if (static_cast<double>(suspects_.size()) > share * static_cast<double>(X.cols())) return false;
     exact_.resize(std::ssize(suspects_));
     if (!suspects_.empty())

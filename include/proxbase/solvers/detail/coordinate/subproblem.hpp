@@ -11,21 +11,26 @@ namespace proxbase::solvers {
 /// they can at most double the time of a problem that does not need them.
 class Subproblem {
  public:
+  /// How far the first sweep and the last have moved x.
+  struct Moves {
+    double first = 0;
+    double last = kInfinity;
+  };
+
   explicit Subproblem(Index size) : system_(size) {}
 
   /// Goes on until a sweep moves x by at most `target`, or by `forcing` times what the first did.
-  /// Returns the move of the first.
-  double solve(WorkingSet& set, Vector& x, double target, double forcing) {
+  Moves solve(WorkingSet& set, Vector& x, double target, double forcing) {
     Expansion& expansion = set.expansion();
     credit_ += kAllowance;
-    double first = 0;
-    double last = kInfinity;
+    Moves moves;
+    auto& [first, last] = moves;
     for (int pass = 0, since_newton = 0; pass < kMostPasses; ++pass) {
       const bool is_whole = pass == 0 || last <= target || expansion.has_gram() || pass % 8 == 0;
       const double moved = set.sweep(x, !is_whole);
       if (pass == 0) target = max(target, forcing * (first = moved));
-      if (!(moved < kInfinity) || (moved <= target && is_whole)) break;
       const double rate = moved / std::exchange(last, moved);
+      if (!(moved < kInfinity) || (moved <= target && is_whole)) break;
       if (moved <= target) continue;
 
       const Index size = set.support(x);
@@ -35,22 +40,25 @@ class Subproblem {
       if (!expansion.has_gram() && expansion.gram_pays() && spend(expansion.gram_cost()))
         expansion.switch_to_gram();
       if (!set.penalty().f.traits().differentiable_prox) continue;
-      const double to_come = ++since_newton < KNOB(SN, 0) ? 0
-                             : since_newton == 1          ? KNOB(T1, 3)
-                             : rate < 1 ? std::log(target / moved) / std::log(rate)
-                                        : kInfinity;
-      const bool is_slow = since_newton > 1 && to_come > KNOB(SP, 6);
+      // The passes that are still to come, at the present rate. One pass shows no rate yet.
+      const double to_come = ++since_newton == 1 ? kSlowPasses / 2
+                             : rate < 1          ? std::log(target / moved) / std::log(rate)
+                                                 : kInfinity;
+      const bool is_slow = to_come > kSlowPasses;
       const double cost = system_.factor_cost(size, unfactored(set, x));
-      const bool pays = (is_slow || !set.all_blocks().are_groups()) &&
-                        cost <= KNOB(TC, 1) * to_come * pass_cost + KNOB(TA, 1e5);
-      const bool factors = expansion.has_gram() && pays &&
-                           size <= KNOB(WN, 100) * expansion.columns().rows() && spend(cost);
-
-      if (!factors && !is_slow) continue;
-      newton_steps(set, x, factors, max(target / 2, factors ? 0 : moved / KNOB(CF, 30)));
+      const bool may_factor = expansion.has_gram() && (is_slow || !set.all_blocks().are_groups()) &&
+                              cost <= min(credit_, to_come * pass_cost + kTrifle);
+      if (!may_factor && !is_slow) continue;
+      support_.find(set, x);
+      // With more flat entries than rows the equations are singular, and each step with a factor
+      // would free just one. So the sweeps get their chance first.
+      const bool is_singular = support_.flat_entries() > expansion.columns().rows();
+      const bool factors = may_factor && (!is_singular || pass >= 10 || cost < kTrifle);
+      credit_ -= factors ? cost : 0;
+      newton_steps(set, x, factors, max(target / 2, factors ? 0 : moved / 30));
       since_newton = 0;
     }
-    return first;
+    return moves;
   }
 
   /// Moves some entries to `values`, if that lowers the objective.
@@ -84,8 +92,7 @@ class Subproblem {
   /// An active-set method: an entry that a step brings to a kink or a bound stays there, and the
   /// others go on.
   void newton_steps(WorkingSet& set, Vector& x, bool factors, double target) {
-    support_.find(set, x);
-    const int most = factors && !set.all_blocks().are_groups() ? KNOB(NR, 30) : 1;
+    const int most = factors && !set.all_blocks().are_groups() ? kMostRounds : 1;
     for (int round = 0; round < most && support_.size() > 0; ++round) {
       if (factors) system_.update_factor(support_, set.expansion());
       set.expansion().slopes(support_.entries, gradient_);
@@ -93,25 +100,25 @@ class Subproblem {
       const int products =
           system_.solve(support_, set.expansion(), factors, gradient_, target, move_);
       credit_ += products * set.expansion().pass_cost(support_.size());
-      const double first_stop = find_stops(set, x);
+      const double first_stop = find_stops(set);
       const double length = search(set, x, first_stop);
       if (length < first_stop) return;
       support_.add_product(changes_, support_.slopes.data());
       support_.retain([&](const Support::Piece& piece) { return lengths_[piece.first] > length; });
+      support_.read(x);
     }
   }
 
   /// Finds where each entry stops along the move, and at which length. Returns the least.
-  double find_stops(const WorkingSet& set, const Vector& x) {
+  double find_stops(const WorkingSet& set) {
     const Index size = support_.size();
-    start_.resize(size);
-    for (Index i = 0; i < size; ++i) start_[i] = x[support_.entries[i].flat];
-    stops_ = start_ + move_;
+    const Vector& start = support_.start;
+    stops_ = start + move_;
     lengths_.setConstant(size, kInfinity);
     for (const auto& piece : support_.pieces) {
       const Index i = piece.first;
-      const auto from = start_.segment(i, piece.size);
-      if (piece.stops_at_zero && from.dot(stops_.segment(i, piece.size)) <= 0) {
+      const auto from = start.segment(i, piece.size);
+      if (support_.crosses(piece, move_)) {
         stops_.segment(i, piece.size).setZero();
         lengths_.segment(i, piece.size)
             .setConstant(-from.squaredNorm() / from.dot(move_.segment(i, piece.size)));
@@ -120,7 +127,7 @@ class Subproblem {
       // With a vanishing step, the prox is the projection onto the domain.
       const double inside =
           set.all_blocks().prox_entry(support_.entries[i].flat, stops_[i], 1e-200);
-      if (inside != stops_[i]) lengths_[i] = ((stops_[i] = inside) - start_[i]) / move_[i];
+      if (inside != stops_[i]) lengths_[i] = ((stops_[i] = inside) - start[i]) / move_[i];
     }
     return lengths_.minCoeff();
   }
@@ -129,28 +136,30 @@ class Subproblem {
   double search(WorkingSet& set, Vector& x, double first_stop) {
     double length = 1;
     for (int tries = 0; tries < 8 && length > 0; ++tries) {
-      trial_ = (lengths_.array() <= length).select(stops_, start_ + length * move_);
+      trial_ = (lengths_.array() <= length).select(stops_, support_.start + length * move_);
       if (try_point(set, x, support_.entries, trial_)) return length;
-      length = length <= first_stop  ? length / 3
-               : tries < KNOB(TR, 2) ? max(length / 3, first_stop)
-                                     : first_stop;
+      length = length <= first_stop ? length / 3
+               : tries < 2          ? max(length / 3, first_stop)
+                                    : first_stop;
     }
     return -1;
   }
 
   static constexpr int kMostPasses = 60;
   /// A Newton step is worth its while if more passes than this are still to come.
-  static constexpr int kSlowPasses = 6;
-  /// What is too cheap to think about, at the start and for each subproblem.
+  static constexpr double kSlowPasses = 6;
+  static constexpr int kMostRounds = 30;
+  /// What is too cheap to think about, at the start, for each subproblem and for one factor.
   static constexpr double kGrant = 3e6;
   static constexpr double kAllowance = 2e4;
+  static constexpr double kTrifle = 1e5;
 
   double credit_ = kGrant;
   Support support_;
   NewtonSystem system_;
   Vector gradient_;
   Vector move_;
-  Vector start_;
+
   Vector stops_;
   Vector lengths_;
   Vector trial_;

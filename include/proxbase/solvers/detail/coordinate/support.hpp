@@ -24,6 +24,8 @@ class Support {
   std::vector<Entry> entries;
   std::vector<Piece> pieces;
   std::vector<double> slopes;
+  /// The values of x.
+  Vector start;
 
   [[nodiscard]] Index size() const { return std::ssize(entries); }
 
@@ -44,6 +46,37 @@ class Support {
         find_in_group(set, block, x);
       }
     }
+    read(x);
+  }
+
+  void read(const Vector& x) {
+    start.resize(size());
+    for (Index i = 0; i < size(); ++i) start[i] = x[entries[i].flat];
+  }
+
+  /// Whether a move takes a piece to its kink or beyond.
+  [[nodiscard]] bool crosses(const Piece& piece, const Vector& move) const {
+    double along = 0;
+    for (Index i = piece.first; i < piece.first + piece.size; ++i)
+      along += start[i] * (start[i] + move[i]);
+    return piece.stops_at_zero && along <= 0;
+  }
+
+  /// The square of how far a move goes beyond the kinks, in the metric of `diagonal`.
+  [[nodiscard]] double overshoot(const Vector& move, const Vector& diagonal) const {
+    double squares = 0;
+    for (const Piece& piece : pieces) {
+      if (!crosses(piece, move)) continue;
+      squares +=
+          (start + move).cwiseAbs2().cwiseProduct(diagonal).segment(piece.first, piece.size).sum();
+    }
+    return squares;
+  }
+
+  /// The number of entries along which the penalty has no curvature.
+  [[nodiscard]] Index flat_entries() const {
+    return std::ranges::count_if(pieces,
+                                 [&](const Piece& piece) { return hessians_[piece.hessian] == 0; });
   }
 
   /// out += Hessian · v

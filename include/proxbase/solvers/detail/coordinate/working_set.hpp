@@ -160,9 +160,10 @@ class WorkingSet {
   }
 
  private:
-  static std::unique_ptr<Expansion> expansion_of(const LinearModel& model, bool profiled) {
+  [[nodiscard]] std::unique_ptr<Expansion> expansion_of(const LinearModel& model,
+                                                        bool profiled) const {
     if (model.is_coupled()) return std::make_unique<CoupledExpansion>(model, profiled);
-    return std::make_unique<DiagonalExpansion>(model, profiled);
+    return std::make_unique<DiagonalExpansion>(model, profiled, all_.are_groups());
   }
 
   static std::vector<Index> distinct(std::vector<Index> list) {
@@ -229,7 +230,7 @@ class WorkingSet {
     point_.resize(block.size);
     for (Index i = 0; i < block.size; ++i) point_[i] = x[own[i].flat];
     double squares = 0;
-    for (int round = 0; round < (block.hessian ? KNOB(GO, 4) : 1); ++round) {
+    for (int round = 0; round < (block.hessian ? kGroupRounds : 1); ++round) {
       if (round > 0) slopes_.noalias() += hessian_of(block).lazyProduct(change_);
       change_ = argument = point_ - block.step * slopes_;
       all_.prox(block.id, change_.data(), block.step);
@@ -238,7 +239,7 @@ class WorkingSet {
       double moved = 0;
       for (Index i = 0; i < block.size; ++i) moved += weighted_square(change_[i], block, own[i]);
       if (round == 0) squares = moved;
-      if (moved <= KNOB(GE, 0.01) * squares) break;
+      if (moved <= 0.01 * squares) break;
     }
     for (Index i = 0; i < block.size; ++i)
       change_[i] = point_[i] - std::exchange(x[own[i].flat], point_[i]);

@@ -13,7 +13,7 @@ class Journey {
   void note(Index nit, const PrimalMetric& metric, const Vector& x) {
     if (!std::has_single_bit(static_cast<std::size_t>(nit))) return;
     is_slowing_ = nit >= 32 && metric.squared_norm(x - marks_[1]) <
-                                   KNOB(JQ, 0.7) * metric.squared_norm(marks_[1] - marks_[0]);
+                                   0.7 * metric.squared_norm(marks_[1] - marks_[0]);
     marks_[0] = std::exchange(marks_[1], x);
   }
 
@@ -62,17 +62,16 @@ class Certificate {
     const double slopes = std::sqrt(duals) + metric.dual_norm(to.gradient);
     const double size = std::sqrt(metric.squared_norm(to.x));
     const bool is_settling = !step.roles().has_dense_metric && journey_.is_slowing();
-    const double distance =
-        is_settling ? min(size, KNOB(JD, 2) * journey_.lately(metric, to.x)) : size;
+    const double distance = is_settling ? min(size, 2 * journey_.lately(metric, to.x)) : size;
 
     // An objective that tends to zero is measured against what it has been.
     if (!(first_magnitude_ > 0)) first_magnitude_ = tangents.magnitude + slopes * size;
     const double floor = 1e-9 * first_magnitude_;
     const double scale = max(max(abs(tangents.value), 1e-3 * tangents.magnitude), floor);
     const auto over = [](double part, double whole) { return part == 0 ? 0 : part / whole; };
-    const double residual =
-        max(over(slope, max(slopes, std::sqrt(floor))) / (is_settling ? KNOB(JS, 30) : 1),
-            over(slope * distance + mismatch, scale));
+    // Once the distance is known well, the gap leans less on this guard.
+    const double residual = max(over(slope, max(slopes, std::sqrt(floor))) / (is_settling ? 30 : 1),
+                                over(slope * distance + mismatch, scale));
 
     const bool is_feasibility =
         std::ranges::all_of(terms_, [](const Term& t) { return t.f.is_indicator(); });

@@ -112,7 +112,7 @@ class PrimalDualStep {
       // A move as small as the rounding of x shows nothing but the rounding of the gradient.
       if (squares > 1e-24 * metric_.squared_norm(count(), to.x)) {
         curvature_ = (to.gradient - from.gradient).dot(move_) / squares;
-        return curvature_ <= KNOB(LT, 1.2) * weights_.back();
+        return curvature_ <= 1.2 * weights_.back();
       }
     }
     curvature_ = 0;

@@ -96,7 +96,7 @@ class SplittingMethod {
     if (!is_convex_) return since_restart_ >= 25;
     return since_restart_ >= kShortestRun &&
            (length <= 0.2 * first_length_ || (length <= 0.6 * first_length_ && length > last) ||
-            static_cast<double>(since_restart_) >= KNOB(RA, 0.2) * static_cast<double>(steps_));
+            static_cast<double>(since_restart_) >= 0.2 * static_cast<double>(steps_));
   }
 
   /// The anchor damps the spirals of x and y about each other. Gradient steps in a diagonal metric
@@ -107,7 +107,7 @@ class SplittingMethod {
 
   void combine() {
     // A gradient step may be lengthened by half, and a nonconvex prox not at all.
-    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : KNOB(RF, 0.5);
+    const double reflection = !is_convex_ ? 0 : step_.roles().smooth.empty() ? 1 : 0.5;
     const double pull =
         is_convex_ && is_anchored() ? 1 / static_cast<double>(since_restart_ + 1) : 0;
     const double ahead = (1 - pull) * (1 + reflection);
@@ -121,17 +121,17 @@ class SplittingMethod {
     std::vector<double>& weights = step_.weights();
     const Vector moved = next_.x - anchor_.x;
     for (std::size_t k = 0; k < step_.count(); ++k) {
-      const double balance = (is_anchored() ? 1 : KNOB(BA, 1.5)) *
-                             (next_.y[k] - anchor_.y[k]).norm() /
+      const double balance = (is_anchored() ? 1 : 1.5) * (next_.y[k] - anchor_.y[k]).norm() /
                              std::sqrt(step_.metric().squared_norm(k, moved));
       double factor = std::isnan(balance) ? 1 : std::sqrt(clamp(balance / weights[k], 0.01, 100.0));
       // A nonconvex problem settles only once σ is large enough.
       if (!is_convex_ && restarts_ >= 10) factor = step_.length() > 0.7 * first_length_ ? 1.3 : 1;
       weights[k] = clamp(factor * weights[k], 1e-40 * first_weights_[k], 1e40 * first_weights_[k]);
     }
-    weights.back() = max(clamp(KNOB(LC, 1.05) * std::exchange(most_curvature_, 0),
-                               weights.back() / 2, 2 * weights.back()),
-                         1e-40);
+    // The smooth terms get a little more room than the curvature that the steps have met.
+    weights.back() =
+        max(clamp(1.05 * std::exchange(most_curvature_, 0), weights.back() / 2, 2 * weights.back()),
+            1e-40);
     step_.apply_weights();
     anchor_ = now_ = next_;
     since_restart_ = 0;

@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness import Call, Case, Faster, Floor, Julia, Published, Row, grid, normal, prox
+from harness import AtMost, Call, Case, Faster, Floor, Julia, Published, Row, grid, normal, prox
 
 GRADIENT = "f.value_and_gradient(x, out=out)[1]"
 BY_HAND = """
@@ -122,7 +122,7 @@ def coefficients(size, dtype):
 
 def regression(function, value, slope, proximal=None, **options):
     """`value` and `slope` are those of the loss at the predictor `eta`."""
-    scipy = "from scipy.special import expit"
+    scipy = "from numpy.linalg import norm; from scipy.special import expit"
     return Case(
         function,
         proximal or {},
@@ -150,6 +150,8 @@ def newton(x):
         z -= (z - x + p - y) / (1 + p * (1 - p))
     return z
 """
+SOFTMAX = "from scipy.special import log_softmax, softmax"
+CLASSES = "rows = np.arange(len(X)); labels = rows % 3; hot = np.eye(3, dtype=T)[labels]"
 CASES = [
     regression(
         "LeastSquaresLoss(y, X)",
@@ -177,6 +179,32 @@ CASES = [
         julia=Julia(base="HuberLoss(y, X, T(0.5))"),
     ),
     regression("GLMLoss(pb.losses.Squared(), y, X)", "(r := eta - y) @ r / 2", "eta - y"),
+    regression("SqrtLeastSquaresLoss(y, X)", "norm(eta - y)", "(r := eta - y) / norm(r)"),
+    regression(
+        "CoxLoss(-np.arange(len(y)), y, X)",
+        "y @ (np.log(np.cumsum(np.exp(eta))) - eta)",
+        "(e := np.exp(eta)) * np.cumsum((y / np.cumsum(e))[::-1])[::-1] - y",
+    ),
+    Case(
+        "MultinomialLoss(labels, X)",
+        {},
+        {"NumPy": Call("-log_softmax(X @ x, 1)[rows, labels].sum()", SOFTMAX)},
+        {"NumPy": Call("np.matmul(X.T, softmax(X @ x, 1) - hot, out=out)", SOFTMAX)},
+        floor=Floor.READ_MATRIX,
+        setup=DATA + CLASSES,
+        inputs=lambda size, dtype: normal((size[1], 3), dtype),
+        sizes=DESIGNS,
+    ),
+    Case(
+        "Embedded(pb.LeastSquaresLoss(hot, X), np.arange(x.size))",
+        {},
+        {"NumPy": Call("np.vdot(r := X @ x.reshape(-1, 3) - hot, r) / 2")},
+        {"NumPy": Call("(X.T @ (X @ x.reshape(-1, 3) - hot)).ravel()")},
+        floor=Floor.READ_MATRIX,
+        setup=DATA + CLASSES,
+        inputs=lambda size, dtype: normal(3 * size[1], dtype),
+        sizes=DESIGNS,
+    ),
     Case(
         "QuadraticFunction(X, b)",
         {"NumPy": Call("V @ ((x - b) @ V / (1 + e))", "e, V = np.linalg.eigh(X)")},
@@ -225,6 +253,11 @@ CASES = [
     ),
 ]
 
+ROWS_OF_TASKS = """
+y, rows = rng.standard_normal((2000, 10)), rng.choice(500, 50, replace=False)
+S = (10 * rows[:, None] + range(10)).ravel()
+"""
+COLUMNS = "f = pb.LeastSquaresLoss(y, np.ascontiguousarray(X[:, rows]))"
 ROWS = [
     *grid(CASES),
     *[gradient(loss, "20000×1000 C", dense(20_000, 1000), 1000, 1.7) for loss in LOSSES],
@@ -250,6 +283,14 @@ ROWS = [
         for order in "CF"
     ],
     gradient("least_squares", "2000×500, 10 responses", dense(2000, 500), (500, 10)),
+    Row(
+        "LeastSquaresLoss 2000×500, 10 responses, restricted to 50 rows",
+        normal(500),
+        Call(GRADIENT, "f = pb.LeastSquaresLoss(y, X).restrict(S)"),
+        {"unwrapped": Call("f.value_and_gradient(x.reshape(50, 10))[1].ravel()", COLUMNS)},
+        (AtMost(1.1, "unwrapped"),),
+        dense(2000, 500) + ROWS_OF_TASKS,
+    ),
     Row(
         "LeastSquaresLoss prox 500×200",
         normal(200),

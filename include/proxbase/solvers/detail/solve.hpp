@@ -69,7 +69,10 @@ class Rescue {
     const bool is_at_kink =
         outcome != Outcome::Stopped && is_near_a_kink<Any>(problem_.terms(), x, magnitude);
     if (is_allowed_ && (is_at_kink || (outcome == Outcome::Cap && progress_.has_lost_patience()))) {
-      progress_.hand_to(Method::Admm, max(progress_.tol(), SplittingMethod::kTol / 100));
+      // On a smooth loss ADMM ends quickly, and can keep the accuracy of the first method.
+      const bool is_kinked = std::ranges::any_of(problem_.terms(), has_kink<Any>);
+      progress_.hand_to(Method::Admm,
+                        max(progress_.tol(), SplittingMethod::kTol / (is_kinked ? 1 : 100)));
       return by_splitting<Any>(problem_, Method::Admm, x, progress_, kLargestDense);
     }
     MinimizeResult& result = progress_.finish(is_at_kink ? Outcome::AtKink : outcome, value);

@@ -115,7 +115,9 @@ class ProximalNewton {
     for (Index i = 0; i < set_.size(); ++i) center_[i] = x_[set_.entries()[i].flat];
     if (profiled_) center_intercepts_ = x_.tail(model_.width());
     center_loss_ = loss_;
-    if (is_tracked()) set_.expansion().slopes(set_.entries(), center_slopes_);
+    // With the Gram matrix of all of X, squares need no predictor.
+    is_tracked_ = model_.is_quadratic() && set_.holds_all() && set_.expansion().has_gram();
+    if (is_tracked_) set_.expansion().slopes(set_.entries(), center_slopes_);
   }
 
   /// The norm of the gradient mapping in the working set and the intercept.
@@ -131,7 +133,7 @@ class ProximalNewton {
     if (model_.is_quadratic()) {
       penalty_ = set_.penalty().value(x_);
       is_behind_ = true;
-      if (!is_tracked() || !track()) theta();
+      if (!is_tracked_ || !track()) theta();
       return 1;
     }
     const double length = search();
@@ -161,11 +163,6 @@ class ProximalNewton {
     hessian.damp(damping_ * model_.weights());
     set_.set_hessian(std::move(hessian));
     is_expanded_ = false;
-  }
-
-  /// With the Gram matrix of all of X, squares need no predictor.
-  [[nodiscard]] bool is_tracked() const {
-    return model_.is_quadratic() && set_.holds_all() && set_.expansion().has_gram();
   }
 
   /// Finds the loss and the intercepts from the expansion alone. Returns false if its rounding may
@@ -243,6 +240,7 @@ class ProximalNewton {
   double damping_ = 0;
 
   bool is_expanded_ = false;
+  bool is_tracked_ = false;
   /// The point about which the loss is expanded, in the order of the working set.
   Vector center_;
   Vector center_intercepts_;

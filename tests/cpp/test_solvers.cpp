@@ -69,6 +69,27 @@ TEST(Solvers, ALogisticPathOnSinglePrecisionData) {
   }
 }
 
+TEST(Solvers, CoupledLossesMeetTheOptimalityConditions) {
+  const auto [X, y] = data(60, 90);
+  const VectorXd labels = (y.array() > 0.5).cast<double>() + (y.array() > 1.5).cast<double>();
+  const VectorXd events = (solvers::scrambled(60).array() < 0.5).cast<double>();
+  for (const AnyFunction& loss : std::vector<AnyFunction>{
+           MultinomialLoss(labels, X), CoxLoss(VectorXd((-4 * y).array().round()), events, X),
+           solvers::erased(4 * SqrtLeastSquaresLoss(y, X))}) {
+    const auto fit = minimize(loss, NormL1(4));
+    const MatrixXd x = fit.matrix();
+    const Shape shape = *loss.shape();
+    VectorXd g(fit.x.size());
+    loss.gradient(Strided<const double>::contiguous(fit.x.data(), {shape}),
+                  Strided<double>::contiguous(g.data(), {shape}));
+    EXPECT_TRUE(fit.success && !x.isZero()) << loss.name();
+    EXPECT_LT((fit.x.array() == 0)
+                  .select(g.array().abs() - 4, (g.array() + 4 * fit.x.array().sign()).abs())
+                  .maxCoeff(),
+              1e-4);
+  }
+}
+
 TEST(Solvers, CoordinateDescentOnGroupsReachesTheFit) {
   const auto [X, y] = data(40, 8);
   const LeastSquaresLoss loss(y, X, true);

@@ -72,6 +72,9 @@ py::object Convert<Shape>::to(const Shape& value) {
 
 Groups Convert<Groups>::from(py::handle given, Argument argument) {
   if (!py::isinstance<py::iterable>(given)) return Convert<Index>::from(given, argument);
+  const py::object labels =
+      package_helper("_arrays", "as_labels")(given, argument.who, argument.name);
+  if (!labels.is_none()) return Groups::labelled(index_vector(labels));
   std::vector<std::vector<Index>> lists;
   for (const py::handle group :
        package_helper("_arrays", "as_groups")(given, argument.who, argument.name))

@@ -101,8 +101,8 @@ constexpr Signature kPredictor{
 py::object predictor(py::handle self, const Given& given) {
   const Call f(self);
   return visit_point(given[0], f.named("x"), [&](const auto& x) {
-    OutputArray<PrecisionOf<decltype(x)>> out(given[1], {f->predictor_shape().value_or(Shape{})},
-                                              f.named("out"));
+    const Shape shape = f->predictor_shape(layout_of(x).shape).value_or(Shape{});
+    OutputArray<PrecisionOf<decltype(x)>> out(given[1], {shape}, f.named("out"));
     f.run(f.extent(x), [&] { f->predictor(x, out.strided()); });
     return out.finish();
   });
@@ -121,7 +121,7 @@ constexpr Signature kCoordinateLipschitz{
 py::object coordinate_lipschitz(py::handle self, const Given& given) {
   const Call f(self);
   const auto told = f.get<std::optional<Shape>>(given[0], "shape");
-  const Shape shape = told.value_or(f->shape().value_or(f->parameter_shape()));
+  const Shape shape = told.value_or(f->usual_shape());
   try {
     if (!told) f->check({shape});
   } catch (const std::logic_error&) {

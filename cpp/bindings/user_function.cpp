@@ -43,6 +43,9 @@ UserFunction::UserFunction(std::shared_ptr<PyObject> object, const py::dict& dec
       has_slopes_(declared["has_slopes"].cast<bool>()) {
   if (const auto shape = Convert<std::optional<Shape>>::from(declared["shape"], {name(), "shape"}))
     declare_shape(*shape);
+  advise_for_prox(
+      is_smooth() ? "define _prox(self, x, gamma), or use minimize, which needs only its gradient"
+                  : "define _prox(self, x, gamma)");
 }
 
 AnyFunction UserFunction::lent_by(py::handle object) {

@@ -95,5 +95,20 @@ def as_selection(
     return as_indices(given, who, name), None
 
 
+def as_labels(given: Any, who: str, name: str) -> NDArray[np.intp] | None:
+    """The label of each entry, if `given` is a vector of numbers and not a list of groups."""
+    if isinstance(given, list | tuple | range):
+        is_flat = len(given) > 0 and all(isinstance(item, Real) for item in given)
+    else:
+        is_flat = getattr(given, "ndim", None) == 1 and np.asarray(given).dtype != object
+    if not is_flat:
+        return None
+    labels = _as_array(given, who, name)
+    if labels.size and labels.dtype.kind not in "iu":
+        raise TypeError(f"{who}: the labels in {name} must be integers, got dtype {labels.dtype}")
+    # Their ranks keep their order, also where an index could not hold the labels themselves.
+    return np.unique(labels, return_inverse=True)[1].astype(np.intp)
+
+
 def as_groups(given: Iterable[object], who: str, name: str) -> list[NDArray[np.intp]]:
     return [as_indices(group, who, name) for group in given]

@@ -2,7 +2,7 @@
 
 import math
 from itertools import chain
-from typing import Any, SupportsIndex
+from typing import Any, SupportsFloat, SupportsIndex
 
 import proxbase
 from proxbase._oracles import Oracles
@@ -54,6 +54,13 @@ class Function(Oracles):
         return proxbase.Scaled(self, alpha)
 
     __rmul__ = __mul__
+
+    def __truediv__(self, n: float) -> "proxbase.Scaled":
+        if not isinstance(n, SupportsFloat):
+            return NotImplemented
+        if not 0 < float(n) < math.inf:
+            raise ValueError(f"Scaled: the divisor must be finite and positive, got {n}")
+        return proxbase.Scaled(self, 1 / float(n))
 
     def __add__(self, other: "Function") -> "proxbase.Sum":
         if not isinstance(other, Function):

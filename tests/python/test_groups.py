@@ -86,3 +86,13 @@ def test_a_group_whose_squares_underflow_keeps_its_norm_among_others(dtype, tiny
     np.testing.assert_allclose(z[len(others)], x[len(others)] / 2, rtol=1e-6)
     violations = pb.GroupNormL2(0, size).kkt_violation(x)
     np.testing.assert_allclose(violations, 5 * scales, rtol=1e-6)
+
+
+@pytest.mark.parametrize("hold", [list, np.array, lambda v: np.array(v, np.int8)])
+def test_groups_may_be_the_label_of_each_entry(hold):
+    labels, groups = hold([7, -1, 7, 3, -1]), [[1, 4], [3], [0, 2]]
+    for owner in (pb.GroupMCP(1, labels), pb.IndBallGroupL0(1, labels), pb.AtomIterate(5, labels)):
+        assert [group.tolist() for group in owner.groups] == groups
+    assert pb.GroupNormL2(1, labels, [0, 1, 9]).prox([1, 2, 3, 4, 5]).tolist() == [0, 2, 0, 3, 5]
+    with pytest.raises(TypeError, match="the labels in groups must be integers"):
+        pb.GroupNormL2(1, np.array(labels) / 2)

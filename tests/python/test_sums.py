@@ -72,3 +72,10 @@ def test_a_long_tuple_gives_one_result_wherever_its_arrays_lie(held):
     assert f(x) == pytest.approx(abs(x[0]).sum() + x[1] @ x[1])
     assert f.value_and_prox(x, out=out)[0] == pytest.approx(abs(soft).sum() + scaled @ scaled)
     np.testing.assert_allclose(out, (soft, scaled), rtol=1e-15)
+
+
+def test_a_quotient_is_scaled():
+    f = pb.NormL1(3) / np.int64(4)
+    assert (type(f), f([2])) == (pb.Scaled, 1.5)
+    with pytest.raises(TypeError, match="unsupported operand"):
+        f / f

@@ -114,6 +114,46 @@ def test_a_smooth_function():
     assert pb.SeparableSum(Ridge(), Lasso(1)).prox((x, x))[1].tolist() == [0, 1]
 
 
+class Softmax(pb.Function):
+    """A loss of a matrix that declares no shape."""
+
+    is_convex = True
+
+    def _value(self, eta):
+        return np.sum(np.log(np.exp(eta).sum(axis=1)) - eta[:, 0])
+
+    def _gradient(self, eta):
+        return np.exp(eta) / np.exp(eta).sum(axis=1, keepdims=True) - np.eye(eta.shape[1])[0]
+
+
+@pytest.mark.parametrize("kept", [[6, 7, 8, 0, 1, 2], [7, 0, 8, 11], []])
+@pytest.mark.parametrize("order", "CF")
+def test_a_loss_of_a_matrix_has_the_oracles_of_a_regression(kept, order):
+    A, x = np.vstack([X, X[:1] ** 2]), np.zeros((4, 3), order=order)
+    x.flat[kept] = X.flat[kept]
+    f, gradient = 2 * pb.Precompose(Softmax(), A), 2 * A.T @ Softmax()._gradient(A @ x)
+    assert f.shape is None
+    for held in (x, pb.SparseIterate(x)):
+        assert_allclose(f.gradient(held), gradient)
+        assert_allclose(f.gradient_entries(held, [11, 0, 5, 0]), gradient.flat[[11, 0, 5, 0]])
+        assert_allclose(f.predictor(held), A @ x)
+    part = pickle.loads(pickle.dumps(f.restrict(kept, shape=x.shape)))
+    assert part(x.flat[kept]) == pytest.approx(2 * Softmax()._value(A @ x))
+    assert_allclose(part.gradient(x.flat[kept]), gradient.flat[kept])
+    assert_allclose(part.predictor(x.flat[kept]), A @ x)
+    with pytest.raises(ValueError, match="matrix of 4 rows"):
+        f(x.T)
+
+
+def test_a_composition_is_solved_for_a_vector_unless_the_start_is_a_matrix():
+    f = pb.Precompose(Ridge(), X)
+    assert_allclose(f.coordinate_lipschitz(), (X**2).sum(axis=0))
+    assert pb.minimize(2 * f, pb.IndBox(1, 2)).x.shape == (4,)
+    loss, penalty = pb.Precompose(Softmax(), X), pb.NormL1(0.1)
+    x = pb.minimize(loss, penalty, x0=np.zeros((4, 3)), tol=1e-10).x
+    assert_allclose(pb.gradient_mapping(loss, penalty, x, 1.0), 0, atol=1e-5)
+
+
 def test_a_wrapper_keeps_a_copy_and_nothing_leaks():
     f = Lasso(1)
     wrapped, alive = 2 * f, weakref.ref(f)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/calculus/wrapper.hpp"
+#include "proxbase/calculus/reshape.hpp"
 #include "proxbase/linalg/operators/affine_set.hpp"
 #include "proxbase/separable/rule.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
@@ -9,30 +9,49 @@ namespace proxbase {
 
 /// f(A x), for a dense or sparse matrix A or a LinearOperator.
 ///
-/// Its gradient is Aᵀ∇f(A x). It has a prox only with `mu`, which says that A Aᵀ is mu times the
-/// identity. x is a vector, or a matrix if f is known to take one.
+/// Its gradient is Aᵀ∇f(A x), and with a smooth f it has the oracles of a regression loss. It has a
+/// prox only with `mu`, which says that A Aᵀ is mu times the identity. x is a vector, or a matrix
+/// if f is known to take one. It may be either if f is written in Python and declares no shape.
 template <FunctionType F>
-class Precompose : public Function<Precompose<F>> {
+class Precompose : public ReadsNonzeros<Precompose<F>> {
  public:
   Precompose(F f, const LinearOperator& A, std::optional<double> mu = {})
-      : Function<Precompose>("Precompose", {}), f_(std::move(f)), A_(own_copy(A)), mu_(mu) {
+      : ReadsNonzeros<Precompose>("Precompose", {}), f_(std::move(f)), A_(own_copy(A)), mu_(mu) {
     this->declare_part(f_);
-    this->declare_properties(
-        {.calls_back = A.is_implicit(), .cost = f_.traits().cost + cost_per_entry(A)});
+    this->declare_properties({.takes_nonzeros = f_.is_smooth() && !f_.is_indicator(),
+                              .calls_back = A.is_implicit(),
+                              .cost = f_.traits().cost + cost_per_entry(A)});
     this->keep(f_, {&Traits::smooth, &Traits::convex, &Traits::indicator, &Traits::homogeneous,
                     &Traits::differentiable_prox});
     if (mu) this->keep(f_, {&Traits::proximable});
+    if (f_.is_proximable()) {
+      this->advise_for_prox(
+          "pass mu= if A Aᵀ is mu times the identity; minimize takes it with any A");
+    }
     const Shape known = f_.shape().value_or(f_.parameter_shape());
-    const bool is_matrix = known.rank() == 2;
-    image_ = {is_matrix ? Shape{A.rows(), known[1]} : Shape{A.rows()}};
-    this->declare_shape(is_matrix ? Shape{A.cols(), known[1]} : Shape{A.cols()});
-    f_.check(image_);
+    const Shape usual = known.rank() == 2 ? Shape{A.cols(), known[1]} : Shape{A.cols()};
+    // Only a call shows which arrays the user's own code takes.
+    const bool is_open = known.rank() == 0 && f_.traits().calls_back;
+    is_open ? this->declare_usual_shape(usual) : this->declare_shape(usual);
+    const Layout image = image_of(usual);
+    if (!is_open) f_.check(image);
+    if (f_.is_smooth())
+      this->declare_predictor(f_.predictor_shape(image.shape).value_or(image.shape));
     if (mu) frame_error_ = check_tight_frame(this->name(), A_, *mu);
   }
 
   [[nodiscard]] const F& f() const { return f_; }
   [[nodiscard]] const LinearOperator& A() const { return A_; }
   [[nodiscard]] std::optional<double> mu() const { return mu_; }
+
+  void check(const Layout& x) const {
+    if (this->shape()) return this->check_shape(x.shape);
+    if (x.shape.rank() < 1 || x.shape.rank() > 2 || x.shape[0] != A_.cols()) {
+      fail(this->name(), "x must have shape ", Shape{A_.cols()}, ", or be a matrix of ", A_.cols(),
+           " rows, got shape ", x.shape);
+    }
+    f_.check(image_of(x.shape));
+  }
 
   template <class T>
   double do_value(View<const T> x, double slack) const {
@@ -48,9 +67,10 @@ class Precompose : public Function<Precompose<F>> {
   template <class T>
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     double from = norm_l2<T>(x);
-    const View<T> target = space<T>(2);
-    const double value = prox_of<T>(f_, image<T>(x, 0), {gamma.scalar * *mu_}, target, with_value);
-    follow<T>(x, space<T>(0), target, out);
+    const View<T> at = image<T>(x, 0);
+    const View<T> target = space<T>(x, 2);
+    const double value = prox_of<T>(f_, at, {gamma.scalar * *mu_}, target, with_value);
+    follow<T>(x, at, target, out);
     // A move from afar leaves more rounding in A out than `do_value` allows for, enough to leave a
     // set or to turn zeros into nonzeros. Moving to the same target again removes it.
     double reached = norm_l2<T>(out);
@@ -69,18 +89,27 @@ class Precompose : public Function<Precompose<F>> {
     return value;
   }
 
-  /// All of A x is needed, so the whole gradient costs at most twice as much as a part.
   template <class T>
   void do_gradient_entries(View<const T> x, View<T> out) const {
-    const View<T> whole(lifted_.take<T>(x.size), x);
-    gradient_kernel<T>(x, whole, false);
-    detail::pick_entries<T>(whole, out);
+    const View<T> slopes = image<T>(x, 0);
+    gradient_of<T>(f_, slopes, slopes, false);
+    write_from_double(out, lifted_, [&](double* entries) {
+      pull_back(in_double<T>(slopes, widened_), out, entries);
+    });
   }
 
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    f_.template do_hessian_vec<T>(image<T>(x, 0), image<T>(v, 1), space<T>(2));
-    A_.apply<T>(Direction::Transposed, space<T>(2), out);
+    const View<T> product = space<T>(x, 2);
+    f_.template do_hessian_vec<T>(image<T>(x, 0), image<T>(v, 1), product);
+    A_.apply<T>(Direction::Transposed, product, out);
+  }
+
+  /// A x, or the predictor of f there if f has one of its own.
+  template <class T>
+  void do_predictor(View<const T> x, View<T> out) const {
+    if (f_.predictor_shape()) return f_.template do_predictor<T>(image<T>(x, 0), out);
+    A_.apply<T>(Direction::Forward, x, out);
   }
 
   [[nodiscard]] double do_lipschitz() const {
@@ -94,9 +123,9 @@ class Precompose : public Function<Precompose<F>> {
 
   /// Along entry j the curvature is aⱼᵀ H aⱼ, for column j of A and the Hessian H of f.
   void do_coordinate_lipschitz(View<double> out) const {
-    const Index width = image_.shape.rank() == 2 ? image_.shape[1] : 1;
+    const Index width = width_of(out.shape());
     const double largest = f_.do_lipschitz();
-    const View<double> bounds = space<double>(0);
+    const View<double> bounds = space<double>(out, 0);
     // Only a diagonal H is bounded by the bounds on its diagonal.
     const bool is_diagonal = f_.is_separable() && largest < kInfinity;
     is_diagonal ? f_.do_coordinate_lipschitz(bounds) : void(std::ranges::fill(bounds, 1));
@@ -112,8 +141,40 @@ class Precompose : public Function<Precompose<F>> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    f_.template do_prox_jvp<T>(image<T>(x, 0), image<T>(v, 1), {gamma.scalar * *mu_}, space<T>(2));
-    follow<T>(v, space<T>(1), space<T>(2), out);
+    const View<T> along = image<T>(v, 1);
+    const View<T> rate = space<T>(x, 2);
+    f_.template do_prox_jvp<T>(image<T>(x, 0), along, {gamma.scalar * *mu_}, rate);
+    follow<T>(v, along, rate, out);
+  }
+
+  /// It copies the columns of A that meet a kept entry, each once. Of a matrix x, those multiply
+  /// whole rows, in which a sparse matrix puts the entries unless they fill them in order.
+  [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
+    using Composed = Precompose<AnyFunction>;
+    if (!this->is_smooth()) this->lacks("restrict, since f is not smooth");
+    if (kept.shape().rank() == 1) return Composed(f_, A_.copy_columns(kept.listed_indices()));
+    const Index width = kept.shape()[1];
+    std::vector<Index> rows;
+    std::vector<Index> place_of_row(A_.cols(), -1);
+    SparseStorage<double, Index>::Builder placement;
+    bool is_in_order = true;
+    for (Index e = 0; e < kept.size; ++e) {
+      const Index row = kept.indices[e] / width;
+      if (place_of_row[row] < 0) {
+        place_of_row[row] = std::ssize(rows);
+        rows.push_back(row);
+      }
+      const Index place = place_of_row[row] * width + kept.indices[e] % width;
+      is_in_order &= place == e;
+      placement.add(place, 1);
+      placement.end_line();
+    }
+    const Shape shape{std::ssize(rows), width};
+    AnyFunction of_rows = Reshape<AnyFunction>(Composed(f_, A_.copy_columns(rows)), shape);
+    if (is_in_order && kept.size == shape.size()) return of_rows;
+    return Composed(
+        of_rows,
+        LinearOperator(std::move(placement).finish({{shape.size(), kept.size}, Order::F})));
   }
 
  private:
@@ -122,16 +183,47 @@ class Precompose : public Function<Precompose<F>> {
     return A.is_implicit() ? A : A.copy();
   }
 
+  static Index width_of(const Shape& x) { return x.rank() == 2 ? x[1] : 1; }
+
+  [[nodiscard]] Layout image_of(const Shape& x) const {
+    return {x.rank() == 2 ? Shape{A_.rows(), x[1]} : Shape{A_.rows()}};
+  }
+
   /// One of three arrays of the shape of A x.
   template <class T>
-  View<T> space(Index k) const {
-    return {images_.take<T>(3 * image_.shape.size()) + k * image_.shape.size(), image_};
+  View<T> space(const Entries& x, Index k) const {
+    *image_ = image_of(x.shape());
+    const Index size = image_->shape.size();
+    return {images_.take<T>(3 * size) + k * size, *image_};
   }
 
   template <class T>
   View<T> image(const Input<T>& x, Index k) const {
-    A_.apply<T>(Direction::Forward, x, space<T>(k));
-    return space<T>(k);
+    const View<T> result = space<T>(x, k);
+    A_.apply<T>(Direction::Forward, x, result);
+    return result;
+  }
+
+  /// Writes the `wanted` entries of Aᵀ slopes, from their columns of A alone.
+  void pull_back(const double* slopes, const Entries& wanted, double* out) const {
+    const Index width = width_of(wanted.shape());
+    if (width == 1)
+      return A_.multiply_columns(Direction::Transposed, wanted.listed_indices(), slopes, out);
+    auto* const columns = columns_.take<Index>(wanted.size);
+    auto* const products = products_.take<double>(wanted.size + A_.rows());
+    double* const factors = products + wanted.size;
+    for (Index c = 0; c < width; ++c) {
+      std::size_t count = 0;
+      for (const Index i : wanted.listed_indices()) {
+        if (i % width == c) columns[count++] = i / width;
+      }
+      if (count == 0) continue;
+      for (Index i = 0; i < A_.rows(); ++i) factors[i] = slopes[i * width + c];
+      A_.multiply_columns(Direction::Transposed, {columns, count}, factors, products);
+      for (Index e = 0, next = 0; e < wanted.size; ++e) {
+        if (wanted.indices[e] % width == c) out[e] = products[next++];
+      }
+    }
   }
 
   [[nodiscard]] bool is_square() const { return A_.rows() == A_.cols(); }
@@ -155,9 +247,12 @@ class Precompose : public Function<Precompose<F>> {
   LinearOperator A_;
   std::optional<double> mu_;
   double frame_error_ = 0;
-  Layout image_;
+  Cold<Layout> image_;
   Workspace images_;
   Workspace lifted_;
+  Workspace widened_;
+  Workspace columns_;
+  Workspace products_;
 };
 
 }  // namespace proxbase

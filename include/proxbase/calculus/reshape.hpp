@@ -16,7 +16,7 @@ class Reshape : public Forwarding<Reshape<F>> {
     this->declare_shape({shape.size()});
     this->declare_part(f_);
     this->declare_groups_of(f_);
-    this->declare_predictor(f_.predictor_shape());
+    this->declare_predictor(f_.predictor_shape(shape));
     // The numbers are those of f, so it is easier to say what is lost.
     Traits kept = f_.traits();
     kept.of_singular_values = kept.takes_tuples = kept.takes_unjoined_tuples = false;

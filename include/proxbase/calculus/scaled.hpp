@@ -4,7 +4,7 @@
 
 namespace proxbase {
 
-/// alpha · f(x), also written `alpha * f`.
+/// alpha · f(x), also written `alpha * f`; `f / n` is that for alpha = 1 / n.
 ///
 /// Its prox is that of f at the step γ alpha. It has every oracle that f has. alpha > 0.
 template <FunctionType F>
@@ -32,6 +32,11 @@ class Scaled : public Affine<CoreOf<F>> {
 template <FunctionType F>
 Scaled<F> operator*(double alpha, F f) {
   return {std::move(f), alpha};
+}
+
+template <FunctionType F>
+Scaled<F> operator/(F f, double n) {
+  return {std::move(f), 1 / kPositive.check("Scaled", "the divisor", n)};
 }
 
 }  // namespace proxbase

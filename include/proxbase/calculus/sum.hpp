@@ -13,10 +13,14 @@ class Sum : public Combination<Sum<List>, List> {
   explicit Sum(List fs) : Combination<Sum, List>("Sum", std::move(fs)) {
     this->share_argument();
     Traits& traits = this->declared_traits();
+    const bool all_proximable = traits.proximable;
     traits.proximable = traits.many_steps = traits.differentiable_prox = false;
+    bool has_set = false;
     for_each_part(this->fs(), [&](const auto& f, Index /*k*/) {
       entrywise_ = entrywise_ && f.works_in_blocks();
+      has_set = has_set || f.is_indicator();
     });
+    this->advise_for_prox(advice(all_proximable, has_set && this->count() == 2));
   }
 
   template <FunctionType... Fs>
@@ -78,6 +82,18 @@ class Sum : public Combination<Sum<List>, List> {
   }
 
  private:
+  [[nodiscard]] std::string_view advice(bool all_proximable, bool is_on_a_set) const {
+    const bool can_iterate = all_proximable && this->is_convex();
+    if (all_proximable && is_on_a_set) {
+      return can_iterate ? "Constrained(f, C) has the exact prox of many functions on a set, "
+                           "IterativeSum that of any convex terms, and minimize takes the sum"
+                         : "Constrained(f, C) has the exact prox of many functions on a set, and "
+                           "minimize takes the sum";
+    }
+    return can_iterate ? "IterativeSum has the prox of these terms, and minimize takes the sum"
+                       : "minimize takes a sum term by term";
+  }
+
   /// Separable terms take turns on each block, and any others get all `n` entries at once.
   double in_cache(Index n, FunctionRef<double(Index, Index)> visit) const {
     return entrywise_ ? sum_blocks(n, this->traits().cost, visit) : visit(0, n);

@@ -128,10 +128,16 @@ class Function : public CoordinateOracles<Derived> {
     });
   }
 
-  /// Writes the linear predictor of a loss of a design matrix; `out` has `predictor_shape()`.
+  /// Writes the linear predictor of a loss of a design matrix; `out` has `predictor_shape(x)`.
   template <Point X, class Out>
   void predictor(const X& x, Out&& out) const {
-    const auto& shape = this->predictor_shape();
+    Shape point;
+    if constexpr (IterateType<X>) {
+      point = x.shape();
+    } else {
+      point = strided(stored(x)).shape;
+    }
+    const std::optional<Shape> shape = this->predictor_shape(point);
     this->require_oracle(shape.has_value(), "predictor", "a loss of a design matrix");
     write_from(Oracle::Predictor, x, out, {*shape});
   }

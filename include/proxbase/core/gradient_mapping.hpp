@@ -16,7 +16,7 @@ void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Ou
     fail("gradient_mapping", "out must not overlap x");
   if (result.shape != point.shape)
     fail("gradient_mapping", "out must have shape ", point.shape, ", got ", result.shape);
-  g.require_oracle(g.is_proximable(), "gradient_mapping", "a proximable function");
+  g.require_prox("gradient_mapping");
   const Layout layout = layout_of(point, result);
   g.check(layout);
 

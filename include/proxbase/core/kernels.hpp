@@ -60,12 +60,12 @@ void kkt_from_slopes(const Input<T>& g, T* out, bool in_blocks,
   in_blocks ? sum_blocks(g.size, 1, of_block) : of_block(0, g.size);
 }
 
-/// Adds up `visit(zeros)` over lists of the entries that `kept` leaves out, at most `most` a time.
-PROXBASE_NOINLINE inline double sum_omitted(const Entries& kept, Index most,
+/// Adds up `visit(zeros)` over lists of those of the first `size` entries that `kept` leaves out,
+/// at most `most` a time.
+PROXBASE_NOINLINE inline double sum_omitted(const Entries& kept, Index size, Index most,
                                             FunctionRef<double(View<const double>)> visit) {
   std::vector<Index> sorted(kept.indices, kept.indices + kept.size);
   std::ranges::sort(sorted);
-  const Index size = kept.shape().size();
   const std::vector<double> zeros(std::min(most, size));
   std::vector<Index> omitted;
   double total = 0;
@@ -278,19 +278,19 @@ class Kernels : public Description {
   /// Adds up the separable `value` at the zeros that `kept` leaves out.
   [[nodiscard]] double sum_over_omitted(const Entries& kept,
                                         FunctionRef<double(View<const double>)> value) const {
-    if (kept.shape().size() != kAnyLength)
-      return detail::sum_omitted(kept, traits().calls_back ? kAnyLength : kBlock, value);
-    // With no array among the parameters all terms are alike, except that the first holds any
-    // constant.
-    const auto term = [&](Index i) {
+    Index size = kept.shape().size();
+    if (size == kAnyLength) {
+      // With no array among the parameters all terms are alike, except for those singled out and
+      // the first, which holds any constant.
+      size = std::max<Index>(traits().singled_out, 1);
       const double zero = 0;
-      return value({&zero, Entries::listed(*kept.layout, {&i, 1})});
-    };
-    if (term(1) != 0) {
-      fail(name(), "each entry outside S adds ", term(1),
-           " to the value, so restrict needs shape=, the shape of x");
+      if (const double term = value({&zero, Entries::listed(*kept.layout, {&size, 1})});
+          term != 0) {
+        fail(name(), "each entry outside S adds ", term,
+             " to the value, so restrict needs shape=, the shape of x");
+      }
     }
-    return kept.share_of(1) == 0 ? term(0) : 0;
+    return detail::sum_omitted(kept, size, traits().calls_back ? kAnyLength : kBlock, value);
   }
 
  private:

@@ -164,10 +164,10 @@ class Weighted : public Separable<Derived, Rule, Parameter> {
 };
 
 /// lam times weighted terms that are least at zero, where they are 0. An infinite weight pins its
-/// entry there.
-template <class Derived, class Rule>
-class Penalty : public Separable<Derived, Rule, Parameter> {
-  using Base = Separable<Derived, Rule, Parameter>;
+/// entry there. The rule may take `More` parameters after the weights.
+template <class Derived, class Rule, class... More>
+class Penalty : public Separable<Derived, Rule, Parameter, More...> {
+  using Base = Separable<Derived, Rule, Parameter, More...>;
 
  public:
   static constexpr bool kOmitsNothing = true;
@@ -188,7 +188,10 @@ class Penalty : public Separable<Derived, Rule, Parameter> {
   }
 
   [[nodiscard]] double do_value_entry(double v, Index i, const Shape& shape) const {
-    return term::penalty_value(this->rule(), 0, v, weights_in_use().at(i, shape));
+    const auto at_entry = [&](const auto&... each) {
+      return term::penalty_value(this->rule(), 0, v, each.at(i, shape)...);
+    };
+    return std::apply(at_entry, this->terms().fields);
   }
 
   [[nodiscard]] Derived do_restrict(const Entries& kept) const {
@@ -200,8 +203,8 @@ class Penalty : public Separable<Derived, Rule, Parameter> {
  protected:
   /// `lam` is the factor of the weights, which `Derived` checks.
   Penalty(std::string_view name, const Traits& traits, const Rule& rule, double lam,
-          const Parameter& weights)
-      : Base(name, traits, rule, weights_at_level(lam, weights.otherwise(1))),
+          const Parameter& weights, const More&... more)
+      : Base(name, traits, rule, weights_at_level(lam, weights.otherwise(1)), more...),
         given_weights_(this->require("weights", weights.otherwise(1), kNonnegativeOrInfinite)) {
     this->declared_traits().preserves_zeros = true;
   }

@@ -272,10 +272,12 @@ def precompose(inner, shape, mu=4):
     return wrapped(
         f,
         lambda g: pb.Precompose(g, A if n > 100 else A.toarray(), mu),
-        f.facts & (kept | when(mu, "prox prox_jvp")) | when(f.has("gradient"), "gradient_entries"),
+        f.facts & (kept | when(mu, "prox prox_jvp"))
+        | when(f.has("gradient"), "gradient_entries restrict predictor"),
         lambda x: f.value(A @ x),
         solve,
         lambda x: A.T @ f.gradient(A @ x),
+        predictor=lambda x: f.predictor(A @ x) if f.has("predictor") else A @ x,
     )
 
 

@@ -187,7 +187,7 @@ WRAPPERS = [
         lambda s: pb.Precompose(pb.MoreauEnvelope(pb.NormL1(), 1), scipy.sparse.csr_array(X)),
         (7,),
         value=lambda x: huber(X @ x, 1).sum(),
-        oracles=SMOOTH | {"gradient_entries"},
+        oracles=QUADRATIC | {"predictor"},
     ),
     Case(
         "Sum",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <numeric>
 #include <vector>
@@ -34,6 +35,16 @@ class Groups {
 
   Groups(std::initializer_list<std::vector<Index>> lists) : Groups(std::vector(lists)) {}
   // NOLINTEND(google-explicit-constructor)
+
+  /// A group of the entries with each label, in the order of the labels.
+  static Groups labelled(std::span<const Index> labels) {
+    std::map<Index, std::vector<Index>> members;
+    for (Index i = 0; i < std::ssize(labels); ++i) members[labels[i]].push_back(i);
+    std::vector<std::vector<Index>> lists;
+    lists.reserve(members.size());
+    for (auto& [label, list] : members) lists.push_back(std::move(list));
+    return lists;
+  }
 
   /// Refuses what could be the groups of no array.
   void validate(std::string_view who, std::string_view name = "groups") const {

@@ -70,6 +70,12 @@ class Description {
     return is_convex() && (traits_.nondecreasing || is_sign_invariant() || preserves_zeros());
   }
 
+  /// Whether its prox leaves the entries in none of its groups as they are.
+  [[nodiscard]] bool frees_ungrouped() const {
+    return traits_.frees_ungrouped || traits_.folded_concave ||
+           (is_sign_invariant() && is_homogeneous());
+  }
+
   /// Whether blocks of an array may be given to it one by one, on any thread.
   [[nodiscard]] bool works_in_blocks() const { return traits_.separable && !traits_.calls_back; }
 
@@ -83,6 +89,10 @@ class Description {
   [[nodiscard]] const std::optional<Shape>& shape() const { return shape_; }
   /// The shape that the parameters broadcast to.
   [[nodiscard]] const Shape& parameter_shape() const { return parameter_shape_; }
+  /// The shape to try where a caller tells none. It has no axis if nothing suggests one.
+  [[nodiscard]] const Shape& usual_shape() const {
+    return assumed_shape_.size() == kAnyLength ? parameter_shape_ : assumed_shape_;
+  }
   /// For a group penalty, the groups that are its coordinates.
   [[nodiscard]] const std::optional<Groups>& coordinate_groups() const {
     return coordinate_groups_;
@@ -90,6 +100,11 @@ class Description {
 
   /// For a loss of a design matrix, the shape of its linear predictor.
   [[nodiscard]] const std::optional<Shape>& predictor_shape() const { return predictor_shape_; }
+  /// The same at an x of some shape. A loss that takes many has a column for each column of x.
+  [[nodiscard]] std::optional<Shape> predictor_shape(const Shape& x) const {
+    if (!predictor_shape_ || shape_ || x.rank() != 2) return predictor_shape_;
+    return Shape{(*predictor_shape_)[0], x[1]};
+  }
 
   /// Refuses an array that the shape, the parameters or the groups do not fit.
   PROXBASE_INLINE void check_shape(const Shape& x) const {
@@ -111,6 +126,11 @@ class Description {
   /// Refuses a call of `oracle` unless it is `offered`.
   void require_oracle(bool offered, std::string_view oracle, std::string_view needs) const {
     if (!offered) fail<NotImplementedError>(name_, oracle, " needs ", needs, ", which this is not");
+  }
+
+  /// Refuses a call of `oracle` unless there is a prox, and says what to do without one.
+  void require_prox(std::string_view oracle) const {
+    if (!is_proximable()) refuse_prox(oracle);
   }
 
  protected:
@@ -159,6 +179,12 @@ class Description {
     ambiguous_ = false;
   }
 
+  /// For a function that takes other shapes too, and checks them itself.
+  void declare_usual_shape(const Shape& shape) { assumed_shape_ = shape; }
+
+  /// What the user can do if it has no prox. The text must outlive the function.
+  void advise_for_prox(std::string_view advice) { prox_advice_ = advice; }
+
   void declare_predictor(const std::optional<Shape>& shape) { predictor_shape_ = shape; }
 
   void declare_groups_of(const Description& inner) {
@@ -181,6 +207,7 @@ class Description {
   /// For a function made of others: it calls `part`.
   PROXBASE_NOINLINE void declare_part(const Description& part) {
     traits_.add_execution_of(part.traits_);
+    if (!part.is_proximable()) prox_advice_ = part.prox_advice_;
     traits_.depth = checked_depth(name_, std::max(traits_.depth, part.traits_.depth + 1));
   }
 
@@ -206,9 +233,17 @@ class Description {
   void declare_arguments_of(const Description& inner) {
     declare_parameter(inner.parameter_names_, inner.parameter_shape_);
     if (inner.shape_) declare_shape(*inner.shape_);
+    if (assumed_shape_.size() == kAnyLength) assumed_shape_ = inner.assumed_shape_;
   }
 
  private:
+  [[noreturn]] PROXBASE_NOINLINE void refuse_prox(std::string_view oracle) const {
+    const std::string_view otherwise =
+        is_smooth() ? "minimize needs only its gradient" : "it has only a value";
+    fail<NotImplementedError>(name_, oracle, " needs a proximable function, which this is not; ",
+                              prox_advice_.empty() ? otherwise : prox_advice_);
+  }
+
   PROXBASE_NOINLINE void check_fit(const Shape& x) const {
     if (shape_ && *shape_ != x) fail(name_, "x must have shape ", *shape_, ", got ", x);
     if (!parameter_shape_.broadcasts_to(x)) {
@@ -226,6 +261,7 @@ class Description {
   bool ambiguous_ = false;
   std::optional<Groups> coordinate_groups_;
   std::optional<Shape> predictor_shape_;
+  std::string_view prox_advice_;
 };
 
 }  // namespace proxbase

@@ -39,8 +39,7 @@ inline Oracle gradient_oracle(bool with_value) {
 }
 
 inline void require_offered(const Description& f, Oracle oracle) {
-  if (oracle == Oracle::Prox || oracle == Oracle::ValueAndProx)
-    f.require_oracle(f.is_proximable(), "prox", "a proximable function");
+  if (oracle == Oracle::Prox || oracle == Oracle::ValueAndProx) f.require_prox("prox");
   if (oracle == Oracle::Gradient || oracle == Oracle::ValueAndGradient)
     f.require_oracle(f.is_smooth(), "gradient", "a smooth function");
 }

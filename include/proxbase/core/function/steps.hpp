@@ -5,8 +5,19 @@
 
 namespace proxbase {
 
+namespace detail {
+
+[[noreturn]] PROXBASE_NOINLINE inline void refuse_step(const Description& f, double gamma) {
+  fail(f.name(), "gamma must be ", kPositive.text, ", got ", gamma,
+       gamma == 0 ? "; 1 / lipschitz() is 0 for a gradient with no Lipschitz constant, so use "
+                    "minimize, or find a step by backtracking"
+                  : "");
+}
+
+}  // namespace detail
+
 inline double checked_step(const Description& f, double gamma) {
-  if (!(gamma > 0 && gamma < kInfinity)) kPositive.check(f.name(), "gamma", gamma);
+  if (!(gamma > 0 && gamma < kInfinity)) detail::refuse_step(f, gamma);
   return gamma;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 
 namespace proxbase {
 
@@ -34,6 +35,9 @@ struct Traits {
   bool intercept = false;
   /// The prox takes a step per entry, or per group if the function has groups.
   bool many_steps = false;
+  /// Ignores the entries in none of its groups. See `Description::frees_ungrouped`, which also
+  /// knows the cases that follow from other traits.
+  bool frees_ungrouped = false;
   /// Has `do_at_nonzeros`: for the value and projection of a set, or for the value, derivatives and
   /// predictor of a smooth function.
   bool takes_nonzeros = false;
@@ -58,6 +62,8 @@ struct Traits {
   bool differentiable_prox = false;
   /// Iterates to a tolerance, and tells a ConvergenceMonitor how that went.
   bool iterative = false;
+  /// How many leading entries may have terms of their own although no parameter is an array.
+  std::ptrdiff_t singled_out = 0;
   /// How many wrappers deep it is.
   int depth = 0;
   /// The time that an entry takes, roughly, in copies of an entry.
@@ -70,6 +76,7 @@ struct Traits {
     warm_started |= part.warm_started;
     may_throw |= part.may_throw;
     iterative |= part.iterative;
+    singled_out = std::max(singled_out, part.singled_out);
     depth = std::max(depth, part.depth);
     cost = std::max(cost, part.cost);
   }

@@ -82,9 +82,11 @@ class Problem {
   void find_shapes(const std::vector<std::vector<AnyFunction>>& parts, const Parameter& x0) {
     std::optional<Shape> declared;
     std::optional<Shape> of_parameters = Shape();
+    Shape usual;
     for (const AnyFunction& f : parts | std::views::join) {
       if (!coefficients_ && (coefficients_ = coefficients_of<Any>(f))) declared = f.shape();
       if (!declared) declared = f.shape();
+      if (f.parameter_shape().rank() == 0 && usual.rank() == 0) usual = f.usual_shape();
       if (of_parameters) of_parameters = broadcast(*of_parameters, f.parameter_shape());
     }
     if (x0.is_given()) {
@@ -92,8 +94,10 @@ class Problem {
       if (declared && *declared != x0.shape())
         fail(who_, "x0 must have shape ", *declared, ", got ", x0.shape());
       shape_ = x0.shape();
-    } else if (declared || (of_parameters && of_parameters->rank() > 0)) {
+    } else if (declared || (of_parameters && of_parameters->rank() > usual.rank())) {
       shape_ = declared ? *declared : *of_parameters;
+    } else if (usual.rank() > 0) {
+      shape_ = usual;
     } else {
       fail(who_, "no term tells the shape of x; pass x0");
     }

@@ -124,6 +124,7 @@ struct AffineForm {
     kept.nondecreasing &=
         nonpositive(b) && nonpositive(center) && c.all([](double v) { return v >= 0; });
     kept.folded_concave = f.traits().folded_concave && only_scales();
+    kept.frees_ungrouped = f.traits().frees_ungrouped && !has_slope();
     kept.takes_nonzeros = f.traits().takes_nonzeros && only_scales();
     kept.mirrors = f.traits().mirrors;
     kept.cuts_blocks = true;

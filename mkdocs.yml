@@ -30,6 +30,7 @@ nav:
       - Oracles and promises: oracles.md
       - Smooth losses: smooth.md
       - Spectral functions: spectral.md
+      - Polyhedra and cones: cones.md
       - The calculus: calculus.md
       - Sparse iterates: iterates.md
       - A step per entry: steps.md

@@ -90,8 +90,9 @@ void define_module(py::module_& module) {
   });
   type.def("_parameter",
            [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
-  type.def_property_readonly("_has_groups", [](py::handle self) {
-    return FunctionObject::of(self).function().coordinate_groups().has_value();
+  type.def_property_readonly("_coordinate_groups", [](py::handle self) {
+    return Convert<std::optional<Groups>>::to(
+        FunctionObject::of(self).function().coordinate_groups());
   });
   define_traits(type);
   define_convergence(type);

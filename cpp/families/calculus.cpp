@@ -34,6 +34,7 @@ void bind_calculus() {
   using FiberSum = proxbase::FiberSum<Any>;
   using IterativeSum = proxbase::IterativeSum<List>;
   using IndIntersection = proxbase::IndIntersection<List>;
+  using PointwiseMinimum = proxbase::PointwiseMinimum<List>;
 
   bind<Scaled>("Scaled", "pb.NormL1(), 0.5", arg<&Scaled::f>("f"), arg<&Scaled::alpha>("alpha"));
   bind<Tilt>("Tilt", "pb.NormL1(), [1, 0, -1]", arg<&Tilt::f>("f"), arg<&Tilt::c>("c"),
@@ -82,6 +83,9 @@ void bind_calculus() {
                  arg<&Distance::lam>("lam", "1.0"));
   bind<SumLargest>("SumLargest", "2", arg<&SumLargest::k>("k"),
                    arg<&SumLargest::lam>("lam", "1.0"));
+  bind<PointwiseMinimum>("PointwiseMinimum", "pb.IndBox(0, 1), pb.IndBox(2, 3)",
+                         variadic<&PointwiseMinimum::fs>("fs"));
+  bind<IndExpDual>("IndExpDual", "");
 }
 
 }  // namespace proxbase::python

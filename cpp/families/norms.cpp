@@ -8,6 +8,7 @@ namespace proxbase::python {
 void bind_norms() {
   bind<NormL2>("NormL2", "1.0", arg<&NormL2::lam>("lam", "1.0"));
   bind<NormLinf>("NormLinf", "1.0", arg<&NormLinf::lam>("lam", "1.0"));
+  bind<CubeNormL2>("CubeNormL2", "1.0", arg<&CubeNormL2::lam>("lam", "1.0"));
   bind<GroupNormL2>("GroupNormL2", "1.0, [[0, 1], [2]]", arg<&GroupNormL2::lam>("lam"),
                     arg<&GroupNormL2::groups>("groups"),
                     arg<&GroupNormL2::weights>("weights", "None"));

@@ -15,7 +15,8 @@ void bind_separable() {
   bind<NormL1Nonneg>("NormL1Nonneg", "1.0", arg<&NormL1Nonneg::lam>("lam", "1.0"),
                      arg<&NormL1Nonneg::weights>("weights", "None"));
   bind<ElasticNet>("ElasticNet", "1.0, 1.0", arg<&ElasticNet::lam1>("lam1"),
-                   arg<&ElasticNet::lam2>("lam2"), arg<&ElasticNet::weights>("weights", "None"));
+                   arg<&ElasticNet::lam2>("lam2"), arg<&ElasticNet::weights>("weights", "None"),
+                   keyword<&ElasticNet::ridge_weights>("ridge_weights", "None"));
   bind<Berhu>("Berhu", "1.0, M=1.0", arg<&Berhu::lam>("lam"), arg<&Berhu::M>("M"),
               arg<&Berhu::weights>("weights", "None"));
   bind<CheckLoss>("CheckLoss", "0.25", arg<&CheckLoss::tau>("tau"),

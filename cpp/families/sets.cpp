@@ -25,6 +25,10 @@ void bind_sets() {
   bind<IndHyperslab>("IndHyperslab", "1, 0, 2", arg<&IndHyperslab::a>("a"),
                      arg<&IndHyperslab::lower>("lower"), arg<&IndHyperslab::upper>("upper"));
   bind<IndSOC>("IndSOC", " | [1, 3, 4]");
+  bind<IndExpPrimal>("IndExpPrimal", "");
+  bind<IndPolyhedron>("IndPolyhedron", "[[1, 1, 0], [0, 1, -1]], [0, -1], 1",
+                      arg<&IndPolyhedron::A>("A"), arg<&IndPolyhedron::lower>("lower"),
+                      arg<&IndPolyhedron::upper>("upper"));
 }
 
 }  // namespace proxbase::python

@@ -5,6 +5,8 @@
 #include "proxbase/sets/ind_ball_l0.hpp"
 #include "proxbase/sets/ind_ball_l1.hpp"
 #include "proxbase/sets/ind_ball_l2.hpp"
+#include "proxbase/sets/ind_exp_primal.hpp"
+#include "proxbase/sets/ind_polyhedron.hpp"
 #include "proxbase/sets/ind_simplex.hpp"
 #include "proxbase/sets/ind_soc.hpp"
 #include "proxbase/sets/ind_sphere_l2.hpp"

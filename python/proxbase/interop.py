@@ -79,55 +79,24 @@ def to_pyproximal(f: Function) -> Any:
     return _pyproximal_class()(f)
 
 
-@cache
-def _autograd_class() -> Any:
-    torch = import_module("torch")
-
-    class Prox(torch.autograd.Function):  # type: ignore[misc, name-defined]
-        @staticmethod
-        def forward(ctx: Any, x: Any, f: Function, gamma: NDArray[Any]) -> Any:
-            ctx.save_for_backward(x)
-            ctx.save_for_forward(x)
-            ctx.f, ctx.gamma = f, gamma
-            return torch.from_numpy(f.prox(x.detach().numpy(), gamma))
-
-        @staticmethod
-        def jvp(ctx: Any, v: Any, *_: None) -> Any:
-            x = ctx.saved_tensors[0].detach().numpy()
-            return torch.from_numpy(ctx.f.prox_jvp(x, v.detach().numpy(), ctx.gamma))
-
-        @staticmethod
-        @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
-        def backward(ctx: Any, upstream: Any) -> tuple[Any, None, None]:
-            # The Jacobian is symmetric in the metric of the steps. A step per group is constant
-            # wherever entries interact, and so needs no correction.
-            x, f, gamma = ctx.saved_tensors[0].detach().numpy(), ctx.f, ctx.gamma
-            metric = 1.0 if gamma.size == 1 or f._has_groups else gamma
-            pulled = f.prox_jvp(x, upstream.numpy() * metric, gamma) / metric
-            return torch.from_numpy(np.asarray(pulled, x.dtype)), None, None
-
-    return Prox
-
-
 class TorchProx:
-    """The prox of a function on CPU tensors, with autograd in x through `f.prox_jvp`."""
+    """The prox of a function on CPU tensors, with autograd in x and gamma through `f.prox_jvp`."""
 
     def __init__(self, f: Function) -> None:
         self.f = f
 
     def __call__(self, x: Any, gamma: Any = 1.0) -> Any:
-        torch = import_module("torch")
-        if getattr(gamma, "requires_grad", False):
-            raise ValueError("to_torch: gamma has no gradient; detach it, or scale x instead")
-        if x.dtype in (torch.float16, torch.bfloat16):
-            return self(x.float(), gamma).to(x.dtype)
-        steps = np.array(gamma.double().numpy() if torch.is_tensor(gamma) else gamma)
-        return _autograd_class().apply(x, self.f, steps)
+        return import_module("proxbase._torch").prox(self.f, x, gamma)
 
 
 def to_torch(f: Function) -> TorchProx:
-    """The function `prox(x, gamma=1.0)` of CPU tensors. Half precisions come back as they came."""
-    _autograd_class()  # a missing PyTorch shows now
+    """The function `prox(x, gamma=1.0)` of CPU tensors. Half precisions come back as they came.
+
+    It has first derivatives in x and gamma, also under `torch.func` and `vmap`.
+    """
+    if not isinstance(f, Function):
+        raise TypeError(f"to_torch: f must be a proxbase Function, got {type(f).__name__}")
+    import_module("proxbase._torch")  # a missing PyTorch shows now
     return TorchProx(f)
 
 

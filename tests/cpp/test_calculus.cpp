@@ -121,4 +121,11 @@ TEST(Calculus, TakesTuples) {
   EXPECT_EQ(b, Eigen::Matrix2f::Constant(3));
 }
 
+TEST(Calculus, UnionsAndSetsInEitherOrder) {
+  const pb::IndPolyhedron triangle(Eigen::Matrix<double, 3, 2>{{1, 0}, {0, 1}, {1, 1}}, 0.0, 1.0);
+  EXPECT_EQ(pb::violated_laws(pb::PointwiseMinimum(triangle, pb::NormL1() / 2), {2}), Laws());
+  const pb::Constrained segment(pb::IndHyperplane(1.0, 1), pb::IndBox(0.0, 0.75));
+  EXPECT_TRUE(segment.prox(Vector2d(3, 0)).isApprox(Vector2d(0.75, 0.25)));
+}
+
 }  // namespace

@@ -71,6 +71,8 @@ STEPS = rng.uniform(0.5, 2, (3, 4))
         (pb.FiberSum(pb.SLOPE([1, 0.5, 0.2, 0.1])), 0.7),
         (pb.IndSimplex(3), STEPS),
         (2 * pb.GroupNormL2(0.2, 3), STEPS[0]),
+        (pb.GroupMCP(0.3, [[7, 0, 2], [4, 11]]), STEPS[0, :2]),
+        (pb.NormL1(0.4), STEPS[0]),
     ],
     ids=lambda item: type(item).__name__,
 )
@@ -78,12 +80,46 @@ def test_torch(f, gamma):
     prox = to_torch(f)
     x = torch.tensor(np.random.default_rng(1).standard_normal((3, 4)), requires_grad=True)
     assert_allclose(prox(x, gamma).detach(), f.prox(x.detach().numpy(), gamma))
-    assert torch.autograd.gradcheck(lambda v: prox(v, gamma), x, check_forward_ad=True)
-    single = x.detach().float().requires_grad_()
-    prox(single, gamma).sum().backward()
-    assert single.grad.dtype == torch.float32
-    with pytest.raises(ValueError, match="gamma has no gradient"):
-        prox(x, torch.ones(1, requires_grad=True))
+    steps = torch.tensor(gamma, dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(prox, (x, steps), check_forward_ad=True)
+    jacobians = torch.autograd.functional.jacobian(prox, (x, steps))
+    for transform in (torch.func.jacrev, torch.func.jacfwd):
+        torch.testing.assert_close(transform(prox, (0, 1))(x, steps), jacobians)
+    singles = [tensor.detach().float().requires_grad_() for tensor in (x, steps)]
+    prox(*singles).sum().backward()
+    for single, jacobian in zip(singles, jacobians, strict=True):
+        torch.testing.assert_close(single.grad, jacobian.sum((0, 1)).float())
+
+
+def test_torch_under_vmap():
+    prox, steps = to_torch(pb.NormL2()), torch.tensor([0.5, 1, 9], dtype=torch.float64)
+    x = torch.tensor(X[:4, :3], requires_grad=True)
+
+    def by_hand(v, gamma):
+        return v * (1 - gamma / v.norm()).relu()
+
+    def results(function):
+        def loss(v, gamma):
+            return function(v, gamma).square().sum()
+
+        batched = torch.vmap(function, (1, 0))(x, steps)
+        return (
+            batched,
+            torch.autograd.grad(batched.sum(), x),
+            torch.vmap(torch.vmap(function, (None, 0)), (0, None))(x, steps),
+            torch.vmap(torch.func.grad(loss, (0, 1)), (0, None))(x, steps[0]),
+        )
+
+    torch.testing.assert_close(results(prox), results(by_hand))
+    assert torch.vmap(prox)(x[:0]).shape == (0, 3)
+    with pytest.raises(NotImplementedError, match="first derivatives only"):
+        torch.func.hessian(lambda v: prox(v, 0.5).sum())(x[0])
+
+
+def test_a_masked_score_has_no_part_in_the_gradient_of_the_step():
+    gamma = torch.ones(3, requires_grad=True)
+    to_torch(pb.IndSimplex())(torch.tensor([-np.inf, 1, 1]), gamma)[1].backward()
+    assert gamma.grad.tolist() == [0, -0.25, 0.25]
 
 
 def test_backtracking_in_single_precision_keeps_its_step():

@@ -180,7 +180,9 @@ def test_a_step_per_entry_is_a_metric_or_is_refused(case):
     if f.is_separable:
         for step in STEPS:
             case.assert_close(z[gamma == step], f.prox(x, step)[gamma == step])
-    else:
+    elif case.model:
         np.testing.assert_allclose(z, solve_model(case, x, gamma)[0], atol=2e-3)
+    else:
+        case.assert_close(z, case.prox(x, gamma))
     if case.has("value"):
         assert f.value_and_prox(x, gamma)[0] == pytest.approx(f(z), rel=1e-9, abs=1e-9)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import proxbase as pb
 from case import DTYPES
+from exponential import project_onto_cone
 
 
 def test_a_tie_between_two_values_goes_to_the_lower():
@@ -37,3 +38,38 @@ def test_a_distance_adds_up_over_blocks_at_any_scale(dtype):
         assert f((x * scale).astype(dtype)) / scale == pytest.approx(
             expected, rel=8 * float(np.finfo(dtype).eps)
         )
+
+
+@pytest.mark.parametrize("spread", [0, 2, 12])
+def test_the_exponential_cones_split_a_point_of_any_proportions(spread, count=25):
+    rng = np.random.default_rng(spread)
+    points = rng.standard_normal((count, 3)) * 10 ** rng.uniform(-spread, spread, (count, 3))
+    points[rng.random((count, 3)) < 0.1] = 0
+    primal, dual = pb.IndExpPrimal(), pb.IndExpDual()
+    for x in points:
+        z, polar = primal.prox(x), -dual.prox(-x)
+        rounding = 4 * np.finfo(float).eps * abs(x).max()
+        assert_allclose(z, project_onto_cone(x), rtol=0, atol=rounding)
+        assert_allclose(z + polar, x, rtol=0, atol=rounding)
+        assert primal(z) == dual(-polar) == 0
+        single = x.astype(np.float32)
+        assert primal(primal.prox(single)) == dual(dual.prox(single)) == 0
+
+
+def test_the_derivative_of_the_exponential_cones_in_every_region():
+    x, v = np.random.default_rng(0).standard_normal((2, 500, 3))
+    for f in map(pb.FiberSum, (pb.IndExpPrimal(), pb.IndExpDual())):
+        differences = (f.prox(x + 1e-7 * v) - f.prox(x - 1e-7 * v)) / 2e-7
+        assert_allclose(f.prox_jvp(x, v), differences, rtol=0, atol=1e-7)
+
+
+def test_a_union_breaks_ties_towards_zero_and_then_by_order():
+    def nearest(x, *points):
+        return pb.PointwiseMinimum([pb.IndBox(p, p) for p in points]).prox([x]).item()
+
+    assert (nearest(2, 3, 1), nearest(1, 2, 0), nearest(0, -1, 1), nearest(0, 1, -1)) == (
+        1,
+        0,
+        -1,
+        1,
+    )

@@ -33,8 +33,8 @@ struct KnownConjugate<AnyFunction> {
 /// The convex conjugate, sup ⟨z, x⟩ − f(z) over z, of a convex f with a prox.
 ///
 /// Its prox always exists. Its value is known for norms and cones, the ℓ1, ℓ2 and ℓ∞ balls, boxes,
-/// simplices, capped simplices, SqrNormL2, ElasticNet, LinearFunction and the hinge and
-/// ε-insensitive losses, also inside Scaled, Tilt, Translate, MoreauEnvelope, Spectral,
+/// simplices, capped simplices, SqrNormL2, ElasticNet with one ridge weight, LinearFunction and the
+/// hinge and ε-insensitive losses, also inside Scaled, Tilt, Translate, MoreauEnvelope, Spectral,
 /// SingularValue, Reshape and the sums over parts. `value_and_prox` knows it for any f.
 template <FunctionType F>
 class Conjugate : public Wrapper<Conjugate<F>, F> {

@@ -11,7 +11,7 @@ namespace proxbase {
 class FusedLasso : public Ordered<FusedLasso> {
  public:
   FusedLasso(double lam1, double lam2)
-      : Ordered("FusedLasso", {}),
+      : Ordered("FusedLasso", {.submodular = true}),
         lasso_(require("lam1", lam1, kNonnegative)),
         variation_(require("lam2", lam2, kNonnegative)) {}
 

@@ -11,7 +11,7 @@ namespace proxbase {
 class IndIsotonic : public Ordered<IndIsotonic> {
  public:
   explicit IndIsotonic(bool decreasing = false)
-      : Ordered("IndIsotonic", {.indicator = true, .many_steps = true}),
+      : Ordered("IndIsotonic", {.indicator = true, .submodular = true, .many_steps = true}),
         direction_(decreasing ? -1 : 1) {}
 
   [[nodiscard]] bool decreasing() const { return direction_ < 0; }

@@ -12,7 +12,7 @@ namespace proxbase {
 class TotalVariation1D : public Ordered<TotalVariation1D> {
  public:
   explicit TotalVariation1D(double lam = 1, const Parameter& weights = {})
-      : Ordered("TotalVariation1D", {}),
+      : Ordered("TotalVariation1D", {.submodular = true}),
         lam_(require("lam", lam, kNonnegative)),
         weights_(kNonnegativeOrInfinite.check(name(), "weights", weights).otherwise(1)) {
     if (weights.shape().rank() > 1)

@@ -4,6 +4,11 @@
 
 namespace proxbase {
 
+inline constexpr Requirement kLowerBound{"a number below +inf",
+                                         [](double v) { return v < kInfinity; }};
+inline constexpr Requirement kUpperBound{"a number above -inf",
+                                         [](double v) { return v > -kInfinity; }};
+
 struct BoxRule {
   static constexpr bool kPiecewiseLinear = true;
 
@@ -45,8 +50,8 @@ class Box : public Separable<Derived, BoxRule, Parameter, Parameter> {
   Box(std::string_view name, const Parameter& lower, const Parameter& upper)
       : Separable<Derived, BoxRule, Parameter, Parameter>(name, {.convex = true, .indicator = true},
                                                           {}, lower, upper) {
-    this->require("lower", lower, {"a number below +inf", [](double v) { return v < kInfinity; }});
-    this->require("upper", upper, {"a number above -inf", [](double v) { return v > -kInfinity; }});
+    this->require("lower", lower, kLowerBound);
+    this->require("upper", upper, kUpperBound);
     Traits& traits = this->declared_traits();
     traits.preserves_zeros = traits.sign_invariant = traits.homogeneous = true;
     const Shape& shape = this->parameter_shape();

@@ -27,6 +27,7 @@ class Model:
     #   dual_value, dual_gradient, dual_kkt_violation   the oracles of its conjugate
     #   rises   it never falls as a nonnegative entry grows, though no trait shows that
     #   boxable   it is not convex, but Constrained takes it on a box
+    #   plane   it may be a hyperplane, on which Constrained takes a box
     #   ballable   it is a norm or a cone plus a quadratic, which Constrained takes on a ball
     #   shaped, opaque   it holds a Reshape; an array of which proxbase knows nothing
     #   iterative, limit   it holds an iteration; a value that the model finds as a limit

@@ -94,7 +94,7 @@ def hyperplane(shape):
     a = parameter(shape, 3, 0.5, 1.5)
     return leaf(
         lambda: pb.IndHyperplane(a, 0),
-        METRIC | KNOWN_DUAL | words("indicator homogeneous"),
+        METRIC | KNOWN_DUAL | words("indicator homogeneous plane"),
         lambda x: outside(abs(np.vdot(a, x))),
         lambda x, gamma: x - gamma * a * np.vdot(a, x) / np.sum(gamma * a * a),
     )

@@ -360,12 +360,52 @@ def slice_sum(inner, shape, axis):
 
 
 def sliced_sum(inner, shape):
+    """Of scattered entries, or for a group penalty of two runs, which keep its pairs in order."""
     n = np.prod(shape)
     if n < 6:
         raise Unfit
-    part = np.random.default_rng(15).permutation(n)[2:]
-    f = of_array(inner, part.shape)
-    return over_parts(f, lambda g: pb.SlicedSum([(g, part)]), [part], {"dual_gradient"})
+    parts = [np.random.default_rng(15).permutation(n)[2:]]
+    f = of_array(inner, parts[0].shape)
+    if f.has("prox_coordinate") and not f.has("entries"):
+        if n % 4:
+            raise Unfit
+        parts = np.arange(n).reshape(2, -1)
+        f = of_array(inner, parts[0].shape)
+
+    def lla_weights(x):
+        weights = np.zeros_like(x)
+        weights.flat[parts[0]] = f.lla_weights(x.flat[parts[0]])
+        return weights
+
+    model = over_parts(
+        f,
+        lambda g: pb.SlicedSum([(g, part) for part in parts]),
+        parts,
+        {"dual_gradient"},
+        lla_weights=lla_weights,
+    )
+    kept = when(f.has("prox_coordinate"), "prox_coordinate kkt_violation dual_kkt_violation")
+    kept |= when(f.has("prox_coordinate"), "restrict group_steps lla_weights")
+    kept |= when(f.has("entries"), "entries keeps_zeros gradient_entries")
+    return replace(model, facts=model.facts | f.facts & kept)
+
+
+def pointwise_minimum(inner, shape):
+    """Beside a ridge with a constant, which is the lesser at some points and not at others."""
+    f, d = of_array(inner, shape), 0.05 * np.prod(shape)
+
+    def solve(x, gamma):
+        z = x / (1 + 0.8 * gamma)
+        candidates = f.solve(x, gamma), (0.4 * squares(z) + d, z)
+        return min(candidates, key=lambda c: c[0] + squares((c[1] - x) / np.sqrt(2 * gamma)))
+
+    return wrapped(
+        f,
+        lambda g: pb.PointwiseMinimum(g, pb.PlusConstant(pb.SqrNormL2(0.8), d)),
+        f.facts & (words("value prox prox_jvp entry_steps") | SYMMETRIES),
+        lambda x: min(f.value(x), 0.4 * squares(x) + d),
+        solve,
+    )
 
 
 def separable_sum(inner, shape):
@@ -399,13 +439,15 @@ def on_box(inner, shape):
 
     f = of_array(inner, shape)
     middle = feasible(f, shape)
+    if f.has("plane"):
+        raise Unfit  # The two sets change places, which the table has a row for.
     require(f, build, "entries", "convex" if f.has("convex") else "boxable")
 
     def value(x):
         return f.value(x) + outside(abs(x - middle) - 0.7)
 
     kept = words("""value prox prox_jvp entries prox_coordinate kkt_violation restrict entry_steps
-        convex indicator""")
+        convex indicator boxable""")
     solve = solver(value, lambda x, gamma: f.prox(x, gamma).clip(middle - 0.7, middle + 0.7))
     facts = f.facts & (kept | when(abs(middle).max() <= 0.7, "keeps_zeros"))
     facts -= when(not facts & {"value", "keeps_zeros"}, "restrict")
@@ -554,6 +596,7 @@ WRAPPERS = {
     "PrecomposeDiagonal_array": partial(precompose_diagonal, varies=True),
     "Reshape": reshape,
     "Sum": sum_with_ridge,
+    "PointwiseMinimum": pointwise_minimum,
     "Constrained_box": on_box,
     "Constrained_halfspace": on_halfspace,
     "Constrained_ball": on_ball,

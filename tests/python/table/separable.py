@@ -210,6 +210,12 @@ CASES = [
     pinned("NormLq", lambda s, w: pb.NormLq(s**1.5, 0.5, w), lambda x, w: w * abs(x) ** 0.5),
     pinned("MCP", lambda s, w: pb.MCP(s, 3, w), lambda x, w: mcp(abs(x), w, 3), FOLDED),
     pinned("SCAD", lambda s, w: pb.SCAD(s, 3.7, w), lambda x, w: scad(abs(x), w, 3.7), FOLDED),
+    row(
+        "ElasticNet-ridge-weights",
+        lambda s: pb.ElasticNet(0.6 * s, 0.5, ROW, ridge_weights=FULL),
+        lambda x: 0.6 * ROW * abs(x) + 0.25 * FULL * x**2,
+        EVEN,
+    ),
     row("NormL1-pinned-at-no-level", lambda s: pb.NormL1(0, PINNING), np.zeros_like, EVEN),
     row("IndBox", lambda s: pb.IndBox(-s, 2 * s), lambda x: indicator((x >= -1) & (x <= 2))),
     row(

@@ -120,6 +120,7 @@ struct AffineForm {
     kept.permutation_invariant &= is_uniform();
     kept.sign_invariant &= is_even;
     kept.of_singular_values &= is_even;
+    kept.submodular &= b.is_uniform();
     kept.homogeneous = f.is_homogeneous() && !is_shifted() && rho == 0 && !has_constant;
     kept.nondecreasing &=
         nonpositive(b) && nonpositive(center) && c.all([](double v) { return v >= 0; });

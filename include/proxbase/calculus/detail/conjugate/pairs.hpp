@@ -106,10 +106,13 @@ Tilt<AnyFunction> conjugate_of(const F& f) {
           f.center()};
 }
 
+/// An envelope has one `mu` for all entries.
 template <std::same_as<ElasticNet> F>
-AnyFunction conjugate_of(const F& f) {
+std::optional<AnyFunction> conjugate_of(const F& f) {
+  if (!f.ridge_weights().is_uniform()) return std::nullopt;
   const AnyFunction box = conjugate_of(NormL1(f.lam1(), f.weights()));
-  return f.lam2() > 0 ? AnyFunction(MoreauEnvelope(box, f.lam2())) : box;
+  const double ridge = f.lam2() * f.ridge_weights().scalar();
+  return ridge > 0 ? AnyFunction(MoreauEnvelope(box, ridge)) : box;
 }
 
 template <std::same_as<HingeLoss> F>

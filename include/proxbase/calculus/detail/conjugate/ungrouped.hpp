@@ -27,15 +27,19 @@ class Ungrouped {
     for_each(x, [&](Index i) { x[i] = zero_or_nan(x[i]); });
   }
 
- private:
+  /// Calls `visit(i)` on the position of each in a view.
   template <class Visit>
   void for_each(const Entries& x, const Visit& visit) const {
-    if (x.group != Entries::kNoGroup || groups_.covers(x.size)) return;
-    for (Index flat = 0; flat < x.size; ++flat) {
-      if (flat >= std::ssize(grouped_) || !grouped_[flat]) visit(x.layout->position(flat));
+    if (x.group != Entries::kNoGroup ||
+        (groups_.covers(x.shape().size()) && groups_.least_size() <= x.shape().size()))
+      return;
+    for (Index i = 0; i < x.size; ++i) {
+      const Index flat = x.flat_index(i);
+      if (flat >= std::ssize(grouped_) || !grouped_[flat]) visit(i);
     }
   }
 
+ private:
   Groups groups_;
   std::vector<bool> grouped_;
 };

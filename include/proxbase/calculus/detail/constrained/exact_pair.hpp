@@ -5,6 +5,8 @@
 #include "proxbase/calculus/detail/constrained/on_affine_set.hpp"
 #include "proxbase/calculus/detail/constrained/on_ball.hpp"
 #include "proxbase/calculus/detail/constrained/on_hyperplane.hpp"
+#include "proxbase/calculus/detail/constrained/on_orthant.hpp"
+#include "proxbase/calculus/detail/constrained/sparse_simplex.hpp"
 
 namespace proxbase {
 
@@ -26,23 +28,26 @@ class ExactPair : public Function<ExactPair<F, Set>> {
     const auto both = [&](bool Traits::* trait) {
       return f_.traits().*trait && set_.traits().*trait;
     };
-    this->declare_properties({.proximable = true,
-                              .separable = on_box() != nullptr,
-                              .convex = both(&Traits::convex),
-                              .indicator = f_.is_indicator(),
-                              .preserves_zeros = both(&Traits::preserves_zeros),
-                              .permutation_invariant = both(&Traits::permutation_invariant),
-                              .sign_invariant = both(&Traits::sign_invariant),
-                              .homogeneous = both(&Traits::homogeneous),
-                              .of_singular_values = both(&Traits::of_singular_values),
-                              .nondecreasing = f_.is_nondecreasing() && set_.is_nondecreasing(),
-                              .many_steps = f_.traits().many_steps && (on_box() || on_hyperplane()),
-                              .warm_started = on_hyperplane() != nullptr,
-                              .sloped = on_box() && f_.traits().sloped,
-                              .may_throw = on_box() == nullptr,
-                              .differentiable_prox = f_.traits().differentiable_prox,
-                              .cost = this->traits().cost + (on_box() ? 0.5 : 4)});
-    if (on_box()) check_domain_meets(*on_box());
+    const bool is_entrywise = on_box() && f_.is_separable();
+    const bool passes_steps = on_box() || on_hyperplane() || on_orthant();
+    this->declare_properties(
+        {.proximable = true,
+         .separable = is_entrywise,
+         .convex = both(&Traits::convex),
+         .indicator = f_.is_indicator(),
+         .preserves_zeros = both(&Traits::preserves_zeros),
+         .permutation_invariant = both(&Traits::permutation_invariant),
+         .sign_invariant = both(&Traits::sign_invariant),
+         .homogeneous = both(&Traits::homogeneous),
+         .of_singular_values = both(&Traits::of_singular_values),
+         .nondecreasing = f_.is_nondecreasing() && set_.is_nondecreasing(),
+         .many_steps = passes_steps && f_.traits().many_steps && !f_.coordinate_groups(),
+         .warm_started = on_hyperplane() != nullptr,
+         .sloped = is_entrywise && f_.traits().sloped,
+         .may_throw = on_box() == nullptr,
+         .differentiable_prox = f_.traits().differentiable_prox,
+         .cost = this->traits().cost + (on_box() ? 0.5 : 4)});
+    if (is_entrywise) check_domain_meets(*on_box());
     if (on_hyperplane() && on_hyperplane()->orthant())
       check_domain_meets(*on_hyperplane()->orthant());
   }
@@ -64,6 +69,9 @@ class ExactPair : public Function<ExactPair<F, Set>> {
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
     if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
       return ball->template prox<T>(*this, f_, x, gamma, out, with_value);
+    if (on_orthant()) return on_orthant()->template prox<T>(f_, x, gamma, out, with_value);
+    if (const auto* const sparse = std::get_if<SparseSimplex>(&method_))
+      sparse->template prox<T>(x, out);
     if (on_box()) on_box()->template prox<T>(f_, x, gamma, out);
     if (on_hyperplane()) on_hyperplane()->template prox<T>(*this, f_, x, gamma, out);
     if (const auto* const affine = std::get_if<OnAffineSet>(&method_))
@@ -74,6 +82,9 @@ class ExactPair : public Function<ExactPair<F, Set>> {
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
+    if (on_orthant()) on_orthant()->template prox_jvp<T>(f_, x, v, gamma, out);
+    if (const auto* const sparse = std::get_if<SparseSimplex>(&method_))
+      sparse->template prox_jvp<T>(x, v, out);
     if (on_box()) on_box()->template prox_jvp<T>(f_, x, v, gamma, out);
     if (on_hyperplane()) on_hyperplane()->template prox_jvp<T>(*this, f_, x, v, gamma, out);
     if (const auto* const ball = std::get_if<OnBall<F>>(&method_))
@@ -93,25 +104,40 @@ class ExactPair : public Function<ExactPair<F, Set>> {
   }
 
  private:
-  using Method = std::variant<OnBox<F>, OnHyperplane<F>, OnBall<F>, OnAffineSet>;
+  using Method =
+      std::variant<OnBox<F>, OnOrthant<F>, OnHyperplane<F>, SparseSimplex, OnBall<F>, OnAffineSet>;
+
+  [[nodiscard]] const OnOrthant<F>* on_orthant() const {
+    return std::get_if<OnOrthant<F>>(&method_);
+  }
 
   [[nodiscard]] Method choose() const {
-    if (auto box = box_of(set_); box && OnBox<F>::takes(f_)) return OnBox<F>(std::move(*box));
+    if (auto box = box_of(set_); box && OnBox<F>::takes(f_, *box)) return OnBox<F>(std::move(*box));
+    if (auto method = OnOrthant<F>::of(f_, set_)) return std::move(*method);
+    if (auto method = SparseSimplex::of(f_, set_)) return std::move(*method);
     if (auto method = OnHyperplane<F>::of(f_, set_)) return std::move(*method);
     if (auto method = OnBall<F>::of(f_, set_)) return std::move(*method);
     if (auto method = OnAffineSet::of(f_, set_)) return std::move(*method);
-    fail<TypeError>(this->name(), "there is no exact prox of ", f_.name(), " on ", set_.name(),
-                    ". C may be a box, for a convex separable f, MCP, SCAD or NormL0; a "
-                    "hyperplane, halfspace or simplex, for a convex "
-                    "separable f; an ℓ2 ball, for a norm or a cone; a sphere, for NormL1, "
-                    "GroupNormL2 or IndBallL0; or an IndAffine, for "
-                    "LeastSquaresLoss or QuadraticFunction. IterativeSum takes any convex pair");
+    fail<TypeError>(
+        this->name(), "there is no exact prox of ", f_.name(), " on ", set_.name(),
+        ". C may be a box, for a convex separable f, MCP, SCAD or NormL0, and with scalar "
+        "bounds for TotalVariation1D, FusedLasso or IndIsotonic; IndNonnegative, for a convex "
+        "sign-invariant f or IndBallL0; a hyperplane, halfspace or simplex, for a convex "
+        "separable f; a simplex, for IndBallL0; an ℓ2 ball, for a norm or a cone; a sphere, for "
+        "NormL1, "
+        "GroupNormL2 or IndBallL0; or an IndAffine, for "
+        "LeastSquaresLoss or QuadraticFunction. IterativeSum takes any convex pair");
   }
 
   /// A proximal point of f, clipped to the box, is in its domain if any point of the box is.
   void check_domain_meets(const OnBox<F>& method) const {
     if (f_.traits().calls_back || f_.is_smooth()) return;
-    const Layout layout{this->shape().value_or(this->parameter_shape())};
+    Layout layout{this->shape().value_or(this->parameter_shape())};
+    if (const Index needed = f_.traits().singled_out; layout.shape.size() < needed) {
+      // Only the shape of x will tell which bounds meet the entries that f singles out.
+      if (layout.shape.size() > 1) return;
+      layout.shape = {needed + 1};
+    }
     std::vector<double> values(layout.shape.size());
     const View<double> point(values.data(), layout);
     method.template prox<double>(f_, point, {}, point);

@@ -17,6 +17,16 @@ std::optional<IndBox> box_of(const C& set) {
   return std::nullopt;
 }
 
+/// The box of the points in both.
+inline IndBox intersection(const IndBox& a, const IndBox& b) {
+  if (!broadcast(a.parameter_shape(), b.parameter_shape())) {
+    fail("Constrained", "the bounds of one box, of shape ", a.parameter_shape(),
+         ", must broadcast with those of the other, of shape ", b.parameter_shape());
+  }
+  return {zip([](double p, double q) { return max(p, q); }, a.lower(), b.lower()),
+          zip([](double p, double q) { return min(p, q); }, a.upper(), b.upper())};
+}
+
 /// f without the shift that may be around it, and that shift.
 template <FunctionType F>
 std::pair<const F&, const Parameter&> unshifted(const F& f) {
@@ -47,14 +57,15 @@ V best_on_interval(const Rule& rule, V x, V gamma, V shrunk, V lower, V upper, V
   return select(free >= lower && free <= upper, free, best);
 }
 
-/// A separable f on a box. Where f is convex, the prox is that of f, clipped.
+/// A separable f on a box, or a submodular one on a box of scalar bounds. Where f is convex, the
+/// prox is that of f, clipped.
 template <FunctionType F>
 class OnBox {
  public:
-  static bool takes(const F& f) {
+  static bool takes(const F& f, const IndBox& box) {
+    if (!f.is_separable()) return f.traits().submodular && box.is_permutation_invariant();
     const F& core = unshifted(f).first;
-    return f.is_separable() &&
-           (f.is_convex() || as<MCP>(core) || as<SCAD>(core) || as<NormL0>(core));
+    return f.is_convex() || as<MCP>(core) || as<SCAD>(core) || as<NormL0>(core);
   }
 
   explicit OnBox(IndBox box) : box_(std::move(box)) {}
@@ -95,7 +106,8 @@ class OnBox {
     }
   }
 
-  /// Zero where the box holds the point, and elsewhere as for f.
+  /// Zero where the box holds the point, and elsewhere as for f. The prox of a submodular f mixes
+  /// only equal entries, of which the box holds all or none.
   template <class T>
   void prox_jvp(const F& f, const Input<T>& x, const Input<T>& v, Step<T> gamma,
                 const View<T>& out) const {

@@ -44,7 +44,7 @@ class ByParts : public Base {
   PROXBASE_NOINLINE double forward(const KernelCall<T>& call) const {
     using enum Oracle;
     const Oracle oracle = call.oracle;
-    if (oracle > ProxJvp && oracle != HessianVec && oracle != CoordinateLipschitz)
+    if (!goes_by_parts(oracle))
       this->lacks(oracle == GradientEntries ? "gradient_entries" : "oracles of single coordinates");
     const Layout& x = *call.x.layout;
     const Tasks tasks = this->self().plan(x);
@@ -73,6 +73,12 @@ class ByParts : public Base {
 
  protected:
   using Base::Base;
+
+  /// Whether `forward` has the oracle.
+  static bool goes_by_parts(Oracle oracle) {
+    using enum Oracle;
+    return oracle <= ProxJvp || oracle == HessianVec || oracle == CoordinateLipschitz;
+  }
 
   struct Tasks {
     Index count;

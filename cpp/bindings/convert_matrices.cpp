@@ -5,14 +5,6 @@
 namespace proxbase::python {
 namespace {
 
-/// A reference that C++ may copy and drop without the GIL.
-std::shared_ptr<const py::object> shared_reference(const py::object& object) {
-  return {new py::object(object), [](const py::object* reference) {
-            const WithGil locked;
-            delete reference;
-          }};
-}
-
 LinearOperator dense_operator(const InputArray& matrix, Argument argument) {
   return matrix.visit([&]<class S>(const Strided<const S>& array) {
     if (array.shape.rank() != 2) {
@@ -63,9 +55,10 @@ LinearOperator implicit_operator(const py::object& given, Argument argument) {
                                                            double* out, Index width) {
     const WithGil locked;
     const bool forward = direction == Direction::Forward;
+    const Index length = shape[forward ? 1 : 0];
     // A copy, since the operator may keep or change its argument.
-    const py::array factor =
-        copied_array(Strided<const double>::contiguous(x, {{shape[forward ? 1 : 0], width}}));
+    const py::array factor = copied_array(Strided<const double>::contiguous(x, {{length * width}}))
+                                 .reshape({length, width});
     const auto image = span_of<double>;
     const py::object result = package_helper("_matrices", "implicit_product")(
         *reference, factor, forward, shape[forward ? 0 : 1], who, name);

@@ -18,8 +18,11 @@ __all__ = [
     "CheckLoss",
     "Conjugate",
     "Constrained",
+    "CoxLoss",
+    "CubeNormL2",
     "Distance",
     "ElasticNet",
+    "Embedded",
     "Entrywise",
     "EpsInsensitiveLoss",
     "FiberSum",
@@ -41,6 +44,8 @@ __all__ = [
     "IndBanded",
     "IndBinary",
     "IndBox",
+    "IndExpDual",
+    "IndExpPrimal",
     "IndHalfspace",
     "IndHyperplane",
     "IndHyperslab",
@@ -49,6 +54,7 @@ __all__ = [
     "IndNonnegative",
     "IndPSD",
     "IndPattern",
+    "IndPolyhedron",
     "IndSOC",
     "IndSimplex",
     "IndSphereL2",
@@ -63,6 +69,7 @@ __all__ = [
     "LogPenalty",
     "LogisticLoss",
     "MoreauEnvelope",
+    "MultinomialLoss",
     "NegEntropy",
     "NegLog",
     "NormL0",
@@ -74,6 +81,7 @@ __all__ = [
     "NormLq",
     "NuclearNorm",
     "PlusConstant",
+    "PointwiseMinimum",
     "PoissonLoss",
     "Precompose",
     "PrecomposeDiagonal",
@@ -88,6 +96,7 @@ __all__ = [
     "SparseGroupNormL2",
     "Spectral",
     "SqrNormL2",
+    "SqrtLeastSquaresLoss",
     "Sum",
     "SumLargest",
     "Tilt",
@@ -135,6 +144,24 @@ class Constrained(Function):
     @property
     def C(self) -> Function: ...
 
+class CoxLoss(Function):
+    def __init__(
+        self, /, time: ArrayLike, event: ArrayLike, X: Any, *, ties: str = "efron"
+    ) -> None: ...
+    @property
+    def time(self) -> float | NDArray[np.float64]: ...
+    @property
+    def event(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def ties(self) -> str: ...
+
+class CubeNormL2(Function):
+    def __init__(self, /, lam: float = 1.0) -> None: ...
+    @property
+    def lam(self) -> float: ...
+
 class Distance(Function):
     def __init__(self, /, C: Function, lam: float = 1.0) -> None: ...
     @property
@@ -143,13 +170,30 @@ class Distance(Function):
     def lam(self) -> float: ...
 
 class ElasticNet(Function):
-    def __init__(self, /, lam1: float, lam2: float, weights: ArrayLike | None = None) -> None: ...
+    def __init__(
+        self,
+        /,
+        lam1: float,
+        lam2: float,
+        weights: ArrayLike | None = None,
+        *,
+        ridge_weights: ArrayLike | None = None,
+    ) -> None: ...
     @property
     def lam1(self) -> float: ...
     @property
     def lam2(self) -> float: ...
     @property
     def weights(self) -> float | NDArray[np.float64] | None: ...
+    @property
+    def ridge_weights(self) -> float | NDArray[np.float64] | None: ...
+
+class Embedded(Function):
+    def __init__(self, /, f: Function, S: ArrayLike) -> None: ...
+    @property
+    def f(self) -> Function: ...
+    @property
+    def S(self) -> NDArray[np.intp]: ...
 
 class Entrywise(Function):
     def __init__(
@@ -397,6 +441,12 @@ class IndBox(Function):
     @property
     def upper(self) -> float | NDArray[np.float64]: ...
 
+class IndExpDual(Function):
+    def __init__(self, /) -> None: ...
+
+class IndExpPrimal(Function):
+    def __init__(self, /) -> None: ...
+
 class IndHalfspace(Function):
     def __init__(self, /, a: ArrayLike, b: float) -> None: ...
     @property
@@ -457,6 +507,15 @@ class IndPattern(Function):
     def __init__(self, /, P: ArrayLike) -> None: ...
     @property
     def P(self) -> NDArray[np.bool_]: ...
+
+class IndPolyhedron(Function):
+    def __init__(self, /, A: Any, lower: ArrayLike, upper: ArrayLike) -> None: ...
+    @property
+    def A(self) -> Any: ...
+    @property
+    def lower(self) -> float | NDArray[np.float64]: ...
+    @property
+    def upper(self) -> float | NDArray[np.float64]: ...
 
 class IndSOC(Function):
     def __init__(self, /) -> None: ...
@@ -585,6 +644,19 @@ class MoreauEnvelope(Function):
     @property
     def mu(self) -> float: ...
 
+class MultinomialLoss(Function):
+    def __init__(
+        self, /, y: ArrayLike, X: Any, *, weights: ArrayLike | None = None, intercept: bool = False
+    ) -> None: ...
+    @property
+    def y(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+    @property
+    def intercept(self) -> bool: ...
+
 class NegEntropy(Function):
     def __init__(self, /, lam: float = 1.0) -> None: ...
     @property
@@ -655,6 +727,11 @@ class PlusConstant(Function):
     def f(self) -> Function: ...
     @property
     def d(self) -> float: ...
+
+class PointwiseMinimum(Function):
+    def __init__(self, /, *fs: Function | Sequence[Function]) -> None: ...
+    @property
+    def fs(self) -> tuple[Function, ...]: ...
 
 class PoissonLoss(Function):
     def __init__(
@@ -791,6 +868,15 @@ class SqrNormL2(Function):
     def lam(self) -> float: ...
     @property
     def center(self) -> float | NDArray[np.float64] | None: ...
+
+class SqrtLeastSquaresLoss(Function):
+    def __init__(self, /, y: ArrayLike, X: Any, *, intercept: bool = False) -> None: ...
+    @property
+    def y(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def intercept(self) -> bool: ...
 
 class Sum(Function):
     def __init__(self, /, *fs: Function | Sequence[Function]) -> None: ...

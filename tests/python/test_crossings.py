@@ -2,7 +2,6 @@
 
 import inspect
 import itertools
-import random
 import zlib
 from functools import partial
 
@@ -103,8 +102,9 @@ def all_crossings():
     chosen += [("long", *names) for names in singles if names[0] in by_rows]
     chosen += [("small", outer, "SeparableSum", leaf) for outer, leaf in singles]
     pairs = [n for n in itertools.product(WRAPPERS, WRAPPERS, LEAVES) if n[1] != "SeparableSum"]
-    pairs = random.Random(0).sample(pairs, PAIRS)
-    chosen += [("small" if k % 4 else "large", *names) for k, names in enumerate(pairs)]
+    # By their names alone, so that a new wrapper or leaf does not reshuffle the others.
+    ranked = sorted((zlib.crc32("-".join(names).encode()), names) for names in pairs)
+    chosen += [("small" if rank % 4 else "large", *names) for rank, names in ranked[:PAIRS]]
     return [Crossing(*each) for each in chosen]
 
 

@@ -61,8 +61,8 @@ PROBLEMS = {
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
-def test_projections_from_anywhere_and_from_nearby_are_optimal(name, seeds=range(4)):
-    for rng in map(np.random.default_rng, seeds):
+def test_projections_from_anywhere_and_from_nearby_are_optimal(name):
+    for rng in map(np.random.default_rng, range(4)):
         A, lower, upper = PROBLEMS[name](rng)
         f = pb.IndPolyhedron(sp.csr_array(A) if rng.random() < 0.3 else A, lower, upper)
         for size in (3, 1e-3, 1e12, 30):

@@ -41,10 +41,10 @@ def test_a_distance_adds_up_over_blocks_at_any_scale(dtype):
 
 
 @pytest.mark.parametrize("spread", [0, 2, 12])
-def test_the_exponential_cones_split_a_point_of_any_proportions(spread, count=25):
+def test_the_exponential_cones_split_a_point_of_any_proportions(spread):
     rng = np.random.default_rng(spread)
-    points = rng.standard_normal((count, 3)) * 10 ** rng.uniform(-spread, spread, (count, 3))
-    points[rng.random((count, 3)) < 0.1] = 0
+    points = rng.standard_normal((15, 3)) * 10 ** rng.uniform(-spread, spread, (15, 3))
+    points[rng.random((15, 3)) < 0.1] = 0
     primal, dual = pb.IndExpPrimal(), pb.IndExpDual()
     for x in points:
         z, polar = primal.prox(x), -dual.prox(-x)

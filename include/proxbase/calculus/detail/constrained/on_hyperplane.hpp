@@ -74,6 +74,9 @@ class OnHyperplane {
       orthant_ ? orthant_->template prox_jvp<T>(f, in, v, step, to)
                : f.do_prox_jvp(in, v, step, to);
     };
+    // Only a warm search asks for derivatives, and what they allocate must be there by then.
+    if (!memory_.last->exists && f.traits().differentiable_prox && !f.traits().calls_back)
+      jvp(x.part(0, 0), x.part(0, 0), gamma, out.part(0, 0));
     const double longest =
         gamma.is_scalar() ? gamma.rounded() : largest(gamma.entries, x.size, Signed());
     const Lagrangian<T> general(f.traits(), prox, jvp, slab_.a(), 1 / longest / slab_.scale(),

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "proxbase/calculus.hpp"
+#include "proxbase/sets/ind_polyhedron.hpp"
 #include "proxbase/testing/laws.hpp"
 
 namespace {

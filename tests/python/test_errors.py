@@ -75,6 +75,7 @@ REFUSALS = {
         ("IndPolyhedron(X, X[0], 1)", "lower must be a number or one for each row of A"),
         ("IndPolyhedron(X, 0, np.nan)", "upper must be a number above -inf"),
         ("IndPolyhedron(X * np.inf, 0, 1)", "A must be finite"),
+        ("losses.Smoothed(SlicedSum([(NormL1(), [1])]), 1)", "must treat all entries alike"),
         ("IndExpDual()(X)", r"IndExpDual: x must have shape \(3,\)"),
         ("ElasticNet(1, 1, ridge_weights=[1, -1])", "ridge_weights must be finite and nonnegative"),
         ("Constrained(IndBallL0(0), IndSimplex())", "the set is empty"),

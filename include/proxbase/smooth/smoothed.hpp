@@ -22,6 +22,8 @@ class Smoothed : public LossMethods<Smoothed> {
     const Shape& shape = phi_.shape().value_or(phi_.parameter_shape());
     if (shape.size() != 1)
       fail("Smoothed", "the parameters of phi must be numbers, got shape ", shape);
+    if (phi_.traits().singled_out > 0)
+      fail("Smoothed", "phi must treat all entries alike, which a SlicedSum does not");
     one_entry_.shape = shape.rank() > 0 ? shape : Shape{1};
     sloped_ = has_slopes();
   }

@@ -120,10 +120,12 @@ struct AffineForm {
     kept.permutation_invariant &= is_uniform();
     kept.sign_invariant &= is_even;
     kept.of_singular_values &= is_even;
+    kept.submodular &= b.is_uniform();
     kept.homogeneous = f.is_homogeneous() && !is_shifted() && rho == 0 && !has_constant;
     kept.nondecreasing &=
         nonpositive(b) && nonpositive(center) && c.all([](double v) { return v >= 0; });
     kept.folded_concave = f.traits().folded_concave && only_scales();
+    kept.frees_ungrouped = f.traits().frees_ungrouped && !has_slope();
     kept.takes_nonzeros = f.traits().takes_nonzeros && only_scales();
     kept.mirrors = f.traits().mirrors;
     kept.cuts_blocks = true;

@@ -7,8 +7,6 @@
 
 namespace proxbase::python {
 
-bool holds_complex(py::handle x);
-
 /// Counts the wrappers between the Python methods that are running on this thread. Each keeps
 /// blocks on the C stack, which would overflow long before Python's own limit on recursion is
 /// reached.
@@ -96,7 +94,7 @@ class Call {
   }
 
   [[nodiscard]] bool takes_as_complex(py::handle x) const {
-    return takes_complex(*lease_) && holds_complex(x);
+    return lease_->traits().complex_data || holds_complex(x);
   }
 
   /// The number of entries that a call at x works on.

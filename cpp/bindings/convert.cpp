@@ -48,6 +48,19 @@ py::object Convert<Parameter>::to(const Parameter& value) {
                         owner);
 }
 
+ComplexParameter Convert<ComplexParameter>::from(py::handle given, Argument argument) {
+  if (!holds_complex(given)) return Convert<Parameter>::from(given, argument);
+  const py::array array =
+      package_helper("_arrays", "as_complex")(given, argument.who, argument.name, true);
+  return strided_of<const std::complex<double>>(array);
+}
+
+py::object Convert<ComplexParameter>::to(const ComplexParameter& value) {
+  const py::object real = Convert<Parameter>::to(value);
+  if (!value.is_complex()) return real;
+  return package_helper("_arrays", "from_parts")(real, Convert<Parameter>::to(value.imag()));
+}
+
 Shape Convert<Shape>::from(py::handle given, Argument argument) {
   const bool many = py::isinstance<py::array>(given)
                         ? py::reinterpret_borrow<py::array>(given).ndim() > 0
@@ -116,6 +129,7 @@ template struct Bridge<double>;
 template struct Bridge<Index>;
 template struct Bridge<bool>;
 template struct Bridge<Parameter>;
+template struct Bridge<ComplexParameter>;
 template struct Bridge<Shape>;
 template struct Bridge<Groups>;
 template struct Bridge<AnyFunction>;

@@ -45,6 +45,14 @@ struct Convert<Parameter> {
 };
 
 template <>
+struct Convert<ComplexParameter> {
+  static constexpr const char* accepts = "ArrayLike";
+  static constexpr const char* returns = "float | complex | NDArray[Any]";
+  static ComplexParameter from(py::handle given, Argument argument);
+  static py::object to(const ComplexParameter& value);
+};
+
+template <>
 struct Convert<Shape> {
   static constexpr const char* accepts = "int | Sequence[int]";
   static constexpr const char* returns = "tuple[int, ...]";
@@ -96,6 +104,8 @@ template <class T>
 const char* Bridge<T>::returns() {
   return Convert<T>::returns;
 }
+
+bool holds_complex(py::handle x);
 
 /// Whether `given` is one integer of Python's or NumPy's, and not a truth value.
 bool is_integer(py::handle given);

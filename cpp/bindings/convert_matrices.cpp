@@ -1,6 +1,7 @@
 #include "convert_matrices.hpp"
 
 #include "loans.hpp"
+#include "proxbase/linalg/operators/differences.hpp"
 
 namespace proxbase::python {
 namespace {
@@ -54,25 +55,41 @@ LinearOperator sparse_operator(const py::tuple& parts, Argument argument) {
                 : sparse_operator<double, Index>(parts, layout);
 }
 
-LinearOperator implicit_operator(const py::object& given, Argument argument) {
-  const Shape shape = Convert<Shape>::from(given.attr("shape"), argument);
+/// Adds the products of a Python operator to arrays of `Number`s, which are real or complex.
+template <class Number>
+auto implicit_product(const std::shared_ptr<const py::object>& reference, const Shape& shape,
+                      Argument argument) {
   if (shape.rank() != 2) fail(argument.who, argument.name, " must be a matrix, got shape ", shape);
-  const auto reference = shared_reference(given);
-  const auto product = [reference, shape, who = std::string(argument.who),
-                        name = std::string(argument.name)](Direction direction, const double* x,
-                                                           double* out, Index width) {
+  return [reference, shape, who = std::string(argument.who), name = std::string(argument.name)](
+             Direction direction, const Number* x, Number* out, Index width) {
+    constexpr Index parts = std::same_as<Number, double> ? 1 : 2;
     const WithGil locked;
     const bool forward = direction == Direction::Forward;
-    const Index length = shape[forward ? 1 : 0];
     // A copy, since the operator may keep or change its argument.
-    const py::array factor = copied_array(Strided<const double>::contiguous(x, {{length * width}}))
-                                 .reshape({length, width});
-    const auto image = span_of<double>;
+    const py::array factor = copied_array(Strided<const double>::contiguous(
+        reinterpret_cast<const double*>(x), {{shape[forward ? 1 : 0], width, parts}}));
     const py::object result = package_helper("_matrices", "implicit_product")(
         *reference, factor, forward, shape[forward ? 0 : 1], who, name);
-    std::ranges::transform(image(result), std::span(out, image(result).size()), out, std::plus<>());
+    const std::span<const Number> image = span_of<Number>(result);
+    std::ranges::transform(image, std::span(out, image.size()), out, std::plus<>());
   };
-  return LinearOperator(std::make_shared<ImplicitStorage>(shape[0], shape[1], product), reference);
+}
+
+bool is_implicit(py::handle given) {
+  return py::hasattr(given, "matvec") && py::hasattr(given, "rmatvec");
+}
+
+template <class Number>
+ComplexOperator implicit_operator(py::handle given, Argument argument) {
+  const Shape shape = Convert<Shape>::from(given.attr("shape"), argument);
+  const auto reference = shared_reference(py::reinterpret_borrow<py::object>(given));
+  const auto product = implicit_product<Number>(reference, shape, argument);
+  if constexpr (std::same_as<Number, double>) {
+    return LinearOperator(std::make_shared<ImplicitStorage>(shape[0], shape[1], product),
+                          reference);
+  } else {
+    return {shape[0], shape[1], product, reference};
+  }
 }
 
 /// A matrix over the entries of a storage that C++ made, if it is of these types.
@@ -100,21 +117,42 @@ LinearOperator Convert<LinearOperator>::from(py::handle given, Argument argument
     const py::object parts =
         package_helper("_matrices", "as_compressed")(given, argument.who, argument.name);
     if (!parts.is_none()) return sparse_operator(py::tuple(parts), argument);
-    if (py::hasattr(given, "matvec") && py::hasattr(given, "rmatvec")) {
-      return implicit_operator(py::reinterpret_borrow<py::object>(given), argument);
-    }
+    if (is_implicit(given)) return implicit_operator<double>(given, argument);
+    if (py::isinstance(given, package_helper("_differences", "Differences").object))
+      return Differences(Convert<Shape>::from(given.attr("shape"), argument));
   }
   return dense_operator(InputArray(given, argument), argument);
 }
 
 py::object Convert<LinearOperator>::to(const LinearOperator& value) {
   if (value.origin()) return *static_cast<const py::object*>(value.origin().get());
+  if (const auto map = value.storage().array_map())
+    return package_helper("_differences", "Differences")(Convert<Shape>::to(map->domain));
   const py::capsule owner(new LinearOperator(value),
                           [](void* copy) { delete static_cast<LinearOperator*>(copy); });
   py::object matrix = as_python<double>(value.storage(), owner);
   return matrix ? matrix : as_python<float>(value.storage(), owner);
 }
 
+ComplexOperator Convert<ComplexOperator>::from(py::handle given, Argument argument) {
+  if (!holds_complex(given)) return Convert<LinearOperator>::from(given, argument);
+  if (is_implicit(given)) return implicit_operator<std::complex<double>>(given, argument);
+  const py::tuple parts =
+      package_helper("_matrices", "complex_parts")(given, argument.who, argument.name);
+  const LinearOperator real = Convert<LinearOperator>::from(py::object(parts[0]), argument);
+  const LinearOperator imag = Convert<LinearOperator>::from(py::object(parts[1]), argument);
+  real.validate(argument.who, argument.name);  // before a copy reads its indices
+  return {real, imag};
+}
+
+py::object Convert<ComplexOperator>::to(const ComplexOperator& value) {
+  const py::object real = Convert<LinearOperator>::to(value);
+  const std::optional<LinearOperator>& imag = value.imag();
+  return imag ? package_helper("_arrays", "from_parts")(real, Convert<LinearOperator>::to(*imag))
+              : real;
+}
+
 template struct Bridge<LinearOperator>;
+template struct Bridge<ComplexOperator>;
 
 }  // namespace proxbase::python

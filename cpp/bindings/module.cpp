@@ -1,3 +1,4 @@
+#include "convert_matrices.hpp"
 #include "fast_method.hpp"
 #include "function_object.hpp"
 #include "iterate_object.hpp"
@@ -99,6 +100,7 @@ void define_module(py::module_& module) {
   define_coordinate_oracles(type);
   define_smooth_oracles(type);
   define_iterates(module);
+  define_differences(module);
   define_losses(module);
   define_solvers(module);
 

@@ -43,7 +43,7 @@ py::array array_of(const Eigen::VectorX<T>& values) {
 py::tuple fields_of(const MinimizeResult& r) {
   return py::make_tuple(copied_array(Strided<const double>::contiguous(r.x.data(), {r.shape})),
                         r.fun, r.success, r.nit, r.message, to_text(r.method), r.residual,
-                        Convert<std::optional<double>>::to(r.gap));
+                        Convert<std::optional<double>>::to(r.gap), r.is_complex);
 }
 
 py::tuple minimize(const py::tuple& given, py::handle x0, py::handle method, py::handle tol,
@@ -58,7 +58,7 @@ py::tuple minimize(const py::tuple& given, py::handle x0, py::handle method, py:
     };
     nesting.emplace(*std::ranges::max_element(terms, {}, depth));
   }
-  MinimizeOptions options{.x0 = Convert<Parameter>::from(x0, {who, "x0"}),
+  MinimizeOptions options{.x0 = Convert<ComplexParameter>::from(x0, {who, "x0"}),
                           .method = method_named(method),
                           .tol = optional<double>(tol, {who, "tol"}),
                           .maxiter = optional<Index>(maxiter, {who, "maxiter"}),

@@ -15,6 +15,12 @@ void bind_ordered() {
   bind<SLOPE>("SLOPE", "[1.0, 0.5, 0.25]", arg<&SLOPE::lam>("lam"));
   bind<IndIsotonic>("IndIsotonic", "decreasing=False",
                     keyword<&IndIsotonic::decreasing>("decreasing", "False"));
+  bind<TotalVariation>("TotalVariation", "0.25 | [[3, 1], [0, 2]]",
+                       arg<&TotalVariation::lam>("lam", "1.0"),
+                       keyword<&TotalVariation::isotropic>("isotropic", "True"),
+                       keyword<&TotalVariation::channel_axis>("channel_axis", "None"),
+                       keyword<&TotalVariation::tol>("tol", "1e-6"),
+                       keyword<&TotalVariation::maxiter>("maxiter", "10000"));
   bind<TotalVariation2D>("TotalVariation2D", "0.25 | [[3, 1], [0, 2]]",
                          arg<&TotalVariation2D::lam>("lam", "1.0"),
                          keyword<&TotalVariation2D::isotropic>("isotropic", "False"),

@@ -9,7 +9,8 @@ void bind_separable() {
   bind<LinearFunction>("LinearFunction", "[1, 0, -1]", arg<&LinearFunction::c>("c"),
                        arg<&LinearFunction::d>("d", "0.0"));
   bind<SqrNormL2>("SqrNormL2", "1.0", arg<&SqrNormL2::lam>("lam", "1.0"),
-                  arg<&SqrNormL2::center>("center", "None"));
+                  arg<&SqrNormL2::center>("center", "None"),
+                  keyword<&SqrNormL2::weights>("weights", "None"));
   bind<NormL1>("NormL1", "1.0", arg<&NormL1::lam>("lam", "1.0"),
                arg<&NormL1::weights>("weights", "None"));
   bind<NormL1Nonneg>("NormL1Nonneg", "1.0", arg<&NormL1Nonneg::lam>("lam", "1.0"),

@@ -26,7 +26,9 @@ void bind_smooth() {
   bind<LeastSquaresLoss>("LeastSquaresLoss",
                          "[1, 2], [[1, 0, 1], [0, 1, 1]] | f.gradient([3.0, -0.5, 2.0])",
                          arg<&LeastSquaresLoss::y>("y"), arg<&LeastSquaresLoss::X>("X"),
-                         keyword<&LeastSquaresLoss::intercept>("intercept", "False"));
+                         keyword<&LeastSquaresLoss::intercept>("intercept", "False"),
+                         keyword<&LeastSquaresLoss::weights>("weights", "None"),
+                         keyword<&LeastSquaresLoss::offset>("offset", "None"));
   bind_glm<GLMLoss>("GLMLoss",
                     "pb.losses.SquaredHinge(), [1, -1], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
                     arg<&GLMLoss::loss>("loss"), arg<&GLMLoss::y>("y"), arg<&GLMLoss::X>("X"));

@@ -6,6 +6,7 @@ its `gradient`. `minimize` solves any sum of them.
 
 from proxbase import _catalogue, interop, losses
 from proxbase._catalogue import *  # noqa: F403
+from proxbase._differences import Differences
 from proxbase._function import ConvergenceWarning, Function, SeparableFunction
 from proxbase._iterates import AtomIterate, SparseIterate, SymmetricSparseIterate, matvec
 from proxbase._solvers import (
@@ -29,6 +30,7 @@ __all__ = [
     "AtomIterate",
     "ConvergenceWarning",
     "CoordinateDescent",
+    "Differences",
     "Function",
     "MinimizeResult",
     "PathResult",

@@ -46,16 +46,29 @@ def _addressable(array: NDArray[Any], dtype: type) -> NDArray[Any]:
 
 
 def is_complex(given: Any) -> bool:
+    if hasattr(given, "columns") and hasattr(given, "dtypes"):  # an array of a table may be huge
+        return any(getattr(dtype, "kind", None) == "c" for dtype in given.dtypes)
     try:
         return bool(np.iscomplexobj(given))
     except ValueError:  # as_real says what is wrong
         return False
 
 
-def as_complex(given: object, who: str, name: str) -> NDArray[Any]:
-    """An aligned, native array: of complex64 if `given` is, and of complex128 otherwise."""
+def as_complex(given: object, who: str, name: str, double: bool = False) -> NDArray[Any]:
+    """An aligned, native array: of complex64 if `given` is single, and else of complex128."""
     array = _as_array(given, who, name)
-    return _addressable(array, np.complex64 if array.dtype.char == "F" else np.complex128)
+    if array.dtype.kind != "c":
+        array = as_real(array, who, name)
+    is_single = array.dtype.char in "fF" and not double
+    return _addressable(array, np.complex64 if is_single else np.complex128)
+
+
+def from_parts(real: Any, imag: Any) -> Any:
+    """The complex number, array or sparse matrix with these parts."""
+    whole = real + 1j * imag
+    if isinstance(whole, np.ndarray):
+        whole.setflags(write=False)
+    return whole
 
 
 def complex_output(out: object, x: NDArray[Any], who: str) -> NDArray[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from proxbase._arrays import as_real
+from proxbase._arrays import as_complex, as_real
 
 
 def as_compressed(given: Any, who: str, name: str) -> tuple[Any, ...] | None:
@@ -47,14 +47,28 @@ def from_compressed(
     return (csr_array if by_rows else csc_array)((values, indices, starts), shape=shape)
 
 
+def complex_parts(given: Any, who: str, name: str) -> tuple[Any, Any]:
+    """The real and imaginary parts of a dense or sparse matrix."""
+    if not hasattr(given, "tocsr"):
+        array = as_complex(given, who, name)
+        return array.real, array.imag
+    # SciPy's own `real` would sort the caller's matrix in place.
+    matrix = given.tocsr(copy=True)
+    return matrix.real, matrix.imag
+
+
 def implicit_product(
     matrix: Any, factor: NDArray[Any], forward: bool, rows: int, who: str, name: str
-) -> NDArray[np.float64]:
-    """The product of an operator, or of its transpose, with each column of `factor`."""
+) -> NDArray[Any]:
+    """The product of an operator, or of its adjoint, with each column of `factor`.
+
+    The last axis of that holds one real number, or the two parts of a complex one.
+    """
     multiply = matrix.matvec if forward else matrix.rmatvec
-    result = np.empty((rows, factor.shape[1]))
-    for c, column in enumerate(factor.T):
-        image = as_real(multiply(np.ascontiguousarray(column)), who, f"a product with {name}")
+    dtype, convert = (complex, as_complex) if factor.shape[2] == 2 else (float, as_real)
+    result = np.empty((rows, factor.shape[1]), dtype)
+    for c, column in enumerate(factor.view(dtype)[:, :, 0].T):
+        image = convert(multiply(np.ascontiguousarray(column)), who, f"a product with {name}")
         if image.size != rows:
             raise ValueError(
                 f"{who}: a product with {name} must have {rows} entries, got {image.size}"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from proxbase._arrays import as_real, as_selection
+from proxbase._arrays import as_complex, as_real, as_selection, is_complex
 from proxbase._function import ConvergenceWarning, Function
 from proxbase._loader import core
 
@@ -50,9 +50,11 @@ def show(line: str) -> None:
     print(line, flush=True)
 
 
-def _start(x0: ArrayLike | None, who: str) -> tuple[NDArray[Any] | None, Any]:
+def _start(
+    x0: ArrayLike | None, who: str, convert: Callable[..., NDArray[Any]] = as_real
+) -> tuple[NDArray[Any] | None, Any]:
     """The start as an array, and the dtype of the result."""
-    start = None if x0 is None else as_real(x0, who, "x0")
+    start = None if x0 is None else convert(x0, who, "x0")
     return start, np.float64 if start is None else start.dtype
 
 
@@ -71,7 +73,8 @@ def minimize(
     its own shape includes it. `x0` is the start and sets the dtype; it is needed only if no term
     tells the shape of x. By default the method suits the terms, and a convex objective is found to
     a relative 1e-6, or 1e-4 by "admm" and "primal-dual". `callback(result)` is called after each
-    iteration, and may raise StopIteration. Any other failure gives a ConvergenceWarning.
+    iteration, and may raise StopIteration. Any other failure gives a ConvergenceWarning. x is
+    complex if `x0` is, or if a term holds complex numbers.
 
     Example::
 
@@ -80,11 +83,15 @@ def minimize(
     """
     if callback is not None and not callable(callback):
         raise TypeError(f"minimize: callback must be callable, got {type(callback).__name__}")
-    start, dtype = _start(x0, "minimize")
+    start, dtype = _start(x0, "minimize", as_complex if is_complex(x0) else as_real)
     stopped = False
 
     def result(fields: tuple[Any, ...]) -> MinimizeResult:
-        return MinimizeResult(fields[0].astype(dtype, copy=False), *fields[1:])
+        x, *others, has_pairs = fields
+        if has_pairs:
+            x = x.view(complex)[..., 0].astype(np.promote_types(dtype, np.complex64), copy=False)
+            return MinimizeResult(x, *others)
+        return MinimizeResult(x.astype(dtype, copy=False), *others)
 
     def wants_to_stop(fields: tuple[Any, ...]) -> bool:
         nonlocal stopped

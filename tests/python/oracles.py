@@ -9,7 +9,9 @@ import numpy as np
 PROXIMABLE = frozenset({"value", "prox", "prox_jvp"})
 ITERATION = PROXIMABLE - {"prox_jvp"}
 SMOOTH = frozenset({"value", "gradient", "hessian_vec"})
+# It takes complex arrays by their magnitudes or singular values; or as real pairs.
 COMPLEX = frozenset({"complex"})
+PAIRS = frozenset({"pairs"})
 STEPS = frozenset({"entry_steps"})
 LLA = frozenset({"lla_weights"})
 
@@ -25,7 +27,7 @@ EVEN = SEPARABLE | COMPLEX
 FOLDED = EVEN | LLA
 SMOOTH_SEPARABLE = SEPARABLE | QUADRATIC
 
-ALL = FOLDED | GROUPED | REGRESSION
+ALL = FOLDED | GROUPED | REGRESSION | PAIRS
 
 
 def succeeds(call, refusal=NotImplementedError):

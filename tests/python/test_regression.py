@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.optimize import minimize
-from scipy.sparse.linalg import LinearOperator, aslinearoperator
+from scipy.sparse.linalg import LinearOperator
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -76,9 +76,11 @@ def test_every_oracle_of_least_squares_with_many_responses(rng, form, shape):
         assert_close(f.predictor(point), X @ B)
     assert 1 <= f.lipschitz() / np.linalg.norm(X, 2) ** 2 <= 1 + 1e-6
     assert_close(f.coordinate_lipschitz(), np.sum(X**2, axis=0)[:, None] + 0 * B)
-    assert f.is_proximable == (form != "LinearOperator")
-    if f.is_proximable:
-        assert_close(f.prox(B, 2.0), np.linalg.solve(2 * X.T @ X + np.eye(len(B)), 2 * X.T @ Y + B))
+    expected = np.linalg.solve(2 * X.T @ X + np.eye(len(B)), 2 * X.T @ Y + B)
+    if form == "LinearOperator":
+        assert np.linalg.norm(f.prox(B, 2.0) - expected) <= 1e-10 * np.linalg.norm(expected)
+    else:
+        assert_close(f.prox(B, 2.0), expected)
         assert_close(pickle.loads(pickle.dumps(f)).gradient(B), gradient)
 
 
@@ -247,7 +249,7 @@ def test_an_operator_that_fails_changes_nothing():
         pb.LeastSquaresLoss([1, 2], operator).gradient([1, 1], out=out)
     assert (out == 7).all()
     with pytest.raises(TypeError, match="a product with X must hold real numbers"):
-        pb.LeastSquaresLoss([1, 2], aslinearoperator(1j * np.eye(2)))([1, 1])
+        pb.LeastSquaresLoss([1, 2], LinearOperator((2, 2), lambda v: 1j * v, dtype=float))([1, 1])
 
 
 @pytest.mark.parametrize("form", DENSE | SPARSE)

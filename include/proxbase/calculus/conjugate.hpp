@@ -41,8 +41,10 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
  public:
   explicit Conjugate(const F& f) : Wrapper<Conjugate, F>("Conjugate", f) {
     this->expect(f.is_convex() && f.is_proximable(), "f", f, "convex and proximable");
-    known_ = detail::known_conjugate(f);
-    capped_ = capped_simplex_of(f);
+    if (!f.traits().complex_data) {
+      known_ = detail::known_conjugate(f);
+      capped_ = capped_simplex_of(f);
+    }
     const Traits known = known_ ? known_->traits() : Traits();
     this->declare_groups_of(f);
     this->declare_properties(
@@ -113,6 +115,12 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   [[nodiscard]] Conjugate<Restricted<F>> do_restrict(const Entries& kept) const {
     const bool is_lasso = this->coordinate_groups() && known_ && this->is_sign_invariant();
     return Conjugate<Restricted<F>>(this->restricted(kept, is_lasso));
+  }
+
+  [[nodiscard]] Conjugate do_on_pairs(ToPairs convert) const
+    requires std::same_as<F, AnyFunction>
+  {
+    return Conjugate(convert(f()));
   }
 
   /// For a group penalty, the only omitted term is a constant of f, whose sign the conjugate flips.

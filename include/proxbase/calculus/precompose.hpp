@@ -2,21 +2,34 @@
 
 #include "proxbase/calculus/reshape.hpp"
 #include "proxbase/linalg/operators/affine_set.hpp"
+#include "proxbase/linalg/operators/complex_operator.hpp"
 #include "proxbase/separable/rule.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 
 namespace proxbase {
 
-/// f(A x), for a dense or sparse matrix A or a LinearOperator.
+/// f(A x), for a dense or sparse matrix A or a LinearOperator, real or complex, or for Differences.
 ///
 /// Its gradient is Aᵀ∇f(A x), and with a smooth f it has the oracles of a regression loss. It has a
 /// prox only with `mu`, which says that A Aᵀ is mu times the identity. x is a vector, or a matrix
 /// if f is known to take one. It may be either if f is written in Python and declares no shape.
+/// With Differences(shape), x has that shape.
 template <FunctionType F>
 class Precompose : public ReadsNonzeros<Precompose<F>> {
  public:
-  Precompose(F f, const LinearOperator& A, std::optional<double> mu = {})
-      : ReadsNonzeros<Precompose>("Precompose", {}), f_(std::move(f)), A_(own_copy(A)), mu_(mu) {
+  Precompose(F f, const ComplexOperator& A, std::optional<double> mu = {})
+      : Precompose(std::move(f), own_copy(A), mu, std::nullopt) {}
+
+  /// With `shapes`, which are those of x and of A x, A is used as it is.
+  Precompose(F f, const ComplexOperator& A, std::optional<double> mu,
+             const std::optional<std::pair<Shape, Shape>>& shapes)
+      : ReadsNonzeros<Precompose>("Precompose", {}),
+        f_(std::move(f)),
+        A_(A),
+        mu_(mu),
+        shapes_(shapes) {
+    if (const auto map = A.storage().array_map(); map && !shapes)
+      shapes_ = {map->domain, map->image};
     this->declare_part(f_);
     this->declare_properties({.takes_nonzeros = f_.is_smooth() && !f_.is_indicator(),
                               .calls_back = A.is_implicit(),
@@ -29,20 +42,29 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
           "pass mu= if A Aᵀ is mu times the identity; minimize takes it with any A");
     }
     const Shape known = f_.shape().value_or(f_.parameter_shape());
-    const Shape usual = known.rank() == 2 ? Shape{A.cols(), known[1]} : Shape{A.cols()};
+    const Shape usual = shapes_             ? shapes_->first
+                        : known.rank() == 2 ? Shape{A.cols(), known[1]}
+                                            : Shape{A.cols()};
     // Only a call shows which arrays the user's own code takes.
-    const bool is_open = known.rank() == 0 && f_.traits().calls_back;
+    const bool is_open = !shapes_ && known.rank() == 0 && f_.traits().calls_back;
     is_open ? this->declare_usual_shape(usual) : this->declare_shape(usual);
     const Layout image = image_of(usual);
     if (!is_open) f_.check(image);
     if (f_.is_smooth())
       this->declare_predictor(f_.predictor_shape(image.shape).value_or(image.shape));
-    if (mu) frame_error_ = check_tight_frame(this->name(), A_, *mu);
+    if (mu) frame_error_ = check_tight_frame(this->name(), real_matrix(), *mu);
+    if (A.is_complex()) this->declare_complex_data();
   }
 
   [[nodiscard]] const F& f() const { return f_; }
-  [[nodiscard]] const LinearOperator& A() const { return A_; }
+  [[nodiscard]] const ComplexOperator& A() const { return A_; }
   [[nodiscard]] std::optional<double> mu() const { return mu_; }
+
+  /// The layout of A x.
+  [[nodiscard]] Layout image_of(const Shape& x) const {
+    if (shapes_) return {shapes_->second};
+    return {x.rank() == 2 ? Shape{A_.rows(), x[1]} : Shape{A_.rows()}};
+  }
 
   void check(const Layout& x) const {
     if (this->shape()) return this->check_shape(x.shape);
@@ -113,12 +135,23 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
   }
 
   [[nodiscard]] double do_lipschitz() const {
-    std::vector<double> between(A_.cols());
+    if (const auto map = A_.storage().array_map())
+      return weigh(map->squared_norm, f_.do_lipschitz());
+    const LinearOperator A = real_matrix();
+    std::vector<double> between(A.cols());
     const auto gram = [&](const double* v, double* out) {
-      A_.multiply(Direction::Transposed, v, between.data());
-      A_.multiply(Direction::Forward, between.data(), out);
+      A.multiply(Direction::Transposed, v, between.data());
+      A.multiply(Direction::Forward, between.data(), out);
     };
-    return weigh(mu_ ? *mu_ : largest_eigenvalue(A_.rows(), gram), f_.do_lipschitz());
+    return weigh(mu_ ? *mu_ : largest_eigenvalue(A.rows(), gram), f_.do_lipschitz());
+  }
+
+  /// A real matrix acts on the two parts as on two columns.
+  [[nodiscard]] AnyFunction do_on_pairs(ToPairs convert) const {
+    const Shape& x = this->usual_shape();
+    const LinearOperator A = A_.is_complex() ? A_.on_pairs(width_of(x)) : LinearOperator(A_);
+    return Precompose<AnyFunction>(convert(f_), A, mu_,
+                                   std::pair(with_pairs(x), with_pairs(image_of(x).shape)));
   }
 
   /// Along entry j the curvature is aⱼᵀ H aⱼ, for column j of A and the Hessian H of f.
@@ -152,6 +185,11 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
   [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
     using Composed = Precompose<AnyFunction>;
     if (!this->is_smooth()) this->lacks("restrict, since f is not smooth");
+    if (shapes_ && width_of(kept.shape()) != 1) this->lacks("restrict");
+    if (shapes_) {
+      return Composed(Reshape<AnyFunction>(f_, shapes_->second),
+                      A_.copy_columns(kept.listed_indices()));
+    }
     if (kept.shape().rank() == 1) return Composed(f_, A_.copy_columns(kept.listed_indices()));
     const Index width = kept.shape()[1];
     std::vector<Index> rows;
@@ -178,15 +216,18 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
   }
 
  private:
-  [[nodiscard]] LinearOperator own_copy(const LinearOperator& A) const {
-    A.validate(this->name(), "A");
-    return A.is_implicit() ? A : A.copy();
+  static ComplexOperator own_copy(const ComplexOperator& A) {
+    A.validate_parts("Precompose", "A");
+    return A.is_implicit() || A.is_complex() ? A : ComplexOperator(A.copy());
   }
 
-  static Index width_of(const Shape& x) { return x.rank() == 2 ? x[1] : 1; }
+  /// One with the singular values of A.
+  [[nodiscard]] LinearOperator real_matrix() const {
+    return A_.is_complex() ? A_.on_pairs(1) : LinearOperator(A_);
+  }
 
-  [[nodiscard]] Layout image_of(const Shape& x) const {
-    return {x.rank() == 2 ? Shape{A_.rows(), x[1]} : Shape{A_.rows()}};
+  [[nodiscard]] Index width_of(const Shape& x) const {
+    return A_.width_for(x.size() + image_of(x).shape.size());
   }
 
   /// One of three arrays of the shape of A x.
@@ -244,8 +285,9 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
   }
 
   F f_;
-  LinearOperator A_;
+  ComplexOperator A_;
   std::optional<double> mu_;
+  std::optional<std::pair<Shape, Shape>> shapes_;
   double frame_error_ = 0;
   Cold<Layout> image_;
   Workspace images_;

@@ -10,10 +10,13 @@ namespace proxbase {
 template <FunctionType F>
 class Reshape : public Forwarding<Reshape<F>> {
  public:
-  Reshape(F f, const Shape& shape)
+  Reshape(F f, const Shape& shape) : Reshape(std::move(f), shape, {shape.size()}) {}
+
+  /// For an x of the shape `outer`, which has as many entries.
+  Reshape(F f, const Shape& shape, const Shape& outer)
       : Forwarding<Reshape>("Reshape", {}), f_(std::move(f)), inner_{shape} {
     f_.check(inner_);
-    this->declare_shape({shape.size()});
+    this->declare_shape(outer);
     this->declare_part(f_);
     this->declare_groups_of(f_);
     this->declare_predictor(f_.predictor_shape(shape));
@@ -48,6 +51,10 @@ class Reshape : public Forwarding<Reshape<F>> {
 
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return f_.do_omitted_terms(seen(kept));
+  }
+
+  [[nodiscard]] AnyFunction do_on_pairs(ToPairs convert) const {
+    return Reshape<AnyFunction>(convert(f_), with_pairs(inner_.shape), with_pairs(*this->shape()));
   }
 
  private:

@@ -74,6 +74,12 @@ class Sum : public Combination<Sum<List>, List> {
     return Sum<std::vector<AnyFunction>>(std::move(restricted));
   }
 
+  [[nodiscard]] AnyFunction do_on_pairs(ToPairs convert) const {
+    std::vector<AnyFunction> real;
+    for_each_part(this->fs(), [&](const auto& f, Index /*k*/) { real.push_back(convert(f)); });
+    return Sum<std::vector<AnyFunction>>(std::move(real));
+  }
+
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     double total = 0;
     for_each_part(this->fs(),

@@ -6,17 +6,17 @@ namespace proxbase {
 
 /// f(x − b).
 ///
-/// Its prox is b plus that of f at x − b.
+/// Its prox is b plus that of f at x − b. b may be complex.
 template <FunctionType F>
 class Translate : public Affine<CoreOf<F>> {
  public:
-  Translate(F f, const Parameter& b)
-      : Affine<CoreOf<F>>("Translate", f), f_(std::move(f)), b_(this->require("b", b, kFinite)) {
+  Translate(F f, const ComplexParameter& b)
+      : Affine<CoreOf<F>>("Translate", f), f_(std::move(f)), b_(this->require_finite("b", b)) {
     this->fold(f_, [&](const AffineForm& form) { return form.translated(b); });
   }
 
   [[nodiscard]] const F& f() const { return f_; }
-  [[nodiscard]] const Parameter& b() const { return b_; }
+  [[nodiscard]] const ComplexParameter& b() const { return b_; }
 
   [[nodiscard]] Translate<Restricted<F>> do_restrict(const Entries& kept) const {
     if (!this->is_separable()) this->lacks("restrict, since f is not separable");
@@ -25,7 +25,7 @@ class Translate : public Affine<CoreOf<F>> {
 
  private:
   F f_;
-  Parameter b_;
+  ComplexParameter b_;
 };
 
 }  // namespace proxbase

@@ -11,7 +11,8 @@ template <class F>
 const AnyFunction& kept_on_pairs(const F& f) {
   if constexpr (std::same_as<F, AnyFunction> || HasFormOnPairs<F>) {
     std::shared_ptr<const AnyFunction>& kept = *f.staging().on_pairs;
-    if (!kept) kept = std::make_shared<const AnyFunction>(on_pairs<std::common_type_t<AnyFunction, F>>(f));
+    if (!kept)
+      kept = std::make_shared<const AnyFunction>(on_pairs<std::common_type_t<AnyFunction, F>>(f));
     return *kept;
   } else {
     refuse_complex(f);

@@ -23,7 +23,7 @@ class OnPairs : public Function<OnPairs<F>> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     const Layout layout{without_pairs(x.shape())};
-    return up_to_rotation<T>(f_, Oracle::Value, joined(x, layout), {}, nullptr, 2 * slack);
+    return up_to_rotation<T>(f_, Oracle::Value, joined(x, layout), {}, nullptr, slack);
   }
 
   template <class T>
@@ -72,6 +72,7 @@ class OnPairs : public Function<OnPairs<F>> {
 /// solvers can look inside.
 template <class Any = AnyFunction>
 AnyFunction on_pairs(const AnyFunction& f) {
+  if (ignores_rotations(f) && f.is_proximable()) return OnPairs<Any>(f);
   if (std::optional<AnyFunction> own = f.own_form_on_pairs(on_pairs<Any>)) return *std::move(own);
   if (!ignores_rotations(f)) refuse_complex(f);
   return OnPairs<Any>(f);

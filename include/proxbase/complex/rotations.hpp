@@ -13,13 +13,20 @@ namespace proxbase {
 namespace detail {
 
 template <class T, class F>
+double run_with_slack(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma,
+                      const View<T>& out, double slack) {
+  return oracle == Oracle::Value ? f.do_value(x, slack) : run_oracle<T>(f, oracle, x, gamma, out);
+}
+
+template <class T, class F>
 double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
-                     const View<const std::complex<T>>& x, Step<T> gamma, std::complex<T>* out) {
+                     const View<const std::complex<T>>& x, Step<T> gamma, std::complex<T>* out,
+                     double slack) {
   // What depends on neither phases nor singular vectors depends on the norm, which the parts share.
   if (f.traits().of_singular_values && gamma.is_scalar() && f.parameter_shape().rank() == 0) {
     const Layout parts{{2 * x.size}};
-    return run_oracle<T>(f, oracle, {reinterpret_cast<const T*>(x.data), parts}, gamma,
-                         {reinterpret_cast<T*>(out), parts});
+    return run_with_slack<T>(f, oracle, {reinterpret_cast<const T*>(x.data), parts}, gamma,
+                             {reinterpret_cast<T*>(out), parts}, slack);
   }
   return f.over_blocks(x.size, [&](Index offset, Index count) {
     const Entries block = x.part(offset, count);
@@ -27,8 +34,8 @@ double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
     const Temporary<T> before(staging.magnitudes, count);
     const Temporary<T> after(staging.indices, count);
     split_magnitudes(pairs, count, before.data());
-    const double value =
-        run_oracle<T>(f, oracle, {before.data(), block}, gamma.part(offset), {after.data(), block});
+    const double value = run_with_slack<T>(f, oracle, {before.data(), block}, gamma.part(offset),
+                                           {after.data(), block}, 2 * slack);
     if (oracle != Oracle::Value)
       restore_phases<T>(pairs, count, before.data(), after.data(),
                         reinterpret_cast<T*>(out + offset));
@@ -38,8 +45,8 @@ double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
 
 template <class T, class F>
 double by_singular_values(const F& f, const Staging& staging, Oracle oracle,
-                          const View<const std::complex<T>>& x, Step<T> gamma,
-                          std::complex<T>* out) {
+                          const View<const std::complex<T>>& x, Step<T> gamma, std::complex<T>* out,
+                          double slack) {
   if (x.size == 0) return 0;
   if (!std::ranges::all_of(
           x, [](auto z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }))
@@ -58,7 +65,8 @@ double by_singular_values(const F& f, const Staging& staging, Oracle oracle,
   const View<T> core(reinterpret_cast<T*>(wide + k * k), square);
   std::ranges::fill(core, 0);
   for (Index j = 0; j < k; ++j) core[j * k + j] = static_cast<T>(values[j]);
-  const double value = run_oracle<T>(f, oracle, core, gamma, core);
+  const double value =
+      run_with_slack<T>(f, oracle, core, gamma, core, slack * std::sqrt(2 * x.size));
   if (oracle == Oracle::Value) return value;
   std::ranges::copy(core, wide);
   gather(Strided<const std::complex<double>>::contiguous(svd.rebuilt({wide, k, k}), tall),
@@ -84,10 +92,10 @@ void check_rotated(const F& f, const Layout& x) {
 /// One of the first five oracles of such a function. For a value, `out` is not used.
 template <class T, class F>
 double up_to_rotation(const F& f, Oracle oracle, const View<const std::complex<T>>& x,
-                      Step<T> gamma, std::complex<T>* out) {
+                      Step<T> gamma, std::complex<T>* out, double slack = 0) {
   const auto run =
       f.is_sign_invariant() ? detail::by_magnitudes<T, F> : detail::by_singular_values<T, F>;
-  return run(f, f.staging(), oracle, x, gamma, out);
+  return run(f, f.staging(), oracle, x, gamma, out, slack);
 }
 
 }  // namespace proxbase

@@ -10,6 +10,14 @@ namespace proxbase {
 
 class AnyFunction;
 
+/// Turns a function of a complex array into the real function of its pairs.
+using ToPairs = AnyFunction (*)(const AnyFunction&);
+
+/// A function that takes complex arrays by making that real function itself, with `convert` for its
+/// parts. One of magnitudes or singular values needs none.
+template <class F>
+concept HasFormOnPairs = requires(const F& f, ToPairs convert) { f.do_on_pairs(convert); };
+
 namespace detail {
 
 template <class T>
@@ -39,6 +47,7 @@ struct Erased : ErasedKernels<float>, ErasedKernels<double> {
 
   [[nodiscard]] virtual AnyFunction restrict(const Entries& kept) const = 0;
   [[nodiscard]] virtual double omitted_terms(const Entries& kept) const = 0;
+  [[nodiscard]] virtual std::optional<AnyFunction> on_pairs(ToPairs convert) const = 0;
 };
 
 template <class F>
@@ -101,6 +110,7 @@ struct Model final : InPrecision<float, InPrecision<double, Holder<F>>> {
   }
 
   [[nodiscard]] AnyFunction restrict(const Entries& kept) const override;
+  [[nodiscard]] std::optional<AnyFunction> on_pairs(ToPairs convert) const override;
   [[nodiscard]] double omitted_terms(const Entries& kept) const override {
     return this->f.do_omitted_terms(kept);
   }
@@ -240,6 +250,11 @@ class AnyFunction : public detail::ErasedFunction<AnyFunction> {
     return erased()->restrict(kept);
   }
 
+  /// See HasFormOnPairs.
+  [[nodiscard]] std::optional<AnyFunction> own_form_on_pairs(ToPairs convert) const {
+    return erased().original().on_pairs(convert);
+  }
+
  private:
   PROXBASE_NOINLINE explicit AnyFunction(std::unique_ptr<detail::Erased> erased)
       : ErasedFunction(detail::LazyClone(std::move(erased))) {}
@@ -256,6 +271,15 @@ const G* as(const F& f) {
 template <class F>
 AnyFunction detail::Model<F>::restrict(const Entries& kept) const {
   return this->f.do_restrict(kept);
+}
+
+template <class F>
+std::optional<AnyFunction> detail::Model<F>::on_pairs([[maybe_unused]] ToPairs convert) const {
+  if constexpr (HasFormOnPairs<F>) {
+    return this->f.do_on_pairs(convert);
+  } else {
+    return std::nullopt;
+  }
 }
 
 }  // namespace proxbase

@@ -155,7 +155,7 @@ class Function : public CoordinateOracles<Derived> {
     require_smooth("coordinate_lipschitz");
     const Strided<double> array = strided(out);
     const Layout layout{array.shape};
-    self().check(layout);
+    this->check_real(layout);
     this->template write_apart<double>(
         array, layout, [&](View<double> to) { self().do_coordinate_lipschitz(to); });
   }
@@ -201,7 +201,7 @@ class Function : public CoordinateOracles<Derived> {
     };
     if constexpr (IterateType<X>) {
       if (this->traits().takes_nonzeros) {
-        self().check(x.layout());
+        this->check_real(x.layout());
         write(x.stored_entries(this->staging()), true);
         return value;
       }

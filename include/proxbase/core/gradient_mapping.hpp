@@ -18,7 +18,7 @@ void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Ou
     fail("gradient_mapping", "out must have shape ", point.shape, ", got ", result.shape);
   g.require_prox("gradient_mapping");
   const Layout layout = layout_of(point, result);
-  g.check(layout);
+  g.check_real(layout);
 
   const Staging staging;
   const Step<T> step = staged_step<T>(g, gamma, layout, result, staging.steps);

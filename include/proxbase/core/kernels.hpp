@@ -117,6 +117,12 @@ class Kernels : public Description {
   /// Refuses a layout that the function cannot take.
   void check(const Layout& x) const { check_shape(x.shape); }
 
+  /// The same for a caller who is about to run a kernel on real numbers.
+  PROXBASE_INLINE void check_real(const Layout& x) const {
+    require_real_data();
+    self().check(x);
+  }
+
   template <class T>
   PROXBASE_INLINE void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     if constexpr (is_default(&Derived::template prox_kernel<T>)) {

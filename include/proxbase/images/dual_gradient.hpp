@@ -163,7 +163,8 @@ class DualGradientDenoiser {
     const auto write = [&](int axis, Index to_next) {
       for (Index channel = 0; channel < lattice_.channels; ++channel) {
         const double* const here = image + channel * lines_ * pitch_;
-        all[axis * lattice_.channels + channel] = {here, here + to_next, place(axis, channel, line)};
+        all[axis * lattice_.channels + channel] = {here, here + to_next,
+                                                   place(axis, channel, line)};
       }
     };
     write(0, 1);

@@ -96,7 +96,8 @@ class TotalVariation : public Function<TotalVariation> {
   enum class Outcome : std::uint8_t { Written, Unchanged, NotFinite };
 
   /// Takes a line of the result as `line · factor + shift`, with the position of its first entry.
-  using LineWriter = FunctionRef<void(Index first, const double* line, double factor, double shift)>;
+  using LineWriter =
+      FunctionRef<void(Index first, const double* line, double factor, double shift)>;
 
   /// What the dual in the workspace belongs to.
   struct Warm {
@@ -231,7 +232,8 @@ class TotalVariation : public Function<TotalVariation> {
       start(memory, DualGradientDenoiser::dual_size(lattice));
       DualGradientDenoiser denoiser(x, lattice, group_size(lattice), lambda, memory, slab_bands_);
       iterate([&] { return denoiser.round(); });
-      write_all(size, [&](Index channel, Index line) { return denoiser.image_line(channel, line); });
+      write_all(size,
+                [&](Index channel, Index line) { return denoiser.image_line(channel, line); });
     }
     *warm_ = {lattice, lambda};
     return Outcome::Written;

@@ -112,14 +112,14 @@ Shape shape_of_output(Out& out) {
 template <class T, class F, class Gamma>
 Step<T> checked_prox(const F& f, const Staging& staging, const Layout& layout, const Gamma& gamma,
                      const Shape& out) {
-  f.check(layout);
+  f.check_real(layout);
   if (out != layout.shape) fail(f.name(), "out must have shape ", layout.shape, ", got ", out);
   return staged_step<T>(f, gamma, layout, Strided<T>{}, staging.steps);
 }
 
 template <class F, class T>
 double iterate_value(const F& f, const Staging& staging, const Iterate<T>& x) {
-  f.check(x.layout());
+  f.check_real(x.layout());
   if (f.traits().takes_nonzeros && (f.is_smooth() || projects_nonzeros(f, x))) {
     const View<const T> nonzeros = x.stored_entries(staging);
     return f.do_at_nonzeros(AtNonzeros<T>{{Oracle::Value, nonzeros, {nullptr, nonzeros}}});
@@ -189,7 +189,7 @@ PROXBASE_NOINLINE auto prox_of_group(const F& f, const Staging& staging, X& x, I
 template <class F, class X>
 auto iterate_prox_coordinate(const F& f, const Staging& staging, X& x, Index k, double gamma) {
   using T = typename X::Scalar;
-  f.check(x.layout());
+  f.check_real(x.layout());
   if (x.groups() || f.coordinate_groups()) return prox_of_group(f, staging, x, k, gamma);
   check_index(f.name(), "k", k, x.size(), "entries");
   const auto step = [&](Index i) {

@@ -51,9 +51,8 @@ class IndAffine : public Function<IndAffine> {
 
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
-    write_from_double(out, result_, [&](double* rate) {
-      stepper_.prox(row_space(), in_double(v, point_), kInfinity, rate, 0);
-    });
+    write_from_double(out, result_,
+                      [&](double* rate) { set_.project(in_double(v, point_), rate, 0); });
   }
 
  private:
@@ -68,7 +67,6 @@ class IndAffine : public Function<IndAffine> {
   Parameter b_;
   std::optional<double> mu_;
   AffineSet set_;
-  EigenStepper stepper_;
   Workspace point_;
   Workspace result_;
 };

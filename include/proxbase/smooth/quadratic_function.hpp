@@ -10,7 +10,7 @@ namespace proxbase {
 /// The quadratic xᵀA x / 2 + bᵀx + c, for a symmetric positive semidefinite A.
 ///
 /// A is dense, sparse or a LinearOperator. The first prox, which a LinearOperator does not have,
-/// decomposes A for all steps.
+/// decomposes a dense A for all steps. A sparse A is factored for the last step, and stays sparse.
 class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
  public:
   explicit QuadraticFunction(const LinearOperator& A, const Parameter& b = {}, double c = 0)
@@ -22,7 +22,10 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   /// The function, up to a constant, in the eigenvectors of A.
   [[nodiscard]] const Diagonalized& diagonalized() const {
-    return form_.get([&] { return diagonalize_quadratic(name(), A_, linear_term()); });
+    return form_.get([&] {
+      if (A_.is_sparse()) static_cast<void>(elimination());  // throws if A is indefinite
+      return diagonalize_quadratic(A_, linear_term());
+    });
   }
 
   template <class T>
@@ -36,9 +39,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* point) {
-      stepper_.prox(diagonalized(), widened(x).data, gamma.scalar, point);
-    });
+    write(out, [&](double* point) { solve(widened(x).data, gamma.scalar, point, 1); });
   }
 
   [[nodiscard]] double do_lipschitz() const {
@@ -60,9 +61,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* point) {
-      stepper_.prox(diagonalized(), widened(v).data, gamma.scalar, point, 0);
-    });
+    write(out, [&](double* point) { solve(widened(v).data, gamma.scalar, point, 0); });
   }
 
  private:
@@ -86,6 +85,20 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
     declare_linear_term({A.rows()}, one_for_each(kName, "b", b, A.rows(), "row of A", kFinite));
   }
 
+  [[nodiscard]] const linalg::Elimination& elimination() const {
+    return elimination_.get([&] { return eliminate_semidefinite(name(), A_); });
+  }
+
+  /// The prox, or with a `pull` of 0 its linear part.
+  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* out, double pull) const {
+    if (!A_.is_sparse() || !StepFactor::suffices(factor_.prepare(elimination(), gamma), A_))
+      return stepper_.prox(diagonalized(), x, gamma, out, pull);
+    const StepWeights weights(gamma);
+    linalg::scale_into<double>(A_.rows(), weights.damping, x, out);
+    linalg::axpy<double>(A_.rows(), -pull * weights.curvature, linear_term().data(), out);
+    factor_.solve(elimination(), out);
+  }
+
   template <class T>
   const double* spread(const View<const T>& stored) const {
     double* const dense = zeros(spread_, A_.rows());
@@ -102,6 +115,8 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
   Parameter b_;
   MadeOnce<Diagonalized> form_;
   EigenStepper stepper_;
+  MadeOnce<linalg::Elimination> elimination_;
+  StepFactor factor_;
   Workspace spread_;
 };
 

@@ -35,6 +35,14 @@ struct MinimizeResult {
   double residual = kNaN;
   /// A duality gap, which bounds `fun` minus the minimum, where one is known.
   std::optional<double> gap;
+  /// Whether x holds the pairs of a complex array, so that `shape` ends with a 2.
+  bool is_complex = false;
+
+  /// The entries of that complex array.
+  [[nodiscard]] Eigen::Map<const Eigen::VectorXcd> complex() const {
+    if (!is_complex) fail<TypeError>("minimize", "the result is real");
+    return {reinterpret_cast<const std::complex<double>*>(x.data()), x.size() / 2};
+  }
 
   /// x as a matrix, with one column if it is a vector.
   [[nodiscard]] auto matrix() const {
@@ -48,8 +56,8 @@ using Printer = std::function<void(const std::string& line)>;
 inline void print_to_stdout(const std::string& line) { std::puts(line.c_str()); }
 
 struct MinimizeOptions {
-  /// Where to start. It is needed if no term tells the shape of x.
-  Parameter x0 = {};
+  /// Where to start. It is needed if no term tells the shape of x, or that x is complex.
+  ComplexParameter x0 = {};
   std::optional<Method> method = {};
   std::optional<double> tol = {};
   std::optional<Index> maxiter = {};

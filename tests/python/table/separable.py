@@ -3,7 +3,7 @@ from scipy.special import kl_div, xlogy
 
 import proxbase as pb
 from case import Case, indicator
-from oracles import COMPLEX, EVEN, FOLDED, SEPARABLE, SMOOTH_SEPARABLE
+from oracles import COMPLEX, EVEN, FOLDED, PAIRS, SEPARABLE, SMOOTH_SEPARABLE
 
 SHAPE = (5, 7)
 rng = np.random.default_rng(0)
@@ -88,7 +88,19 @@ CASES = [
         "SqrNormL2-center",
         lambda s: pb.SqrNormL2(2, s * CENTER),
         lambda x: (x - CENTER) ** 2,
-        oracles=SMOOTH_SEPARABLE,
+        oracles=SMOOTH_SEPARABLE | PAIRS,
+    ),
+    row(
+        "SqrNormL2-weights",
+        lambda s: pb.SqrNormL2(2, weights=FULL),
+        lambda x: FULL * x**2,
+        oracles=SMOOTH_SEPARABLE | COMPLEX,
+    ),
+    row(
+        "SqrNormL2-center-weights",
+        lambda s: pb.SqrNormL2(2, s * CENTER, weights=ROW),
+        lambda x: ROW * (x - CENTER) ** 2,
+        oracles=SMOOTH_SEPARABLE | PAIRS,
     ),
     *weighted(
         "NormL1", lambda s, w: pb.NormL1(0.8 * s, w), lambda x, w: 0.8 * w * abs(x), oracles=EVEN

@@ -3,7 +3,7 @@ import scipy.sparse as sp
 
 import proxbase as pb
 from case import Case, indicator
-from oracles import PROXIMABLE, QUADRATIC, REGRESSION
+from oracles import PAIRS, PROXIMABLE, QUADRATIC, REGRESSION
 from scalar_losses import LOSSES
 
 rng = np.random.default_rng(5)
@@ -19,20 +19,26 @@ def with_ones(X):
     return np.column_stack([X, np.ones(len(X))])
 
 
-def least_squares(name, X, responses=(), hold=np.array, intercept=False):
+def least_squares(name, X, responses=(), hold=np.array, intercept=False, weighted=False):
     y = rng.standard_normal((len(X), *responses))
-    A = with_ones(X) if intercept else X
+    weights, offset = (WEIGHTS, OFFSET) if weighted else (np.ones(len(X)), 0)
+    A = np.sqrt(weights)[:, None] * (with_ones(X) if intercept else X)
+    b = (np.sqrt(weights) * (y.T - offset)).T
+
+    def build(s):
+        options = {"weights": weights, "offset": s * offset} if weighted else {}
+        return pb.LeastSquaresLoss(s * y, hold(X), intercept=intercept, **options)
 
     def prox(x, gamma):
-        return np.linalg.solve(gamma * A.T @ A + np.eye(A.shape[1]), gamma * A.T @ y + x)
+        return np.linalg.solve(gamma * A.T @ A + np.eye(A.shape[1]), gamma * A.T @ b + x)
 
     return Case(
         f"LeastSquaresLoss{name}",
-        lambda s: pb.LeastSquaresLoss(s * y, hold(X), intercept=intercept),
+        build,
         (A.shape[1], *responses),
-        value=lambda x: np.sum((y - A @ x) ** 2) / 2,
+        value=lambda x: np.sum((b - A @ x) ** 2) / 2,
         prox=prox,
-        oracles=PROXIMABLE | REGRESSION,
+        oracles=PROXIMABLE | REGRESSION | PAIRS,
     )
 
 
@@ -123,6 +129,8 @@ CASES = [
     affine("-sparse", HOLLOW[:5], hold=sp.csr_array),
     affine("-sparse-dependent", HOLLOW[[0, 1, 2, 1]], hold=sp.csc_array),
     affine("-frame", 2 * np.linalg.qr(WIDE.T)[0].T, mu=4),
+    least_squares("-weighted", TALL, (2,), intercept=True, weighted=True),
+    least_squares("-csr-wide", HOLLOW[:5], hold=sp.csr_array),
     *[glm(f"GLMLoss-{loss}", loss, general(loss), options=True) for loss in LOSSES],
     *[
         glm(f"{loss}Loss", loss, NAMED[loss], options)

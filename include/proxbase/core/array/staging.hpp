@@ -105,6 +105,8 @@ class StagedOutput {
   View<T> view_;
 };
 
+class AnyFunction;
+
 /// The workspaces of the oracles.
 struct Staging {
   Workspace input;
@@ -113,6 +115,8 @@ struct Staging {
   Workspace indices;
   Workspace layouts;
   Workspace magnitudes;
+  /// The function of the pairs of a complex array, once there has been one.
+  Cold<std::shared_ptr<const AnyFunction>> on_pairs;
 };
 
 }  // namespace proxbase

@@ -92,7 +92,7 @@ class CoordinateOracles : public Staged<Derived> {
     const auto& source = stored(g);
     const Strided<const T> array = strided(source);
     const Layout layout{array.shape};
-    self().check(layout);
+    this->check_real(layout);
     const View<const T> point = copy_of<T>(x, Entries::all(layout));
     const View<const T> slopes = staged_input(array, layout, this->staging().input);
     this->template write_apart<T>(strided(out), {coordinates_shape(array.shape)},
@@ -124,7 +124,7 @@ class CoordinateOracles : public Staged<Derived> {
   void lla_weights(const X& x, Out&& out) const {
     using T = typename X::Scalar;
     require_folded_concave("lla_weights");
-    self().check(x.layout());
+    this->check_real(x.layout());
     this->template write_apart<T>(strided(out), {coordinates_shape(x.shape())},
                                   [&](View<T> to) { OraclesAt<X>::lla_weights(self(), x, to); });
   }
@@ -169,7 +169,7 @@ class CoordinateOracles : public Staged<Derived> {
       return;
     }
     const Layout layout = layout_of(x);
-    self().check(layout);
+    this->check_real(layout);
     const Layout per_group{coordinates_shape(x.shape)};
     this->check_output(out.shape, per_group.shape);
     const StagedOutput<T> output(out, per_group, this->staging().output, may_overlap(x, out));
@@ -226,7 +226,7 @@ class CoordinateOracles : public Staged<Derived> {
   View<T> coordinate_of(const Strided<const T>& x, const Layout& layout, Index k,
                         std::string_view oracle) const {
     require_coordinates(oracle);
-    self().check(layout);
+    this->check_real(layout);
     const auto& groups = this->coordinate_groups();
     check_index(this->name(), "k", k, coordinates_shape(x.shape).size(),
                 groups ? "groups" : "entries");
@@ -242,7 +242,7 @@ class CoordinateOracles : public Staged<Derived> {
 
   const Shape& checked_shape(const std::optional<Shape>& shape) const {
     if (!shape) return this->assumed_shape();
-    self().check(Layout{*shape});
+    this->check_real(Layout{*shape});
     return *shape;
   }
 

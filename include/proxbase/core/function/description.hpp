@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "proxbase/core/array/complex_parameter.hpp"
 #include "proxbase/core/array/groups.hpp"
-#include "proxbase/core/array/parameter.hpp"
 #include "proxbase/core/function/traits.hpp"
 
 namespace proxbase {
@@ -123,6 +123,14 @@ class Description {
     return assumed_shape_;
   }
 
+  /// Refuses a call at real numbers, or one that has no meaning for complex ones.
+  PROXBASE_INLINE void require_real_data() const {
+    if (!traits_.complex_data) return;
+    fail<TypeError>(name_,
+                    "this function holds complex numbers, so it has only a value, a prox and a "
+                    "gradient, at a complex x");
+  }
+
   /// Refuses a call of `oracle` unless it is `offered`.
   void require_oracle(bool offered, std::string_view oracle, std::string_view needs) const {
     if (!offered) fail<NotImplementedError>(name_, oracle, " needs ", needs, ", which this is not");
@@ -155,6 +163,28 @@ class Description {
     declare_parameter(argument, values.shape());
     return requirement.check(name_, argument, values);
   }
+
+  PROXBASE_NOINLINE ComplexParameter require_finite(std::string_view argument,
+                                                    const ComplexParameter& values) {
+    require(argument, values, kFinite);
+    kFinite.check(name_, argument, values.imag());
+    return values;
+  }
+
+  /// Notes that it holds complex numbers, and gives up what holds for real arrays alone.
+  PROXBASE_NOINLINE void declare_complex_data() {
+    declare_properties({.smooth = traits_.smooth,
+                        .proximable = traits_.proximable,
+                        .convex = traits_.convex,
+                        .indicator = traits_.indicator,
+                        .homogeneous = traits_.homogeneous,
+                        .intercept = traits_.intercept,
+                        .many_steps = traits_.many_steps,
+                        .complex_data = true});
+  }
+
+  /// For a function whose kernels see only the entries in C order: they now have another shape.
+  void declare_reshaped(const Shape& shape) { shape_ = assumed_shape_ = shape; }
 
   void declare_parameter(std::string_view argument, const Shape& shape) {
     if (shape.rank() == 0) return;

@@ -10,9 +10,6 @@ namespace proxbase {
 template <class X>
 concept IterateType = requires(const X& x) { x.active_coordinates(); };
 
-template <class X>
-concept ComplexArray = Array<X> && requires(ScalarIn<X> z) { z.imag(); };
-
 /// What a function may be evaluated at.
 template <class X>
 concept Point = Array<X> || IterateType<X>;
@@ -47,13 +44,13 @@ class Staged : public Kernels<Derived> {
   template <class X, class Use>
   void with_input(const X& x, const Use& use) const {
     if constexpr (IterateType<X>) {
-      self().check(x.layout());
+      this->check_real(x.layout());
       use(x.all_entries(staging_));
     } else {
       const auto& source = stored(x);
       const Strided<const ScalarIn<X>> array = strided(source);
       const Layout layout = layout_of(array);
-      self().check(layout);
+      this->check_real(layout);
       use(staged_input(array, layout, staging_.input));
     }
   }
@@ -71,14 +68,14 @@ class Staged : public Kernels<Derived> {
   template <Precision T>
   PROXBASE_NOINLINE double staged_value(const Strided<const T>& x) const {
     const Layout layout = layout_of(x);
-    self().check(layout);
+    this->check_real(layout);
     return value_by_blocks(staged_input(x, layout, staging_.input));
   }
 
   template <class T>
   double value_of_run(std::span<const T> x) const {
     const Layout layout{{std::ssize(x)}};
-    self().check(layout);
+    this->check_real(layout);
     if (std::ssize(x) <= kBlock) return self().template do_value<T>({x.data(), layout}, 0);
     return value_by_blocks<T>({x.data(), layout});
   }
@@ -120,7 +117,7 @@ class Staged : public Kernels<Derived> {
   template <Oracle O, class T>
   PROXBASE_INLINE double map_runs(const Runs<T>& runs, Step<T> gamma) const {
     const Layout layout{{runs.size}};
-    self().check(layout);
+    this->check_real(layout);
     if (runs.size <= kBlock)
       return run_oracle<T>(self(), O, {runs.in, layout}, gamma, {runs.out, layout});
     return map_by_blocks<T>({runs.in, layout}, {runs.out, layout}, block_kernel<O>(gamma));
@@ -143,7 +140,7 @@ class Staged : public Kernels<Derived> {
   template <class T>
   Layout checked_layout(const Strided<const T>& x, const Strided<T>& out) const {
     Layout layout = layout_of(x, out);
-    self().check(layout);
+    this->check_real(layout);
     check_output(out.shape, x.shape);
     return layout;
   }

@@ -64,6 +64,9 @@ struct Traits {
   bool iterative = false;
   /// How many leading entries may have terms of their own although no parameter is an array.
   std::ptrdiff_t singled_out = 0;
+  /// Holds complex numbers, so x is complex. Its kernels know only their real parts, and must not
+  /// run: the oracles go through `do_on_pairs`.
+  bool complex_data = false;
   /// How many wrappers deep it is.
   int depth = 0;
   /// The time that an entry takes, roughly, in copies of an entry.
@@ -76,6 +79,7 @@ struct Traits {
     warm_started |= part.warm_started;
     may_throw |= part.may_throw;
     iterative |= part.iterative;
+    complex_data |= part.complex_data;
     singled_out = std::max(singled_out, part.singled_out);
     depth = std::max(depth, part.depth);
     cost = std::max(cost, part.cost);

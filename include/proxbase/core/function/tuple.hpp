@@ -158,7 +158,7 @@ double on_tuple(const F& f, Oracle oracle, const X& x, double gamma, const Out& 
   checked_step(f, gamma);
   const auto monitor = f.monitor();
   const JoinedLayout joined(x, staging.layouts);
-  f.check(joined.layout());
+  f.check_real(joined.layout());
   joined.for_each_array(f.name(), out, [](const auto&... /*checked*/) {});
 
   const auto in_precision = [&]<class T>(T /*precision*/) {

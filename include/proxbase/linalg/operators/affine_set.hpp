@@ -2,9 +2,9 @@
 
 #include "proxbase/algorithms/reductions.hpp"
 #include "proxbase/core/array/made_once.hpp"
-#include "proxbase/linalg/dense/cholesky.hpp"
 #include "proxbase/linalg/operators/diagonalized.hpp"
 #include "proxbase/linalg/partial/largest_eigenvalue.hpp"
+#include "proxbase/linalg/sparse/sparse_system.hpp"
 
 namespace proxbase {
 
@@ -35,7 +35,7 @@ PROXBASE_NOINLINE inline double check_tight_frame(std::string_view who, const Li
 ///
 /// A projection uses an orthonormal basis of the rows, which is accurate to ε·cond(A) and takes any
 /// rank. But that basis is dense, so a tight frame uses A itself, and so does a sparse matrix that
-/// is conditioned well enough for the normal equations and one step of refinement.
+/// is conditioned well enough for the normal equations and their refinement.
 class AffineSet {
  public:
   PROXBASE_NOINLINE AffineSet(std::string_view who, LinearOperator A, std::vector<double> b,
@@ -44,7 +44,8 @@ class AffineSet {
     auto system = std::make_shared<System>(System{.who = std::string(who), .b = std::move(b)});
     system_ = system;
     if (mu) {
-      system->refines = check_tight_frame(who, A_, *mu) > kRefineAbove * kEpsilon<double>;
+      system->refinements =
+          check_tight_frame(who, A_, *mu) > kRefineAbove * kEpsilon<double> ? 1 : 0;
       system->row_scales.assign(A_.rows(), 1 / std::sqrt(*mu));
     } else {
       system->row_scales = inverse_row_lengths();
@@ -69,42 +70,46 @@ class AffineSet {
     return length_of(scaled_residual(x)) / system_->norm;
   }
 
-  /// Writes the point of the set that is nearest to x. `out` must not overlap x.
-  PROXBASE_NOINLINE void project(const double* x, double* out) const {
+  /// Writes the point of the set that is nearest to x. `out` must not overlap x. A `pull` of 0
+  /// leaves b out, which gives the derivative of the projection along x.
+  PROXBASE_NOINLINE void project(const double* x, double* out, double pull = 1) const {
     const auto n = static_cast<std::size_t>(A_.cols());
     auto* const start = start_.take<double>(A_.cols());
     double from = length_of({x, n});
     if (!std::isfinite(from)) return void(std::fill_n(out, n, kNaN));
     // A set of one point is reached from zero, so that the rounding of x does not enter.
-    const bool is_point = system_->by_basis && row_space().rank() == A_.cols();
-    move_onto(is_point ? zeros(start_, A_.cols()) : x, out);
+    const bool is_point = (system_->by_basis ? row_space().rank() : A_.rows()) == A_.cols();
+    if (is_point) from = 0;
+    move_onto(is_point ? zeros(start_, A_.cols()) : x, out, pull);
     // The error of a pass is relative to its starting point, so a far start needs another pass.
     constexpr double kFarRatio = 64;
-    for (bool must_refine = system_->refines; !is_point; must_refine = false) {
+    for (int pass = 0;; ++pass) {
       const double reached = length_of({out, n});
       const bool started_far = kFarRatio * reached < from && reached > 0;
-      if (!must_refine && !started_far) break;
+      if (pass >= system_->refinements && !started_far) break;
       from = reached;
       std::copy_n(out, n, start);
-      move_onto(start, out);
+      move_onto(start, out, pull);
     }
   }
 
  private:
   /// The error, in units of ε, above which a pass over the normal equations is repeated.
   static constexpr double kRefineAbove = 64;
-  /// The condition number of A Aᵀ up to which that one repetition suffices.
-  static constexpr double kWorstCondition = 1e8;
+  /// The condition number of A Aᵀ up to which one repetition suffices. Beyond it, a small matrix
+  /// uses the basis.
+  static constexpr double kRefinedOnce = 1e8;
 
   /// The data that never changes, which copies of the set share.
   struct System {
     std::string who;
     std::vector<double> b;
     std::vector<double> row_scales = {};
-    std::optional<linalg::Cholesky<double>> gram = {};
+    std::optional<linalg::Elimination> gram = {};
+    linalg::SparseCholesky factor = {};
     double norm = 1;
     bool by_basis = false;
-    bool refines = false;
+    int refinements = 0;
   };
 
   [[nodiscard]] std::vector<double> inverse_row_lengths() const {
@@ -123,30 +128,25 @@ class AffineSet {
   /// Factors A Aᵀ. Returns whether it is conditioned well enough for the normal equations.
   bool factor_gram_matrix(System& system) const {
     const Index m = A_.rows();
-    if (m == 0 || m >= A_.cols()) return false;
-    OwnedMatrix gram(m, m);
-    std::vector<double> unit(m);
-    std::vector<double> row(A_.cols());
-    for (Index j = 0; j < m; ++j) {
-      unit[j] = system.row_scales[j];
-      A_.multiply(Direction::Transposed, unit.data(), row.data());
-      A_.multiply(Direction::Forward, row.data(), &gram(0, j));
-      for (Index i = 0; i < m; ++i) gram(i, j) *= system.row_scales[i];
-      unit[j] = 0;
-    }
-    linalg::Cholesky<double> factor;
-    if (!factor.compute(gram.view())) return false;
+    if (m == 0 || m > A_.cols()) return false;
+    linalg::Elimination gram(gram_matrix(sparse_matrix(A_.cols(), m, [&](EntryVisitor visit) {
+      A_.for_each_entry(
+          [&](Index i, Index j, double value) { visit(j, i, value * system.row_scales[i]); });
+    })));
+    linalg::SparseCholesky factor;
+    if (!factor.compute(gram, 1, [](double /*diagonal*/) { return 0.0; })) return false;
     const double top = largest_eigenvalue(m, [&](const double* v, double* out) {
-      linalg::multiply_vector<double>(out, gram.view(), v);
+      Eigen::VectorXd::Map(out, m).noalias() = gram.matrix() * Eigen::VectorXd::Map(v, m);
     });
     const double condition = top * largest_eigenvalue(m, [&](const double* v, double* out) {
                                std::copy_n(v, m, out);
-                               factor.solve(out);
+                               factor.solve(gram, out, 1, ordered_);
                              });
-    if (!(condition <= kWorstCondition)) return false;
-    system.gram = std::move(factor);
+    if (!(condition <= (is_small(A_) ? kRefinedOnce : kWorstNormalEquations))) return false;
+    system.gram = std::move(gram);
+    system.factor = std::move(factor);
     system.norm = std::sqrt(top);
-    system.refines = condition > kRefineAbove;
+    system.refinements = condition > kRefineAbove ? refinements_for(condition) : 0;
     return true;
   }
 
@@ -173,18 +173,18 @@ class AffineSet {
     fail(system_->who, "b must be in the range of A, or the set is empty");
   }
 
-  [[nodiscard]] std::span<double> scaled_residual(const double* x) const {
+  [[nodiscard]] std::span<double> scaled_residual(const double* x, double pull = 1) const {
     const std::span residual(residual_.take<double>(A_.rows()), system_->b.size());
     A_.multiply(Direction::Forward, x, residual.data());
     for (Index i = 0; i < A_.rows(); ++i)
-      residual[i] = (system_->b[i] - residual[i]) * system_->row_scales[i];
+      residual[i] = (pull * system_->b[i] - residual[i]) * system_->row_scales[i];
     return residual;
   }
 
-  void move_onto(const double* x, double* out) const {
-    if (system_->by_basis) return stepper_.prox(row_space(), x, kInfinity, out);
-    const std::span<double> multipliers = scaled_residual(x);
-    if (system_->gram) system_->gram->solve(multipliers.data());
+  void move_onto(const double* x, double* out, double pull) const {
+    if (system_->by_basis) return stepper_.prox(row_space(), x, kInfinity, out, pull);
+    const std::span<double> multipliers = scaled_residual(x, pull);
+    if (system_->gram) system_->factor.solve(*system_->gram, multipliers.data(), 1, ordered_);
     for (Index i = 0; i < A_.rows(); ++i) multipliers[i] *= system_->row_scales[i];
     A_.multiply(Direction::Transposed, multipliers.data(), out);
     linalg::axpy<double>(A_.cols(), 1, x, out);
@@ -196,6 +196,7 @@ class AffineSet {
   EigenStepper stepper_;
   Workspace residual_;
   Workspace start_;
+  Workspace ordered_;
 };
 
 }  // namespace proxbase

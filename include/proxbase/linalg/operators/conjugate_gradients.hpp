@@ -2,8 +2,7 @@
 
 #include "proxbase/algorithms/reductions.hpp"
 #include "proxbase/core/function/convergence.hpp"
-#include "proxbase/linalg/dense/vectors.hpp"
-#include "proxbase/linalg/sparse/sparse_system.hpp"
+#include "proxbase/linalg/operators/step_weights.hpp"
 
 namespace proxbase {
 

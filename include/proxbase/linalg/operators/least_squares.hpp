@@ -4,25 +4,31 @@
 
 namespace proxbase {
 
-namespace detail {
-
-/// The matrix [X 1 y], with or without the ones, from which rows are read a block at a time.
-struct AugmentedMatrix {
+/// The matrix [X 1 y], with or without the ones, and with each row of [X 1] times a factor.
+struct LeastSquaresSystem {
   const LinearOperator& X;
   bool intercept;
+  std::vector<double> row_factors;
   /// In C order.
-  std::span<const double> y;
+  std::vector<double> y;
   Index width;
 
   [[nodiscard]] Index features() const { return X.cols() + (intercept ? 1 : 0); }
   [[nodiscard]] Index cols() const { return features() + width; }
 
+  /// Visits those of [X 1] in a run of rows.
+  void for_each_entry(Lines rows, EntryVisitor visit) const {
+    X.storage().for_each_entry(
+        rows, [&](Index i, Index j, double value) { visit(i, j, row_factors[i] * value); });
+    for (Index i = 0; intercept && i < rows.count; ++i)
+      visit(rows[i], X.cols(), row_factors[rows[i]]);
+  }
+
   void write_rows(Index first, linalg::MatrixView<double> out) const {
     linalg::set_zero(out);
-    X.storage().for_each_entry({first, out.rows},
-                               [&](Index i, Index j, double value) { out(i - first, j) = value; });
+    for_each_entry({first, out.rows},
+                   [&](Index i, Index j, double value) { out(i - first, j) = value; });
     for (Index i = 0; i < out.rows; ++i) {
-      if (intercept) out(i, X.cols()) = 1;
       for (Index c = 0; c < width; ++c) out(i, features() + c) = y[(first + i) * width + c];
     }
   }
@@ -30,8 +36,8 @@ struct AugmentedMatrix {
   /// The largest magnitude in each column.
   [[nodiscard]] Eigen::VectorXd sizes() const {
     Eigen::VectorXd result = Eigen::VectorXd::Zero(cols());
-    X.for_each_entry([&](Index, Index j, double value) { result[j] = max(result[j], abs(value)); });
-    if (intercept) result[X.cols()] = 1;
+    for_each_entry({0, X.rows()},
+                   [&](Index, Index j, double value) { result[j] = max(result[j], abs(value)); });
     for (Index e = 0; e < std::ssize(y); ++e) {
       double& size = result[features() + e % width];
       size = max(size, abs(y[e]));
@@ -66,6 +72,8 @@ struct AugmentedMatrix {
   }
 };
 
+namespace detail {
+
 /// As `in_singular_vectors`, for an A whose columns are badly scaled. Its rank is that of A with
 /// columns of one length.
 inline Diagonalized in_graded_singular_vectors(linalg::MatrixView<double> A,
@@ -88,13 +96,11 @@ inline Diagonalized in_graded_singular_vectors(linalg::MatrixView<double> A,
 
 }  // namespace detail
 
-/// ‖y − Xβ‖² / 2 up to a constant, from the singular value decomposition of X, with a last column
-/// of ones if `intercept`. y has `width` columns, in C order.
-PROXBASE_NOINLINE inline Diagonalized diagonalize_least_squares(const LinearOperator& X,
-                                                                bool intercept,
-                                                                std::span<const double> y,
-                                                                Index width) {
-  const detail::AugmentedMatrix augmented{X, intercept, y, width};
+/// ‖y − Xβ‖² / 2 up to a constant, from the singular value decomposition of X.
+PROXBASE_NOINLINE inline Diagonalized diagonalize_least_squares(
+    const LeastSquaresSystem& augmented) {
+  const LinearOperator& X = augmented.X;
+  const Index width = augmented.width;
   const Index p = augmented.features();
   const bool tall = p > 0 && X.rows() > 2 * augmented.cols();
 

@@ -69,6 +69,11 @@ class LinearOperator {
   [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
   [[nodiscard]] const Owner& origin() const { return origin_; }
 
+  /// The width of the vectors in a product, from the entries of the factor and the result together.
+  [[nodiscard]] Index width_for(Index entries) const {
+    return entries / std::max<Index>(rows() + cols(), 1);
+  }
+
   /// Throws if a sparse index is out of range, or if an entry is not finite.
   PROXBASE_NOINLINE void validate(std::string_view who, std::string_view name) const {
     storage_->validate(who, name, storage_->whole());
@@ -138,7 +143,7 @@ class LinearOperator {
   /// stored entries of an iterate. `out` may be x.
   template <class T>
   void apply(Direction direction, const Input<T>& x, const View<T>& out) const {
-    const Index width = x.shape().rank() == 2 ? x.shape()[1] : 1;
+    const Index width = width_for(x.shape().size() + out.size);
     const double* const values = in_double(x, input_);
     write_from_double(out, output_, [&](double* result) {
       x.indices ? multiply_stored(x.listed_indices(), values, result, width)

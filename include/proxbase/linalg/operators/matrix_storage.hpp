@@ -50,6 +50,14 @@ using EntryVisitor = FunctionRef<void(Index row, Index column, double value)>;
 /// Whatever keeps borrowed memory alive.
 using Owner = std::shared_ptr<const void>;
 
+/// What is known of an operator between arrays, which are its vectors in C order.
+struct ArrayMap {
+  Shape domain;
+  Shape image;
+  /// A tight upper bound.
+  double squared_norm = 0;
+};
+
 /// One way to hold a matrix. It never changes, and its methods may run on many threads at once.
 /// Other code uses it through LinearOperator.
 class MatrixStorage {
@@ -77,6 +85,8 @@ class MatrixStorage {
 
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] Submatrix whole() const { return {{0, profile_.rows}, {0, profile_.columns}}; }
+
+  [[nodiscard]] virtual std::optional<ArrayMap> array_map() const { return std::nullopt; }
 
   /// Adds the product of a submatrix, or of its transpose, with the vector x to `out`.
   virtual void add_product(Direction direction, const Submatrix& part, Factor x,

@@ -3,6 +3,7 @@
 #include "proxbase/linalg/dense/symmetric_eigen.hpp"
 #include "proxbase/linalg/operators/graded.hpp"
 #include "proxbase/linalg/operators/symmetric_matrix.hpp"
+#include "proxbase/linalg/sparse/sparse_system.hpp"
 
 namespace proxbase {
 
@@ -62,14 +63,26 @@ PROXBASE_NOINLINE inline std::optional<Diagonalized> diagonalize_graded(const Ei
 
 }  // namespace detail
 
-/// Diagonalizes xᵀA x / 2 + bᵀx. Throws, naming `who`, if A is not positive semidefinite.
-PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(std::string_view who,
-                                                            const LinearOperator& A,
+/// Readies a sparse A to be factored. Throws, naming `who`, if it is not positive semidefinite: so
+/// far it has been checked only by Lanczos steps, which can miss an eigenvalue.
+PROXBASE_NOINLINE inline linalg::Elimination eliminate_semidefinite(std::string_view who,
+                                                                    const LinearOperator& A) {
+  linalg::Elimination system(
+      sparse_matrix(A.rows(), A.cols(), [&](EntryVisitor visit) { A.for_each_entry(visit); }));
+  const double trace = system.diagonal().lpNorm<1>();
+  const auto margin = [&](double diagonal) {
+    return detail::definiteness_margin(diagonal, A.rows(), trace, A.epsilon());
+  };
+  detail::check_definite(who, "A", linalg::SparseCholesky().compute(system, 1, margin));
+  return system;
+}
+
+/// Diagonalizes xᵀA x / 2 + bᵀx, for a positive semidefinite A.
+PROXBASE_NOINLINE inline Diagonalized diagonalize_quadratic(const LinearOperator& A,
                                                             std::span<const double> b) {
   Eigen::MatrixXd V = Eigen::MatrixXd::Zero(A.rows(), A.cols());
   A.for_each_entry([&](Index i, Index j, double value) { V(i, j) = value; });
-  // A sparse matrix has so far been checked only by Lanczos steps, which can miss an eigenvalue.
-  if (A.is_sparse()) detail::check_semidefinite(who, "A", detail::view_of(V), A.epsilon());
+
   const Eigen::VectorXd rhs = -Eigen::Map<const Eigen::VectorXd>(b.data(), A.rows());
   if (const ColumnScales scales(V.diagonal().cwiseAbs().cwiseSqrt()); scales.are_graded()) {
     if (auto form = detail::diagonalize_graded(V, A.epsilon(), scales, rhs))

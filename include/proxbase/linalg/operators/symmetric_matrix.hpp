@@ -68,8 +68,15 @@ inline void check_definite(std::string_view who, std::string_view name, bool hol
   if (!holds) fail(who, name, " must be positive semidefinite, but has a negative eigenvalue");
 }
 
-/// Throws unless A has a Cholesky factor after a small shift. Each row is shifted at its own scale,
-/// so that a large row cannot hide a negative eigenvalue among the small ones.
+/// What is added to a diagonal entry before a matrix must have a Cholesky factor. Each row is
+/// shifted at its own scale, so that a large row cannot hide a negative eigenvalue among the small
+/// ones.
+inline double definiteness_margin(double diagonal, Index n, double trace, double epsilon) {
+  return kDefiniteness * min(static_cast<double>(n) * abs(diagonal), trace) + 8 * epsilon * trace +
+         std::numeric_limits<double>::min();
+}
+
+/// Throws unless A has that factor.
 inline void check_semidefinite(std::string_view who, std::string_view name,
                                linalg::MatrixView<const double> A, double epsilon) {
   const Index n = A.rows;
@@ -77,10 +84,7 @@ inline void check_semidefinite(std::string_view who, std::string_view name,
   for (Index i = 0; i < n; ++i) trace += abs(A(i, i));
   OwnedMatrix shifted(n, n);
   linalg::copy<double>(shifted.view(), A);
-  for (Index i = 0; i < n; ++i) {
-    shifted(i, i) += kDefiniteness * min(static_cast<double>(n) * abs(A(i, i)), trace) +
-                     8 * epsilon * trace + std::numeric_limits<double>::min();
-  }
+  for (Index i = 0; i < n; ++i) shifted(i, i) += definiteness_margin(A(i, i), n, trace, epsilon);
   check_definite(who, name, linalg::Cholesky<double>().compute(shifted.view()));
 }
 

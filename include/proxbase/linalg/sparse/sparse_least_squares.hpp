@@ -8,9 +8,9 @@ namespace proxbase {
 /// ‖y − Xβ‖² / 2 for a sparse X, with the sparser of XᵀX and X Xᵀ ready to be factored.
 struct NormalEquations {
   PROXBASE_NOINLINE static NormalEquations of(const LeastSquaresSystem& system) {
-    linalg::SparseMatrix matrix =
-        sparse_matrix(system.X.rows(), system.features(),
-                      [&](EntryVisitor visit) { system.for_each_entry({0, system.X.rows()}, visit); });
+    linalg::SparseMatrix matrix = sparse_matrix(
+        system.X.rows(), system.features(),
+        [&](EntryVisitor visit) { system.for_each_entry({0, system.X.rows()}, visit); });
     const linalg::SparseMatrix transposed = matrix.transpose();
     // The larger of the two is singular, so it must be much the sparser to be chosen.
     const double margin = matrix.rows() < matrix.cols() ? 4 : 0.25;

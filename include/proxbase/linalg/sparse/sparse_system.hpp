@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/linalg/operators/linear_operator.hpp"
+#include "proxbase/linalg/operators/step_weights.hpp"
 #include "proxbase/linalg/sparse/sparse_cholesky.hpp"
 
 namespace proxbase {
@@ -35,14 +36,6 @@ inline int refinements_for(double condition) {
   const double rate = condition * kEpsilon<double>;
   return static_cast<int>(std::ceil(std::log(condition) / (-2 * std::log(rate))));
 }
-
-/// γ H + I, times a factor that keeps both terms in range, as `curvature` · H + `damping` · I.
-struct StepWeights {
-  explicit StepWeights(double gamma) : curvature(min(gamma, 1.0)), damping(curvature / gamma) {}
-
-  double curvature;
-  double damping;
-};
 
 /// The factor of γ H + I for a sparse H, which is kept until the step changes.
 class StepFactor {

@@ -12,6 +12,7 @@ class Problem {
   Problem(std::string_view who, std::span<const AnyFunction> given, const Parameter& x0)
       : who_(who) {
     if (given.empty()) fail<TypeError>(who, "there must be at least one term");
+    for (const AnyFunction& f : given) require_real(f);
     std::vector<std::vector<AnyFunction>> parts(given.size());
     for (std::size_t k = 0; k < given.size(); ++k) split_into<Any>(parts[k], given[k]);
     find_shapes<Any>(parts, x0);
@@ -29,9 +30,20 @@ class Problem {
     for (const Term& term : terms_) require_an_oracle(term);
   }
 
+  /// The shape of x, for terms that may hold complex numbers.
+  template <class Any = AnyFunction>
+  static Shape shape_for(std::string_view who, std::span<const AnyFunction> given,
+                         const Parameter& x0) {
+    Problem problem(who);
+    problem.find_shapes<Any>({{given.begin(), given.end()}}, x0);
+    for (const AnyFunction& f : given) static_cast<void>(problem.shape_seen_by(f));  // or throws
+    return problem.shape_;
+  }
+
   /// The terms of one more function of the same x.
   template <class Any = AnyFunction>
   [[nodiscard]] std::vector<Term> terms_of(const AnyFunction& given) const {
+    require_real(given);
     std::vector<AnyFunction> parts;
     split_into<Any>(parts, given);
     std::vector<Term> terms;
@@ -57,6 +69,13 @@ class Problem {
   }
 
  private:
+  explicit Problem(std::string_view who) : who_(who) {}
+
+  void require_real(const AnyFunction& f) const {
+    if (f.traits().complex_data)
+      fail<TypeError>(who_, "this ", f.name(), " holds complex numbers, which only minimize takes");
+  }
+
   /// The shape of x without the intercept of f, if it has one.
   template <class Any>
   static std::optional<Shape> coefficients_of(const AnyFunction& f) {

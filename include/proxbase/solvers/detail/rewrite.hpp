@@ -45,6 +45,8 @@ AnyFunction erased(const F& f) {
   } else if constexpr (requires { []<class G>(const Precompose<G>&) {}(f); }) {
     if (f.is_smooth() || f.is_proximable()) return f;
     return Precompose<AnyFunction>(erased(f.f()), f.A());
+  } else if constexpr (requires { []<class G>(const Reshape<G>&) {}(f); }) {
+    return Reshape<AnyFunction>(erased(f.f()), f.inner_shape(), *f.shape());
   } else {
     return f;
   }
@@ -56,7 +58,8 @@ template <class Any = AnyFunction>
 void split_into(std::vector<AnyFunction>& terms, const AnyFunction& f) {
   const auto [core, form] = affine_parts<Any>(f);
   const auto* const sum = as<Sum<std::vector<Any>>>(core);
-  const bool is_composite = as<Precompose<Any>>(core) && !core.is_smooth() && !core.is_proximable();
+  const bool is_composite = (as<Precompose<Any>>(core) || as<Reshape<Any>>(core)) &&
+                            !core.is_smooth() && !core.is_proximable();
   if (!sum && !(form.adds_terms() && (is_composite || core.predictor_shape())))
     return terms.push_back(f);
 
@@ -81,11 +84,27 @@ void append_term(std::vector<Term>& terms, const AnyFunction& f, const Layout& l
     if (const auto rows = fibers->as_group_penalty(layout.shape))
       return terms.push_back({in_form<Any>(*rows, form), layout});
   }
+  if (f.is_smooth() || f.is_proximable()) return terms.push_back({f, layout});
+  if (const auto* const flat = as<Reshape<Any>>(core); flat && !form.adds_terms()) {
+    const Shape& inner = flat->inner_shape();
+    const Parameter shift = form.b.take(Entries::all(layout));
+    const Parameter b = shift.is_uniform()
+                            ? shift.scalar()
+                            : Parameter(inner, {shift.values().begin(), shift.values().end()});
+    std::vector<AnyFunction> parts;
+    split_into<Any>(parts, scaled_and_shifted<Any>(flat->f(), form.alpha, b));
+    std::vector<Term> reshaped;
+    for (const AnyFunction& part : parts) append_term<Any>(reshaped, part, {inner});
+    for (const Term& term : reshaped) {
+      terms.push_back({term.A ? term.f : Reshape<Any>(term.f, inner, layout.shape), layout, term.A,
+                       term.image});
+    }
+    return;
+  }
   const auto* const composite = as<Precompose<Any>>(core);
-  if (!composite || f.is_smooth() || f.is_proximable()) return terms.push_back({f, layout});
+  if (!composite) return terms.push_back({f, layout});
   const LinearOperator& A = composite->A();
-  Term term{composite->f(), layout, A};
-  term.image.shape = layout.shape.rank() == 2 ? Shape{A.rows(), layout.shape[1]} : Shape{A.rows()};
+  const Term term{composite->f(), layout, A, composite->image_of(layout.shape)};
   Parameter b = 0.0;
   if (form.is_shifted()) {
     Vector shift(term.size());
@@ -106,7 +125,10 @@ std::optional<AnyFunction> plus_quadratic(const AnyFunction& sum, const AnyFunct
   if (form.is_shifted()) return std::nullopt;
   const double alpha = std::exchange(form.alpha, 1);
   if (const auto* const square = as<SqrNormL2>(core)) {
-    form = form.regularized(alpha * square->lam(), square->center());
+    // A form has one factor for all its squares.
+    const Parameter weights = square->weights().otherwise(1);
+    if (!weights.is_uniform()) return std::nullopt;
+    form = form.regularized(alpha * square->lam() * weights.scalar(), square->center());
   } else if (const auto* const linear = as<LinearFunction>(core)) {
     form = form.tilted(linear->c().map([=](double c) { return alpha * c; }), alpha * linear->d());
   } else if (!as<ZeroFunction>(core)) {

@@ -86,8 +86,8 @@ template <class Any = AnyFunction>
 MinimizeResult by_gradient(const Problem& problem, std::optional<Term> penalty,
                            const MinimizeOptions& options) {
   // The residual cannot fall below the error of a prox that itself iterates.
-  const bool is_inexact =
-      std::ranges::any_of(problem.terms(), [](const Term& t) { return t.f.traits().iterative; });
+  const bool is_inexact = std::ranges::any_of(
+      problem.terms(), [](const Term& t) { return t.f.traits().iterative && !t.has_slow_prox(); });
   Progress progress(options, Method::Gradient, problem.shape(),
                     is_inexact ? 1e-5 : AcceleratedGradient::kTol);
   if (may_be_rescued<Any>(problem, options))

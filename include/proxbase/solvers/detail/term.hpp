@@ -85,6 +85,11 @@ struct Term {
     return 1e-9 * at.lpNorm<Eigen::Infinity>();
   }
 
+  /// Whether it is a loss that only iterates if it is asked for its prox.
+  [[nodiscard]] bool has_slow_prox() const {
+    return f.traits().iterative && f.is_smooth() && f.predictor_shape();
+  }
+
   /// Whether the prox takes any positive steps that are equal within each group.
   [[nodiscard]] bool takes_many_steps() const {
     const auto& groups = f.coordinate_groups();
@@ -115,7 +120,7 @@ struct Term {
   }
 
  private:
-  [[nodiscard]] Index width() const { return layout.shape.rank() == 2 ? layout.shape[1] : 1; }
+  [[nodiscard]] Index width() const { return A->width_for(size() + image.shape.size()); }
 };
 
 /// The value of a sum, and the sum of the magnitudes of its terms, which sets its rounding.

@@ -150,6 +150,12 @@ class Affine : public Wrapper<Affine<F>, F> {
                      kept, [&](View<const double> zeros) { return form_.added_value(zeros); });
   }
 
+  [[nodiscard]] AnyFunction do_on_pairs(ToPairs convert) const {
+    AffineForm real = form_.for_complex();
+    real.is_complex = false;
+    return Affine<AnyFunction>(this->name(), convert(core()), real);
+  }
+
  protected:
   /// Takes the core and the form of `given`. The constructor that calls this must then `fold`.
   template <FunctionType G>
@@ -178,6 +184,7 @@ class Affine : public Wrapper<Affine<F>, F> {
     largest_shift_ = largest_magnitude(form.b);
     largest_slope_ = largest_magnitude(form.c);
     this->declare_properties(form.properties_around(core()));
+    if (form.is_complex || this->traits().complex_data) this->declare_complex_data();
     this->declare_groups_of(core());
     this->declare_predictor(core().predictor_shape());
     if (only_scales_) return void(this->declared_traits().cost = core().traits().cost);

@@ -20,6 +20,8 @@ struct AffineForm {
   /// A constant for each entry, unlike d, which counts once.
   Parameter e = 0.0;
   double d = 0;
+  /// Whether x is complex, so that the arrays above meet its pairs.
+  bool is_complex = false;
 
   static bool is_zero(const Parameter& p) { return p.is_uniform() && p.scalar() == 0; }
 
@@ -27,7 +29,7 @@ struct AffineForm {
   [[nodiscard]] bool has_slope() const { return rho > 0 || !is_zero(c); }
   [[nodiscard]] bool adds_terms() const { return has_slope() || d != 0 || !is_zero(e); }
   [[nodiscard]] bool only_scales() const { return !is_shifted() && !adds_terms(); }
-  [[nodiscard]] bool is_identity() const { return alpha == 1 && only_scales(); }
+  [[nodiscard]] bool is_identity() const { return alpha == 1 && only_scales() && !is_complex; }
 
   /// How many of the parameters that move a prox are arrays.
   [[nodiscard]] int arrays() const {
@@ -42,7 +44,7 @@ struct AffineForm {
     Shape all;
     for (const Parameter* p : {&b, &c, &anchor, &center, &e})
       all = broadcast(all, p->shape()).value();
-    return all;
+    return is_complex ? without_pairs(all) : all;
   }
 
   /// Whether no number has overflowed, or for alpha vanished, as forms were combined.
@@ -54,22 +56,28 @@ struct AffineForm {
 
   [[nodiscard]] AffineForm scaled(double factor) const {
     const auto times = [factor](double v) { return factor * v; };
-    return {factor * alpha, b,      fold(times, c), anchor,
-            factor * rho,   center, fold(times, e), factor * d};
+    return {factor * alpha, b,          fold(times, c), anchor, factor * rho, center,
+            fold(times, e), factor * d, is_complex};
   }
 
-  [[nodiscard]] AffineForm translated(const Parameter& shift) const {
+  [[nodiscard]] AffineForm translated(const ComplexParameter& by) const {
+    if (by.is_complex() && !is_complex) return for_complex().translated(by);
+    const Parameter shift = adapted(by);
     const auto moved = [&](const Parameter& p) {
       return is_zero(p) ? fold(std::identity(), shift) : fold(std::plus<>(), p, shift);
     };
-    return {
-        alpha, moved(b), c, is_zero(c) ? 0.0 : moved(anchor), rho, rho == 0 ? 0.0 : moved(center),
-        e,     d};
+    return {alpha,     moved(b),
+            c,         is_zero(c) ? 0.0 : moved(anchor),
+            rho,       rho == 0 ? 0.0 : moved(center),
+            e,         d,
+            is_complex};
   }
 
   /// The steeper of the two linear terms keeps its anchor, so the constant that joins them is no
   /// larger than the terms themselves.
-  [[nodiscard]] AffineForm tilted(const Parameter& slope, double constant) const {
+  [[nodiscard]] AffineForm tilted(const ComplexParameter& by, double constant) const {
+    if (by.is_complex() && !is_complex) return for_complex().tilted(by, constant);
+    const Parameter slope = adapted(by);
     AffineForm sum = *this;
     sum.c = is_zero(c) ? fold(std::identity(), slope) : fold(std::plus<>(), c, slope);
     sum.d += constant;
@@ -84,7 +92,9 @@ struct AffineForm {
   }
 
   /// Two squares are one about their weighted mean, plus a constant.
-  [[nodiscard]] AffineForm regularized(double weight, const Parameter& point) const {
+  [[nodiscard]] AffineForm regularized(double weight, const ComplexParameter& about) const {
+    if (about.is_complex() && !is_complex) return for_complex().regularized(weight, about);
+    const Parameter point = adapted(about);
     if (weight == 0) return *this;
     AffineForm sum = *this;
     sum.rho += weight;
@@ -100,6 +110,20 @@ struct AffineForm {
                  double rest) { return rest + kept * weight / 2 * (own - other) * (own - other); },
              center, point, e);
     return sum;
+  }
+
+  /// The same form of a complex x.
+  [[nodiscard]] PROXBASE_NOINLINE AffineForm for_complex() const {
+    AffineForm form = *this;
+    if (std::exchange(form.is_complex, true)) return form;
+    for (Parameter* p : {&form.b, &form.c, &form.anchor, &form.center, &form.e})
+      *p = form.adapted(*p);
+    return form;
+  }
+
+  /// A parameter as it meets the numbers of x.
+  [[nodiscard]] Parameter adapted(const ComplexParameter& p) const {
+    return is_complex ? p.pairs() : Parameter(p);
   }
 
   [[nodiscard]] AffineForm restricted(const Entries& kept) const {

@@ -38,6 +38,12 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
   using Wrapper<MoreauEnvelope, F, Function>::f;
   [[nodiscard]] double mu() const { return mu_; }
 
+  [[nodiscard]] MoreauEnvelope do_on_pairs(ToPairs convert) const
+    requires std::same_as<F, AnyFunction>
+  {
+    return {convert(f()), mu_};
+  }
+
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
     return this->over_blocks(x.size, [&](Index first, Index count) {

@@ -100,9 +100,21 @@ Tilt<AnyFunction> conjugate_of(const F& f) {
   return {IndBox(f.c(), f.c()), 0.0, -f.d()};
 }
 
+/// An entry that f does not weigh is pinned at zero.
 template <std::same_as<SqrNormL2> F>
 Tilt<AnyFunction> conjugate_of(const F& f) {
-  return {std::isfinite(1 / f.lam()) ? AnyFunction(SqrNormL2(1 / f.lam())) : IndBox(0.0, 0.0),
+  const Parameter levels = times(f.lam(), f.weights().otherwise(1));
+  const auto is_weighed = [](double level) { return std::isfinite(1 / level); };
+  if (levels.is_uniform()) {
+    const double level = levels.scalar();
+    return {is_weighed(level) ? AnyFunction(SqrNormL2(1 / level)) : IndBox(0.0, 0.0), f.center()};
+  }
+  const AnyFunction square =
+      SqrNormL2(1, {}, levels.map([&](double level) { return is_weighed(level) ? 1 / level : 0; }));
+  if (levels.all(is_weighed)) return {square, f.center()};
+  const Parameter bounds =
+      levels.map([&](double level) { return is_weighed(level) ? kInfinity : 0; });
+  return {Constrained<AnyFunction, AnyFunction>(square, IndBox(times(-1, bounds), bounds)),
           f.center()};
 }
 

@@ -18,7 +18,8 @@ class OnAffineSet {
   static std::optional<OnAffineSet> of(const F& given, const C& set) {
     const auto [f, shift] = unshifted(given);
     const auto* const affine = as<IndAffine>(set);
-    if (!affine || !f.is_proximable() || !(as<LeastSquaresLoss>(f) || as<QuadraticFunction>(f)))
+    if (!affine || !f.is_proximable() || f.traits().iterative ||
+        !(as<LeastSquaresLoss>(f) || as<QuadraticFunction>(f)))
       return std::nullopt;
     if (f.shape() != set.shape())
       fail("Constrained", "f takes x of shape ", *f.shape(), ", but C of shape ", *set.shape());

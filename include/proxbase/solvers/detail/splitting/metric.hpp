@@ -105,6 +105,8 @@ class PrimalMetric {
 
   /// A diagonal matrix that is at least AᵀA: the squares of the columns, times a factor.
   [[nodiscard]] Vector diagonal_bound(const LinearOperator& A) const {
+    if (const auto map = A.storage().array_map(); map && map->squared_norm > 0)
+      return Vector::Constant(A.cols(), map->squared_norm);
     Vector squares = Vector::Ones(A.cols());
     Vector image = Vector::Ones(A.rows());
     if (!A.is_implicit() && (!primal_ || primal_->takes_many_steps())) {

@@ -26,7 +26,7 @@ Roles assign_roles(std::vector<Term> terms, Index size, Method method,
     // The prox of a loss keeps a dense decomposition of its matrix, which must be small to pay.
     const bool may_decompose = model && method == Method::Admm && !roles.has_dense_metric &&
                                !model->X().is_sparse() && model->X().stored() <= 1 << 22;
-    const bool by_prox = term.f.is_proximable() &&
+    const bool by_prox = term.f.is_proximable() && !term.has_slow_prox() &&
                          (model ? may_decompose : !term.f.is_smooth() || !term.f.is_separable());
     (term.A || by_prox ? roles.duals : roles.smooth).push_back(std::move(term));
   }

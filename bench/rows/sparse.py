@@ -3,7 +3,8 @@
 from harness import Call, Faster, Row, normal
 
 BANDED = """
-X = sp.diags_array([rng.standard_normal(len(x) - abs(k)) for k in range(-2, 3)], offsets=range(-2, 3))
+bands = [rng.standard_normal(len(x) - abs(k)) for k in range(-2, 3)]
+X = sp.diags_array(bands, offsets=range(-2, 3))
 """
 RANDOM = """
 places = rng.integers(2 * len(x), size=10 * len(x)), rng.integers(len(x), size=10 * len(x))

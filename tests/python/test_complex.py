@@ -51,12 +51,24 @@ def test_the_prox_turns_with_its_argument(case, dtype):
         assert_allclose(f.gradient(turn(x)), turn(f.gradient(x)), atol=1e-13)
 
 
-@every(lambda case: case.has("prox") and not case.has("complex"))
+@every(lambda case: case.has("prox") and not case.has("complex") and not case.has("pairs"))
 def test_the_others_refuse(case):
     f = case.make()
     assert not f.is_sign_invariant
     with pytest.raises(TypeError, match="real numbers"):
         f.prox(case.point() + 1j)
+
+
+@having("pairs")
+def test_a_real_function_is_the_same_at_real_numbers_held_as_complex(case):
+    f, x = case.make(), case.point()
+    for name, call in case.array_oracles(f).items():
+        if name == "kkt_violation":
+            continue
+        result = call(x + 0j)
+        assert result.dtype == complex
+        case.assert_close(result.real, call(x), ulps=1024)
+        case.assert_close(result.imag, 0 * x, ulps=1024)
 
 
 def test_against_a_convex_solver():

@@ -125,7 +125,7 @@ def test_wrappers_in_every_layout(name):
     (f, value, prox), x = FUNCTIONS[name], draw(3, 4)
     f, expected = pickle.loads(pickle.dumps(f)), prox(x, 0.4)
     for dtype in (np.complex128, np.complex64):
-        tolerance = 200 * np.finfo(dtype).eps
+        tolerance = 200 * float(np.finfo(dtype).eps)
         for hold in layouts.WRITABLE:
             held = hold(x.astype(dtype))
             assert f(held) == pytest.approx(value(x), rel=tolerance)

@@ -4,6 +4,7 @@ import inspect
 import itertools
 import random
 import zlib
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 import layouts
 import proxbase as pb
 from case import DTYPES
-from models import Refused, Unfit, is_square
+from models import Refused, Unfit, is_square, words
 from models.leaves import LEAVES
 from models.wrappers import WRAPPERS
 from oracles import ALL, offered, succeeds
@@ -29,14 +30,43 @@ STEP = 0.7
 PAIRS = 900
 
 
+# These take a complex x as real pairs: the wrappers, if what they hold takes it in any way.
+LEAVES_OF_PAIRS = words("ridge least_squares")
+WRAPPERS_OF_PAIRS = words(
+    "Scaled Tilt PlusConstant Translate Regularize MoreauEnvelope Conjugate Precompose Reshape Sum"
+)
+
+
+def with_pairs(takes, recipe, shape):
+    model = recipe(shape)
+    return replace(model, facts=model.facts - {"pairs"} | ({"pairs"} if takes else set()))
+
+
+def around(name, inner, shape):
+    held = []
+
+    def noted(shape):
+        f = inner(shape)
+        held.append(f.has("even") or f.has("pairs") or (f.has("singular") and len(shape) == 2))
+        return f
+
+    model = WRAPPERS[name](noted, shape)
+    takes = name.split("_")[0] in WRAPPERS_OF_PAIRS and held[0]
+    return with_pairs(takes, lambda _: model, shape)
+
+
+def takes_complex(model):
+    return model.has("even") or model.has("singular")
+
+
 class Crossing:
     """Wrappers, from the outside in, around a leaf."""
 
     def __init__(self, size, *names):
         self.id, self.depth = "-".join([*names, size]), len(names) - 1
-        recipe = LEAVES[names[-1]]
+        recipe = partial(with_pairs, names[-1] in LEAVES_OF_PAIRS, LEAVES[names[-1]])
         for name in reversed(names[:-1]):
-            recipe = partial(WRAPPERS[name], recipe)
+            recipe = partial(around, name, recipe)
         self.model = self.refusal = None
         for shape in SHAPES[size]:
             try:
@@ -123,10 +153,6 @@ def of_arrays(*any_of):
     )
 
 
-def takes_complex(model):
-    return model.has("even") or model.has("singular")
-
-
 def scrambled(iterate, x):
     """Stores x in an order that is not that of its entries."""
     for i in np.random.default_rng(0).permutation(np.flatnonzero(x)):
@@ -160,7 +186,8 @@ def test_it_offers_what_the_rules_say(crossing):
     if crossing.id.startswith("Spectral") and model.has("prox") and not model.has("value"):
         # At an asymmetric matrix it is infinite, even if it knows no other value.
         x = model.prox(x, STEP)
-    declared = model.facts & ALL - {"complex"} | ({"complex"} if takes_complex(model) else set())
+    declared = model.facts & ALL - {"complex", "pairs"}
+    declared |= {"complex"} if takes_complex(model) or model.has("pairs") else set()
     assert offered(f, x, groups=x.size // 2) == declared
     assert (f.is_convex, f.is_indicator) == (model.has("convex"), model.has("indicator"))
 
@@ -170,7 +197,7 @@ def test_arrays(crossing):
     f, (x, y) = crossing.model.build(), crossing.points(2)
     for hold, dtype in itertools.product((layouts.c_order, layouts.f_order), DTYPES):
         crossing.check_oracles(f, x, hold(x.astype(dtype)), f"{hold.__name__}, {dtype.__name__}")
-    if takes_complex(crossing.model):
+    if takes_complex(crossing.model) or crossing.model.has("pairs"):
         z = x + 1j * y
         crossing.check_oracles(f, z, z.copy(), "complex128")
         crossing.check_oracles(f, z, z.astype(np.complex64, order="F"), "complex64")

@@ -31,7 +31,8 @@ def test_every_class_has_a_row():
 
 @every()
 def test_a_row_offers_exactly_what_it_declares(case):
-    assert offered(case.make(), case.point()) == case.oracles
+    declared = {"complex" if name == "pairs" else name for name in case.oracles}
+    assert offered(case.make(), case.point()) == declared
 
 
 @having("prox")
@@ -67,7 +68,7 @@ def solve_model(case, x, gamma):
     value, constraints = case.model(z)
     distance = cp.sum_squares(cp.multiply(z - x, 1 / np.sqrt(2 * gamma)))
     problem = cp.Problem(cp.Minimize(value + distance), constraints)
-    problem.solve(solver=cp.CLARABEL)
+    problem.solve(solver=cp.CLARABEL, canon_backend=cp.SCIPY_CANON_BACKEND if z.ndim > 2 else None)
     return z.value, problem.value
 
 

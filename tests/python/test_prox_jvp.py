@@ -19,7 +19,7 @@ def assert_derivative(f, x, v, gamma, prox=None):
 
 def test_only_iterations_and_mirrored_readers_lack_one():
     lacking = [c.id for c in CASES if c.has("prox") and not c.has("prox_jvp")]
-    exempt = ("IndIntersection", "IterativeSum", "TotalVariation2D", "IndBallL0-symmetric")
+    exempt = ("IndIntersection", "IterativeSum", "TotalVariation", "IndBallL0-symmetric")
     assert [name for name in lacking if not name.startswith(exempt)] == []
 
 

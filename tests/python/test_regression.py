@@ -290,7 +290,7 @@ X3, Y3 = np.arange(6.0).reshape(3, 2), np.array([1.0, 0, 1])
         (lambda: pb.LogisticLoss(Y3, X3, offset=np.inf), ValueError, "offset must be finite"),
         (lambda: pb.HuberLoss(Y3, X3, 0), ValueError, "HuberLoss: delta"),
         (lambda: pb.GLMLoss(pb.losses.Logistic, Y3, X3), TypeError, "loss must be an instance"),
-        (lambda: pb.LeastSquaresLoss(Y3, 1j * X3), TypeError, "X must hold real numbers"),
+        (lambda: pb.HuberLoss(Y3, 1j * X3, 1), TypeError, "X must hold real numbers"),
         (lambda: pb.LeastSquaresLoss(Y3, damaged()), ValueError, "damaged sparse matrix"),
         (lambda: pb.LeastSquaresLoss(Y3, X3)(Y3), ValueError, r"x must have shape \(2,\)"),
         (lambda: pb.NormL1().predictor(Y3), NotImplementedError, "a loss of a design matrix"),

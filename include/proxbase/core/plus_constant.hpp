@@ -66,6 +66,8 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
     return {f_.do_restrict(kept), kept.share_of(d_)};
   }
 
+  [[nodiscard]] PlusConstant do_on_pairs(ToPairs convert) const { return {convert(f_), d_}; }
+
   [[nodiscard]] double do_omitted_terms(const Entries& kept) const {
     return f_.do_omitted_terms(kept) + (kept.share_of(d_) == 0 ? d_ : 0);
   }

@@ -103,21 +103,21 @@ class DualGradientDenoiser {
     const double* const along = field + place(0, channel, line);
     const V mean = x_.means[channel];
     const V factor = x_.factor;
-    if (lattice_.rank() == 1) {
-      for_each_pack<double>(length, [&](auto lanes) {
-        lanes.store(out, multiply_add(lanes.load(x) - mean, factor,
-                                      lanes.load(along) - lanes.load(along - 1)));
-      });
-    }
+    const auto with_first_axis = [=](auto lanes) {
+      return multiply_add(lanes.load(x) - mean, factor, lanes.load(along) - lanes.load(along - 1));
+    };
+    const auto so_far = [=](auto lanes) { return lanes.load(out); };
+    if (lattice_.rank() == 1)
+      for_each_pack<double>(length, [&](auto lanes) { lanes.store(out, with_first_axis(lanes)); });
     lattice_.for_each_cross_axis(line, [&](int axis, Index distance, Index index) {
       const double* const across = field + place(axis, channel, line);
       const double* const before = index > 0 ? across - distance * length : zeros_;
-      for_each_pack<double>(length, [&](auto lanes) {
-        const V so_far = axis > 1 ? lanes.load(out)
-                                  : multiply_add(lanes.load(x) - mean, factor,
-                                                 lanes.load(along) - lanes.load(along - 1));
-        lanes.store(out, so_far + (lanes.load(across) - lanes.load(before)));
-      });
+      const auto add_to = [=](auto start) {
+        for_each_pack<double>(length, [=](auto lanes) {
+          lanes.store(out, start(lanes) + (lanes.load(across) - lanes.load(before)));
+        });
+      };
+      axis == 1 ? add_to(with_first_axis) : add_to(so_far);
     });
     out[length] = out[length - 1];
   }
@@ -131,8 +131,8 @@ class DualGradientDenoiser {
 
   /// Adds up `visit(components, line)` over the lines of the image of `field`. It may change the
   /// field in its line, so the bands first make the slabs at which they meet.
-  template <class Result>
-  Result sweep(const double* field, FunctionRef<Result(Components, Index)> visit) const {
+  template <class Result, class Visit>
+  Result sweep(const double* field, const Visit& visit) const {
     const Grid grid{lattice_.slabs(), lattice_.pixels() / lattice_.slabs()};
     const double cost = 4 * static_cast<double>(lattice_.components());
     grid.over_bands<double>(cost, [&](Index band, Index first, Index end) {
@@ -143,14 +143,18 @@ class DualGradientDenoiser {
     });
     return grid.over_bands<Result>(cost, [&](Index band, Index first, Index end) {
       Result total{};
+      if (first == end) return total;
+      double* const memory = slab_memory(band);
+      const std::span all(bands_[band].components.take<Component<double>>(lattice_.components()),
+                          lattice_.components());
       for (Index slab = first; slab < end; ++slab) {
-        double* const memory = slab_memory(band);
         const double* const here = memory + (slab - first) % 2 * slab_size();
         double* const next = memory + (slab + 1 < end ? (slab + 1 - first) % 2 : 2) * slab_size();
         if (slab + 1 < end) write_slab(field, slab + 1, next);
         for (Index line = slab * lines_; line < (slab + 1) * lines_; ++line) {
           const Index offset = (line - slab * lines_) * pitch_;
-          total = total + visit(components(band, line, here + offset, next - here), line);
+          write_components(line, here + offset, next - here, all.data());
+          total = total + visit(all, line);
         }
       }
       return total;
@@ -158,8 +162,8 @@ class DualGradientDenoiser {
   }
 
   /// Those of a line that is at `image` in its slab, and `to_next_slab` before its neighbour.
-  Components components(Index band, Index line, const double* image, Index to_next_slab) const {
-    auto* const all = bands_[band].components.take<Component<double>>(lattice_.components());
+  PROXBASE_INLINE void write_components(Index line, const double* image, Index to_next_slab,
+                                        Component<double>* all) const {
     const auto write = [&](int axis, Index to_next) {
       for (Index channel = 0; channel < lattice_.channels; ++channel) {
         const double* const here = image + channel * lines_ * pitch_;
@@ -172,7 +176,6 @@ class DualGradientDenoiser {
       const Index to_next = axis + 1 < lattice_.rank() ? distance * pitch_ : to_next_slab;
       write(axis, index + 1 < lattice_.extents[axis] ? to_next : 0);
     });
-    return {all, static_cast<std::size_t>(lattice_.components())};
   }
 
   /// Returns how much the momentum opposed the step.
@@ -189,16 +192,16 @@ class DualGradientDenoiser {
         const auto moved = [&](const Component<double>& c) {
           return multiply_add(c(lanes), rate, lanes.load(ahead + c.place));
         };
-        V squares = 0;
-        for (const auto& c : group) squares = multiply_add(moved(c), moved(c), squares);
-        const V shortening = lambda / max(sqrt(squares), lambda);
-        for (const auto& c : group) {
+        const V squares = sum_over(group, [&](const auto& c) { return moved(c) * moved(c); });
+        const V shortening = lambda / sqrt(max(squares, lambda * lambda));
+        uphill += sum_over(group, [&](const auto& c) {
           const V projected = moved(c) * shortening;
           const V move = projected - lanes.load(dual + c.place);
-          uphill = multiply_add(lanes.load(ahead + c.place) - projected, move, uphill);
+          const V opposed = (lanes.load(ahead + c.place) - projected) * move;
           lanes.store(dual + c.place, projected);
           lanes.store(ahead + c.place, multiply_add(move, weight, projected));
-        }
+          return opposed;
+        });
       });
     });
     return uphill.sum();
@@ -210,10 +213,11 @@ class DualGradientDenoiser {
     V gap = 0;
     for_each_group<double>(all, group_, [&](const auto group) {
       for_each_pack<double>(length, [&](auto lanes) {
-        V excess = length_of_group(group, lanes) * lambda_;
-        variation += excess;
-        for (const auto& c : group) excess = excess - c(lanes) * lanes.load(dual_ + c.place);
-        gap += excess;
+        const V term = length_of_group(group, lanes) * lambda_;
+        variation += term;
+        gap += term - sum_over(group, [&](const auto& c) {
+                 return c(lanes) * lanes.load(dual_ + c.place);
+               });
       });
     });
     V squares = 0;

@@ -56,21 +56,30 @@ PROXBASE_INLINE void for_each_group(std::span<const Component<T>> all, std::size
   for (std::size_t k = 0; k < all.size(); k += size) {
     if (size == 2) {
       use(std::array{all[k], all[k + 1]});
+    } else if (size == 3) {
+      use(std::array{all[k], all[k + 1], all[k + 2]});
     } else {
       use(all.subspan(k, size));
     }
   }
 }
 
+/// The sum of `term(component)` over a group.
+template <class Group, class Term>
+PROXBASE_INLINE auto sum_over(const Group& group, const Term& term) {
+  if constexpr (requires { std::tuple_size<Group>::value; }) {
+    return std::apply([&](const auto&... each) { return (term(each) + ...); }, group);
+  } else {
+    auto sum = term(group[0]);
+    for (const auto& component : group.subspan(1)) sum += term(component);
+    return sum;
+  }
+}
+
 /// The Euclidean length of a group of differences.
 template <class Group>
-auto length_of_group(const Group& group, auto lanes) {
-  const auto first = group[0](lanes);
-  if (group.size() == 1) return abs(first);
-  auto squares = first * first;
-  for (std::size_t k = 1; k < group.size(); ++k)
-    squares = multiply_add(group[k](lanes), group[k](lanes), squares);
-  return sqrt(squares);
+PROXBASE_INLINE auto length_of_group(const Group& group, auto lanes) {
+  return sqrt(sum_over(group, [&](const auto& c) { return c(lanes) * c(lanes); }));
 }
 
 }  // namespace proxbase

@@ -46,10 +46,7 @@ class TotalVariation : public Function<TotalVariation> {
     if (lattice.rank() == 0) return indicator_at_projection<T>(x);
     const Layout layout{array.shape};
     const T* const planes = staged_input(array, layout, planes_).data;
-    double total = 0;
-    for (Index line = 0; line < lattice.pixels() / lattice.length(); ++line)
-      total += line_variation(planes, lattice, line);
-    return weigh(lam_, total);
+    return weigh(lam_, variation(planes, lattice));
   }
 
   template <class T>
@@ -150,32 +147,42 @@ class TotalVariation : public Function<TotalVariation> {
   }
 
   template <class T>
-  PROXBASE_KERNEL double line_variation(const T* planes, const Lattice& lattice, Index line) const {
+  PROXBASE_KERNEL double variation(const T* planes, const Lattice& lattice) const {
     const Index length = lattice.length();
     const std::span all(components_.take<Component<T>>(lattice.components()), lattice.components());
-    const auto write = [&](int axis, Index to_next) {
-      for (Index channel = 0; channel < lattice.channels; ++channel) {
-        const T* const here = planes + channel * lattice.pixels() + line * length;
-        all[axis * lattice.channels + channel] = {here, here + to_next, 0};
-      }
-    };
-    lattice.for_each_cross_axis(line, [&](int axis, Index distance, Index index) {
-      write(axis, index + 1 < lattice.extents[axis] ? distance * length : 0);
-    });
+    // Magnitudes are added in one pass, like the squares of one group.
+    const bool by_magnitudes = group_size(lattice) == 1;
     const auto total_between = [&](Index first, Index end) {
       PackSum<T> sum;
-      for_each_group<T>(all, group_size(lattice), [&](const auto group) {
-        for_each_pack<T>(first, end, [&](auto lanes) { sum.add(length_of_group(group, lanes)); });
-      });
+      for_each_group<T>(
+          all, by_magnitudes ? all.size() : group_size(lattice), [&](const auto group) {
+            const auto add_magnitudes = [&](auto lanes) {
+              sum.add(sum_over(group, [&](const auto& c) { return abs(c(lanes)); }));
+            };
+            if (by_magnitudes) return for_each_pack<T>(first, end, add_magnitudes);
+            for_each_pack<T>(first, end,
+                             [&](auto lanes) { sum.add(length_of_group(group, lanes)); });
+          });
       return sum.total();
     };
-    // The last pixel has no neighbour along the line. Blocks keep a float sum accurate.
     double total = 0;
-    for (Index first = 0, end = 0; first < length; first = end) {
-      const bool is_last = first + 1 == length;
-      end = is_last ? length : std::min(first + kBlock, length - 1);
-      write(0, is_last ? 0 : 1);
-      total += total_between(first, end);
+    for (Index line = 0; line * length < lattice.pixels(); ++line) {
+      const auto write = [&](int axis, Index to_next) {
+        for (Index channel = 0; channel < lattice.channels; ++channel) {
+          const T* const here = planes + channel * lattice.pixels() + line * length;
+          all[axis * lattice.channels + channel] = {here, here + to_next, 0};
+        }
+      };
+      lattice.for_each_cross_axis(line, [&](int axis, Index distance, Index index) {
+        write(axis, index + 1 < lattice.extents[axis] ? distance * length : 0);
+      });
+      // The last pixel has no neighbour along the line. Blocks keep a float sum accurate.
+      for (Index first = 0, end = 0; first < length; first = end) {
+        const bool is_last = first + 1 == length;
+        end = is_last ? length : std::min(first + kBlock, length - 1);
+        write(0, is_last ? 0 : 1);
+        total += total_between(first, end);
+      }
     }
     return total;
   }

@@ -59,13 +59,11 @@ class SqrNormL2 : public Separable<SqrNormL2, SqrNormL2Rule, Parameter, Paramete
   template <class T>
   PROXBASE_INLINE double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
                                      bool with_value) const {
-    if (with_value || center_.is_uniform() || !gamma.is_scalar() || !weights().is_uniform())
+    if (center_.is_uniform() || !gamma.is_scalar() || !weights().is_uniform())
       return Separable::prox_kernel<T>(x, gamma, out, with_value);
-    const auto op = [rule = rule()](auto v, auto step, auto center, auto weight) {
-      return rule.prox(v, step, center, weight);
-    };
+    const auto op = [rule = rule()](auto... v) { return rule.prox(v...); };
     transform(out, op, x, gamma.rounded(), field<0>(), weights().scalar());
-    return 0;
+    return with_value ? do_value<T>(out, 0) : 0;
   }
 
   [[nodiscard]] double do_lipschitz() const { return lam() * largest_magnitude(weights()); }

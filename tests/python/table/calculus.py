@@ -14,6 +14,7 @@ from oracles import (
     ITERATION,
     METRIC,
     NORM,
+    PAIRS,
     PROXIMABLE,
     QUADRATIC,
     SEPARABLE,
@@ -96,9 +97,14 @@ WRAPPERS = [
         "Scaled-smooth",
         lambda s: 3 * pb.SqrNormL2(0.5, s * CENTER),
         lambda x: 0.75 * (x - CENTER) ** 2,
-        oracles=SMOOTH_SEPARABLE,
+        oracles=SMOOTH_SEPARABLE | PAIRS,
     ),
-    row("Tilt", lambda s: pb.Tilt(pb.NormL1(s), s * CENTER), lambda x: abs(x) + CENTER * x),
+    row(
+        "Tilt",
+        lambda s: pb.Tilt(pb.NormL1(s), s * CENTER),
+        lambda x: abs(x) + CENTER * x,
+        oracles=SEPARABLE | PAIRS,
+    ),
     row(
         "Translate",
         lambda s: pb.Translate(pb.CheckLoss(0.7, s), s * CENTER),
@@ -113,6 +119,7 @@ WRAPPERS = [
         "Regularize",
         lambda s: pb.Regularize(pb.SCAD(0.6 * s), 0.2, s * ROW),
         lambda x: scad(abs(x), 0.6, 3.7) + 0.1 * (x - ROW) ** 2,
+        oracles=SEPARABLE | PAIRS,
     ),
     row(
         "MoreauEnvelope",
@@ -126,6 +133,7 @@ WRAPPERS = [
             pb.Tilt(pb.Regularize(2 * pb.NormL1(0.4 * s), 0.5), 0.3 * s), s * CENTER
         ),
         lambda x: 0.8 * abs(x - CENTER) + 0.25 * (x - CENTER) ** 2 + 0.3 * (x - CENTER),
+        oracles=SEPARABLE | PAIRS,
     ),
     row(
         "PlusConstant",
@@ -138,6 +146,7 @@ WRAPPERS = [
         lambda s: pb.Tilt(pb.IndBallL2(s), s * ROW, 2),
         lambda z: dot(ROW, z) + 2,
         lambda z: [l2(z) <= 1],
+        oracles=PROXIMABLE | PAIRS,
     ),
     program(
         "Translate-simplex",
@@ -149,7 +158,7 @@ WRAPPERS = [
         "Regularize-groups",
         lambda s: pb.Regularize(0.5 * pb.GroupNormL2(s, GROUPS, 3), 0.4, s * CENTER),
         lambda z: 1.5 * sum(cp.norm(flat(z, g)) for g in GROUPS) + 0.2 * cp.sum_squares(z - CENTER),
-        oracles=GROUPED - COMPLEX - {"group_steps"},
+        oracles=GROUPED - COMPLEX - {"group_steps"} | PAIRS,
     ),
     Case(
         "MoreauEnvelope-ball",
@@ -164,6 +173,7 @@ WRAPPERS = [
         lambda s: pb.Precompose(pb.NormL1(0.5 * s), FRAME, 4),
         lambda z: 0.5 * l1(FRAME @ z),
         shape=(7,),
+        oracles=PROXIMABLE | PAIRS,
     ),
     program(
         "Precompose-set",
@@ -187,7 +197,7 @@ WRAPPERS = [
         lambda s: pb.Precompose(pb.MoreauEnvelope(pb.NormL1(), 1), scipy.sparse.csr_array(X)),
         (7,),
         value=lambda x: huber(X @ x, 1).sum(),
-        oracles=QUADRATIC | {"predictor"},
+        oracles=QUADRATIC | {"predictor"} | PAIRS,
     ),
     Case(
         "Sum",
@@ -214,7 +224,7 @@ CONJUGATES = [
         "SqrNormL2",
         lambda s: pb.SqrNormL2(2, s * CENTER),
         lambda x: x**2 / 4 + CENTER * x,
-        oracles=SMOOTH_SEPARABLE,
+        oracles=SMOOTH_SEPARABLE | PAIRS,
     ),
     conjugate(
         "LinearFunction", lambda s: pb.LinearFunction(s * CENTER), lambda x: indicator(x == CENTER)
@@ -246,8 +256,14 @@ CONJUGATES = [
         "Translate",
         lambda s: pb.Translate(pb.NormL1(s), s * ROW),
         lambda x: ROW * x + within(x, -1, 1),
+        oracles=SEPARABLE | PAIRS,
     ),
-    conjugate("Tilt", lambda s: pb.Tilt(pb.IndBallLinf(s), s * ROW), lambda x: abs(x - ROW)),
+    conjugate(
+        "Tilt",
+        lambda s: pb.Tilt(pb.IndBallLinf(s), s * ROW),
+        lambda x: abs(x - ROW),
+        oracles=SEPARABLE | PAIRS,
+    ),
     conjugate(
         "twice",
         lambda s: pb.Conjugate(pb.Berhu(s, s)),
@@ -351,6 +367,7 @@ CONJUGATES = [
         lambda s: pb.Conjugate(pb.Reshape(pb.NuclearNorm(3 * s), (3, 4))),
         constraints=lambda z: [cp.sigma_max(cp.reshape(z, (3, 4), order="C")) <= 3],
         shape=(12,),
+        oracles=PROXIMABLE | PAIRS,
     ),
     program(
         "Conjugate-SumLargest",

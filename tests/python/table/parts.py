@@ -5,7 +5,7 @@ import numpy as np
 
 import proxbase as pb
 from case import Case
-from oracles import EVEN, NORM, SMOOTH, STEPS
+from oracles import EVEN, NORM, PAIRS, PROXIMABLE, SMOOTH, STEPS
 from table.calculus import flat, l1, program
 from table.separable import ROW, SHAPE
 
@@ -18,6 +18,7 @@ CASES = [
         lambda s: pb.Reshape(pb.NuclearNorm(s), (3, 4)),
         lambda z: cp.normNuc(cp.reshape(z, (3, 4), order="C")),
         shape=(12,),
+        oracles=PROXIMABLE | PAIRS,
     ),
     Case(
         "Reshape-separable",

@@ -241,8 +241,9 @@ class CoordinateOracles : public Staged<Derived> {
   }
 
   const Shape& checked_shape(const std::optional<Shape>& shape) const {
+    this->require_real_data();
     if (!shape) return this->assumed_shape();
-    this->check_real(Layout{*shape});
+    self().check(Layout{*shape});
     return *shape;
   }
 

@@ -56,7 +56,7 @@ ComplexParameter Convert<ComplexParameter>::from(py::handle given, Argument argu
 }
 
 py::object Convert<ComplexParameter>::to(const ComplexParameter& value) {
-  const py::object real = Convert<Parameter>::to(value);
+  py::object real = Convert<Parameter>::to(value);
   if (!value.is_complex()) return real;
   return package_helper("_arrays", "from_parts")(real, Convert<Parameter>::to(value.imag()));
 }

@@ -138,7 +138,7 @@ ComplexOperator Convert<ComplexOperator>::from(py::handle given, Argument argume
 }
 
 py::object Convert<ComplexOperator>::to(const ComplexOperator& value) {
-  const py::object real = Convert<LinearOperator>::to(value);
+  py::object real = Convert<LinearOperator>::to(value);
   const std::optional<LinearOperator>& imag = value.imag();
   return imag ? package_helper("_arrays", "from_parts")(real, Convert<LinearOperator>::to(*imag))
               : real;

@@ -15,6 +15,7 @@ template <class Any = AnyFunction>
 MinimizeResult solve_complex(std::span<const AnyFunction> terms, const MinimizeOptions& options) {
   const Shape shape = with_pairs(Problem::shape_for<Any>("minimize", terms, options.x0));
   std::vector<AnyFunction> real;
+  real.reserve(terms.size());
   for (const AnyFunction& f : terms) real.push_back(on_pairs<Any>(f));
   MinimizeOptions changed = options;
   const Parameter start = options.x0.pairs();

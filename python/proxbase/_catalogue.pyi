@@ -18,8 +18,11 @@ __all__ = [
     "CheckLoss",
     "Conjugate",
     "Constrained",
+    "CoxLoss",
+    "CubeNormL2",
     "Distance",
     "ElasticNet",
+    "Embedded",
     "Entrywise",
     "EpsInsensitiveLoss",
     "FiberSum",
@@ -41,6 +44,8 @@ __all__ = [
     "IndBanded",
     "IndBinary",
     "IndBox",
+    "IndExpDual",
+    "IndExpPrimal",
     "IndHalfspace",
     "IndHyperplane",
     "IndHyperslab",
@@ -49,6 +54,7 @@ __all__ = [
     "IndNonnegative",
     "IndPSD",
     "IndPattern",
+    "IndPolyhedron",
     "IndSOC",
     "IndSimplex",
     "IndSphereL2",
@@ -63,6 +69,7 @@ __all__ = [
     "LogPenalty",
     "LogisticLoss",
     "MoreauEnvelope",
+    "MultinomialLoss",
     "NegEntropy",
     "NegLog",
     "NormL0",
@@ -74,6 +81,7 @@ __all__ = [
     "NormLq",
     "NuclearNorm",
     "PlusConstant",
+    "PointwiseMinimum",
     "PoissonLoss",
     "Precompose",
     "PrecomposeDiagonal",
@@ -88,9 +96,11 @@ __all__ = [
     "SparseGroupNormL2",
     "Spectral",
     "SqrNormL2",
+    "SqrtLeastSquaresLoss",
     "Sum",
     "SumLargest",
     "Tilt",
+    "TotalVariation",
     "TotalVariation1D",
     "TotalVariation2D",
     "TracePSD",
@@ -135,6 +145,24 @@ class Constrained(Function):
     @property
     def C(self) -> Function: ...
 
+class CoxLoss(Function):
+    def __init__(
+        self, /, time: ArrayLike, event: ArrayLike, X: Any, *, ties: str = "efron"
+    ) -> None: ...
+    @property
+    def time(self) -> float | NDArray[np.float64]: ...
+    @property
+    def event(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def ties(self) -> str: ...
+
+class CubeNormL2(Function):
+    def __init__(self, /, lam: float = 1.0) -> None: ...
+    @property
+    def lam(self) -> float: ...
+
 class Distance(Function):
     def __init__(self, /, C: Function, lam: float = 1.0) -> None: ...
     @property
@@ -143,13 +171,30 @@ class Distance(Function):
     def lam(self) -> float: ...
 
 class ElasticNet(Function):
-    def __init__(self, /, lam1: float, lam2: float, weights: ArrayLike | None = None) -> None: ...
+    def __init__(
+        self,
+        /,
+        lam1: float,
+        lam2: float,
+        weights: ArrayLike | None = None,
+        *,
+        ridge_weights: ArrayLike | None = None,
+    ) -> None: ...
     @property
     def lam1(self) -> float: ...
     @property
     def lam2(self) -> float: ...
     @property
     def weights(self) -> float | NDArray[np.float64] | None: ...
+    @property
+    def ridge_weights(self) -> float | NDArray[np.float64] | None: ...
+
+class Embedded(Function):
+    def __init__(self, /, f: Function, S: ArrayLike) -> None: ...
+    @property
+    def f(self) -> Function: ...
+    @property
+    def S(self) -> NDArray[np.intp]: ...
 
 class Entrywise(Function):
     def __init__(
@@ -397,6 +442,12 @@ class IndBox(Function):
     @property
     def upper(self) -> float | NDArray[np.float64]: ...
 
+class IndExpDual(Function):
+    def __init__(self, /) -> None: ...
+
+class IndExpPrimal(Function):
+    def __init__(self, /) -> None: ...
+
 class IndHalfspace(Function):
     def __init__(self, /, a: ArrayLike, b: float) -> None: ...
     @property
@@ -458,6 +509,15 @@ class IndPattern(Function):
     @property
     def P(self) -> NDArray[np.bool_]: ...
 
+class IndPolyhedron(Function):
+    def __init__(self, /, A: Any, lower: ArrayLike, upper: ArrayLike) -> None: ...
+    @property
+    def A(self) -> Any: ...
+    @property
+    def lower(self) -> float | NDArray[np.float64]: ...
+    @property
+    def upper(self) -> float | NDArray[np.float64]: ...
+
 class IndSOC(Function):
     def __init__(self, /) -> None: ...
 
@@ -516,13 +576,26 @@ class KronQuadratic(Function):
     def C(self) -> float | NDArray[np.float64] | None: ...
 
 class LeastSquaresLoss(Function):
-    def __init__(self, /, y: ArrayLike, X: Any, *, intercept: bool = False) -> None: ...
+    def __init__(
+        self,
+        /,
+        y: ArrayLike,
+        X: Any,
+        *,
+        intercept: bool = False,
+        weights: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> None: ...
     @property
-    def y(self) -> float | NDArray[np.float64]: ...
+    def y(self) -> float | complex | NDArray[Any]: ...
     @property
     def X(self) -> Any: ...
     @property
     def intercept(self) -> bool: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+    @property
+    def offset(self) -> float | NDArray[np.float64] | None: ...
 
 class LinearFunction(Function):
     def __init__(self, /, c: ArrayLike, d: float = 0.0) -> None: ...
@@ -584,6 +657,19 @@ class MoreauEnvelope(Function):
     def f(self) -> Function: ...
     @property
     def mu(self) -> float: ...
+
+class MultinomialLoss(Function):
+    def __init__(
+        self, /, y: ArrayLike, X: Any, *, weights: ArrayLike | None = None, intercept: bool = False
+    ) -> None: ...
+    @property
+    def y(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+    @property
+    def intercept(self) -> bool: ...
 
 class NegEntropy(Function):
     def __init__(self, /, lam: float = 1.0) -> None: ...
@@ -656,6 +742,11 @@ class PlusConstant(Function):
     @property
     def d(self) -> float: ...
 
+class PointwiseMinimum(Function):
+    def __init__(self, /, *fs: Function | Sequence[Function]) -> None: ...
+    @property
+    def fs(self) -> tuple[Function, ...]: ...
+
 class PoissonLoss(Function):
     def __init__(
         self,
@@ -712,7 +803,7 @@ class Regularize(Function):
     @property
     def rho(self) -> float: ...
     @property
-    def center(self) -> float | NDArray[np.float64] | None: ...
+    def center(self) -> float | complex | NDArray[Any] | None: ...
 
 class Reshape(Function):
     def __init__(self, /, f: Function, shape: int | Sequence[int]) -> None: ...
@@ -786,11 +877,29 @@ class Spectral(Function):
     def f(self) -> Function: ...
 
 class SqrNormL2(Function):
-    def __init__(self, /, lam: float = 1.0, center: ArrayLike | None = None) -> None: ...
+    def __init__(
+        self,
+        /,
+        lam: float = 1.0,
+        center: ArrayLike | None = None,
+        *,
+        weights: ArrayLike | None = None,
+    ) -> None: ...
     @property
     def lam(self) -> float: ...
     @property
-    def center(self) -> float | NDArray[np.float64] | None: ...
+    def center(self) -> float | complex | NDArray[Any] | None: ...
+    @property
+    def weights(self) -> float | NDArray[np.float64] | None: ...
+
+class SqrtLeastSquaresLoss(Function):
+    def __init__(self, /, y: ArrayLike, X: Any, *, intercept: bool = False) -> None: ...
+    @property
+    def y(self) -> float | NDArray[np.float64]: ...
+    @property
+    def X(self) -> Any: ...
+    @property
+    def intercept(self) -> bool: ...
 
 class Sum(Function):
     def __init__(self, /, *fs: Function | Sequence[Function]) -> None: ...
@@ -809,9 +918,31 @@ class Tilt(Function):
     @property
     def f(self) -> Function: ...
     @property
-    def c(self) -> float | NDArray[np.float64]: ...
+    def c(self) -> float | complex | NDArray[Any]: ...
     @property
     def d(self) -> float: ...
+
+class TotalVariation(Function):
+    def __init__(
+        self,
+        /,
+        lam: float = 1.0,
+        *,
+        isotropic: bool = True,
+        channel_axis: SupportsIndex | None = None,
+        tol: float = 1e-6,
+        maxiter: SupportsIndex = 10000,
+    ) -> None: ...
+    @property
+    def lam(self) -> float: ...
+    @property
+    def isotropic(self) -> bool: ...
+    @property
+    def channel_axis(self) -> int | None: ...
+    @property
+    def tol(self) -> float: ...
+    @property
+    def maxiter(self) -> int: ...
 
 class TotalVariation1D(Function):
     def __init__(self, /, lam: float = 1.0, weights: ArrayLike | None = None) -> None: ...
@@ -851,7 +982,7 @@ class Translate(Function):
     @property
     def f(self) -> Function: ...
     @property
-    def b(self) -> float | NDArray[np.float64]: ...
+    def b(self) -> float | complex | NDArray[Any]: ...
 
 class ZeroFunction(Function):
     def __init__(self, /) -> None: ...

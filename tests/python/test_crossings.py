@@ -31,7 +31,7 @@ PAIRS = 900
 
 
 # These take a complex x as real pairs: the wrappers, if what they hold takes it in any way.
-LEAVES_OF_PAIRS = words("ridge least_squares")
+LEAVES_OF_PAIRS = words("ridge least_squares nuclear_norm")
 WRAPPERS_OF_PAIRS = words(
     "Scaled Tilt PlusConstant Translate Regularize MoreauEnvelope Conjugate Precompose Reshape Sum"
 )
@@ -47,7 +47,7 @@ def around(name, inner, shape):
 
     def noted(shape):
         f = inner(shape)
-        held.append(f.has("even") or f.has("pairs") or (f.has("singular") and len(shape) == 2))
+        held.append(takes_complex(f) or f.has("pairs"))
         return f
 
     model = WRAPPERS[name](noted, shape)

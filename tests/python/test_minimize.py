@@ -345,7 +345,7 @@ def test_the_cap_warns_and_a_callback_may_stop(method, capsys):
         ((pb.NormL1(), pb.SqrNormL2()), {}, ValueError, "pass x0"),
         ((LOSS,), {"x0": np.zeros(3)}, ValueError, "x0 must have shape"),
         ((LOSS,), {"x0": np.full(P, np.nan)}, ValueError, "x0 must be finite"),
-        ((LOSS,), {"x0": np.full(P, 1j)}, TypeError, "x0"),
+        ((LOSS,), {"x0": np.full(P, "a")}, TypeError, "x0"),
         ((LOSS, pb.NormL1(1, [1, 2])), {}, ValueError, "NormL1: weights"),
         ((LOSS,), {"method": "newton"}, ValueError, "method must be"),
         ((LOSS,), {"tol": 0}, ValueError, "tol must be"),

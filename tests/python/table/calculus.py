@@ -139,7 +139,7 @@ WRAPPERS = [
         "PlusConstant",
         lambda s: pb.PlusConstant(pb.SqrNormL2(2, s * CENTER), 3 * s * s),
         lambda x: (x - CENTER) ** 2 + 3 * (np.arange(35).reshape(SHAPE) == 0),
-        oracles=SMOOTH_SEPARABLE,
+        oracles=SMOOTH_SEPARABLE | PAIRS,
     ),
     program(
         "Tilt-ball",

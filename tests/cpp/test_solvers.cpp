@@ -79,4 +79,10 @@ TEST(Solvers, CoordinateDescentOnGroupsReachesTheFit) {
   EXPECT_LT((descent.x() - minimize(loss, penalty).x).norm(), 1e-6);
 }
 
+TEST(Solvers, AComplexLassoShrinksTheMagnitudes) {
+  const Eigen::Vector2cd y(std::complex(3.0, 4.0), std::complex(0.0, 0.5));
+  const auto fit = minimize(LeastSquaresLoss(y, Eigen::Matrix2d::Identity()), NormL1());
+  EXPECT_TRUE(fit.complex().isApprox(Eigen::Vector2cd(0.8 * y[0], 0), 1e-6));
+}
+
 }  // namespace

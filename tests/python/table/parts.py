@@ -5,7 +5,7 @@ import numpy as np
 
 import proxbase as pb
 from case import Case
-from oracles import COMPLEX, EVEN, FOLDED, GROUPED, SMOOTH_SEPARABLE
+from oracles import COMPLEX, EVEN, FOLDED, GROUPED, PAIRS, PROXIMABLE, SMOOTH_SEPARABLE
 from table.calculus import flat, l1, l2, program
 from table.separable import ROW, SHAPE, mcp, scad
 
@@ -25,6 +25,7 @@ CASES = [
         lambda s: pb.Reshape(pb.NuclearNorm(s), (3, 4)),
         lambda z: cp.normNuc(cp.reshape(z, (3, 4), order="C")),
         shape=(12,),
+        oracles=PROXIMABLE | PAIRS,
     ),
     Case(
         "Reshape-separable",

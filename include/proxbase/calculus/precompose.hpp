@@ -4,6 +4,7 @@
 #include "proxbase/linalg/operators/affine_set.hpp"
 #include "proxbase/linalg/operators/complex_operator.hpp"
 #include "proxbase/separable/rule.hpp"
+#include "proxbase/smooth/embedded.hpp"
 #include "proxbase/smooth/matrix_arguments.hpp"
 
 namespace proxbase {
@@ -116,7 +117,8 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
     const View<T> slopes = image<T>(x, 0);
     gradient_of<T>(f_, slopes, slopes, false);
     write_from_double(out, lifted_, [&](double* entries) {
-      pull_back(in_double<T>(slopes, widened_), out, entries);
+      A_.multiply_at(out.listed_indices(), in_double<T>(slopes, widened_), entries,
+                     width_of(out.shape()));
     });
   }
 
@@ -191,28 +193,11 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
                       A_.copy_columns(kept.listed_indices()));
     }
     if (kept.shape().rank() == 1) return Composed(f_, A_.copy_columns(kept.listed_indices()));
-    const Index width = kept.shape()[1];
-    std::vector<Index> rows;
-    std::vector<Index> place_of_row(A_.cols(), -1);
-    SparseStorage<double, Index>::Builder placement;
-    bool is_in_order = true;
-    for (Index e = 0; e < kept.size; ++e) {
-      const Index row = kept.indices[e] / width;
-      if (place_of_row[row] < 0) {
-        place_of_row[row] = std::ssize(rows);
-        rows.push_back(row);
-      }
-      const Index place = place_of_row[row] * width + kept.indices[e] % width;
-      is_in_order &= place == e;
-      placement.add(place, 1);
-      placement.end_line();
-    }
-    const Shape shape{std::ssize(rows), width};
-    AnyFunction of_rows = Reshape<AnyFunction>(Composed(f_, A_.copy_columns(rows)), shape);
-    if (is_in_order && kept.size == shape.size()) return of_rows;
-    return Composed(
-        of_rows,
-        LinearOperator(std::move(placement).finish({{shape.size(), kept.size}, Order::F})));
+    return Embedded::in_rows(kept, [&](std::span<const Index> rows) -> AnyFunction {
+      // Reshape tells a function that takes any shape which one it gets.
+      return Reshape<AnyFunction>(Composed(f_, A_.copy_columns(rows)),
+                                  {std::ssize(rows), kept.shape()[1]});
+    });
   }
 
  private:
@@ -245,28 +230,6 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
     return result;
   }
 
-  /// Writes the `wanted` entries of Aᵀ slopes, from their columns of A alone.
-  void pull_back(const double* slopes, const Entries& wanted, double* out) const {
-    const Index width = width_of(wanted.shape());
-    if (width == 1)
-      return A_.multiply_columns(Direction::Transposed, wanted.listed_indices(), slopes, out);
-    auto* const columns = columns_.take<Index>(wanted.size);
-    auto* const products = products_.take<double>(wanted.size + A_.rows());
-    double* const factors = products + wanted.size;
-    for (Index c = 0; c < width; ++c) {
-      std::size_t count = 0;
-      for (const Index i : wanted.listed_indices()) {
-        if (i % width == c) columns[count++] = i / width;
-      }
-      if (count == 0) continue;
-      for (Index i = 0; i < A_.rows(); ++i) factors[i] = slopes[i * width + c];
-      A_.multiply_columns(Direction::Transposed, {columns, count}, factors, products);
-      for (Index e = 0, next = 0; e < wanted.size; ++e) {
-        if (wanted.indices[e] % width == c) out[e] = products[next++];
-      }
-    }
-  }
-
   [[nodiscard]] bool is_square() const { return A_.rows() == A_.cols(); }
 
   /// Moves x as little as takes its image from `at`, which it spoils, to `target`.
@@ -293,8 +256,6 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
   Workspace images_;
   Workspace lifted_;
   Workspace widened_;
-  Workspace columns_;
-  Workspace products_;
 };
 
 }  // namespace proxbase

@@ -73,19 +73,9 @@ class LinearPredictor {
 
   /// The same at some flat indices, from their columns of X alone.
   PROXBASE_NOINLINE void pull_back(std::span<const Index> wanted, double* out) const {
-    auto* const columns = indices_.take<Index>(std::ssize(wanted));
-    auto* const products = values_.take<double>(std::ssize(wanted));
-    for (Index c = 0; c < width_; ++c) {
-      std::size_t count = 0;
-      for (const Index i : wanted) {
-        if (i % width_ == c && i < p_ * width_) columns[count++] = i / width_;
-      }
-      const double* const derivs = image_column(c);
-      X_->multiply_columns(Direction::Transposed, {columns, count}, derivs, products);
-      const double* next = products;
-      for (std::size_t e = 0; e < wanted.size(); ++e) {
-        if (wanted[e] % width_ == c) out[e] = wanted[e] < p_ * width_ ? *next++ : total(derivs);
-      }
+    X_->multiply_at(wanted, image(), out, width_);
+    for (std::size_t e = 0; e < wanted.size(); ++e) {
+      if (wanted[e] >= p_ * width_) out[e] = total(image_column(wanted[e] % width_));
     }
   }
 

@@ -139,6 +139,28 @@ class LinearOperator {
     }
   }
 
+  /// Writes Xᵀv at some flat indices, from their columns alone. It skips those past the last
+  /// column.
+  PROXBASE_NOINLINE void multiply_at(std::span<const Index> wanted, const double* v, double* out,
+                                     Index width) const {
+    auto* const columns = chosen_.take<Index>(std::ssize(wanted));
+    auto* const products = factors_.take<double>(std::ssize(wanted) + rows());
+    double* const column = products + wanted.size();
+    for (Index c = 0; c < width; ++c) {
+      const auto is_own = [&](Index i) { return i < cols() * width && i % width == c; };
+      std::size_t count = 0;
+      for (const Index i : wanted) {
+        if (is_own(i)) columns[count++] = i / width;
+      }
+      if (count == 0) continue;
+      for (Index i = 0; width > 1 && i < rows(); ++i) column[i] = v[i * width + c];
+      multiply_columns(Direction::Transposed, {columns, count}, width > 1 ? column : v, products);
+      for (std::size_t e = 0, next = 0; e < wanted.size(); ++e) {
+        if (is_own(wanted[e])) out[e] = products[next++];
+      }
+    }
+  }
+
   /// `multiply` for a kernel's views, of any precision and order. Going forward, x may list the
   /// stored entries of an iterate. `out` may be x.
   template <class T>

@@ -50,7 +50,8 @@ def around(name, inner, shape):
         return f
 
     model = WRAPPERS[name](noted, shape)
-    takes = name.split("_")[0] in WRAPPERS_OF_PAIRS and held[0]
+    # For a vector, a function of singular values is inside a Reshape.
+    takes = name == "SingularValue" or (name.split("_")[0] in WRAPPERS_OF_PAIRS and held[0])
     return with_pairs(takes, lambda _: model, shape)
 
 

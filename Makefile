@@ -57,7 +57,7 @@ test-package: install $(VENV)/test.group $(VENV)/lint.group
 # loaded first, with the C++ library whose exceptions it must see.
 SANITIZED_TESTS = crossings call_sequences random_compositions calculus conjugates iterates \
   user_functions borrowing extremes membership unlike_scales sums coordinates prox_jvp \
-  minimize minimize_crossings minimize_path coordinate_descent
+  minimize minimize_crossings minimize_path minimize_scales coordinate_descent regression_models
 test-sanitized: $(VENV)/build.group $(VENV)/test.group
 	$(CMAKE) -B build/sanitized -DCMAKE_BUILD_TYPE=None -DPROXBASE_PYTHON=ON -DPROXBASE_ISAS="$(ISA)" \
 	  -DCMAKE_CXX_FLAGS="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all" \

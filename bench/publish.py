@@ -16,6 +16,7 @@ from races import DENSE, SPARSE, TENTHS
 
 ROOT = Path(__file__).parents[1]
 PRECISIONS = ("float64", "float32")
+PATHS = "(lasso|elastic net|logistic|group lasso) path"
 
 
 def table(header, lines):
@@ -146,14 +147,17 @@ def race_line(row):
 
 
 def race_sections(record):
-    paths = [row for row in record["rows"] if " path" in row["name"] and row["name"] not in TENTHS]
+    paths = [
+        row for row in record["rows"] if re.match(PATHS, row["name"]) and row["name"] not in TENTHS
+    ]
     leads = [verdict.ratio for row in paths for verdict in verdicts(row, "python")]
     mean = math.prod(leads) ** (1 / len(leads))
     verdict = Verdict(mean >= 3, "lead", mean, "the fastest peer", 3)
     lines = map(race_line, record["rows"])
     setting = record["setting"]
     return {
-        "races": f"Geometric mean of {len(leads)} paths: {marked(str(verdict), verdict)}.\n\n"
+        "races": f"Geometric mean of the {len(leads)} paths of the first four kinds: "
+        + f"{marked(str(verdict), verdict)}.\n\n"
         + table(["", "proxbase, ms", "Result (goal)", "Peers, ms"], lines)
         + f"\n\n{setting['processor']}; {'; '.join(setting['proxbase'][:2])}. {versions(record)}"
     }

@@ -81,7 +81,8 @@ void FunctionObject::record(const AnyFunction& f, Index failures) {
   convergence_ = f.convergence();
   if (convergence_.failures == failures) return;
   const std::string message = f.name() + ": no convergence in " + to_text(convergence_.iterations) +
-                              " iterations; raise maxiter or tol, or the problem may be infeasible";
+                              " iterations; raise maxiter or tol if it takes them, or the problem "
+                              "may be infeasible or ill-conditioned";
   const py::object category = package_helper("_function", "ConvergenceWarning").object;
   if (unless_exiting([&] { return PyErr_WarnEx(category.ptr(), message.c_str(), 1); }) < 0)
     throw py::error_already_set();

@@ -52,7 +52,7 @@ void bind_smooth() {
                              "[3, 0], [[1, 0], [1, 1]] | f.gradient([0.5, 2.0])",
                              arg<&SqrtLeastSquaresLoss::y>("y"), arg<&SqrtLeastSquaresLoss::X>("X"),
                              keyword<&SqrtLeastSquaresLoss::intercept>("intercept", "False"));
-  bind<Embedded>("Embedded", "pb.LinearFunction([1, 2, 3]), [2, 0] | f.gradient([0.5, 2.0])",
+  bind<Embedded>("Embedded", "pb.LogisticLoss([1], [[1, 2, 3]]), [2, 0] | f.gradient([0.5, 2.0])",
                  arg<&Embedded::f>("f"), arg<&Embedded::S>("S"));
   bind<Entrywise>("Entrywise", "pb.losses.Logistic(), [1, 0, 1]", arg<&Entrywise::loss>("loss"),
                   arg<&Entrywise::y>("y"), arg<&Entrywise::weights>("weights", "None"));

@@ -109,6 +109,14 @@ def minimize(
     return fit
 
 
+def check_penalty_map(who: str, penalty: object) -> None:
+    if isinstance(penalty, Function) or not callable(penalty):
+        raise TypeError(
+            f"{who}: penalty must map a level to a function, as pb.NormL1 or "
+            f"lambda lam: pb.MCP(lam, 3) does, got {penalty!r}"
+        )
+
+
 def minimize_path(
     loss: Function,
     penalty: Callable[[float], Function],
@@ -132,11 +140,7 @@ def minimize_path(
         X = np.array([[1.0, 0.0], [1.0, 1.0], [0.0, 2.0]])
         pb.minimize_path(pb.LeastSquaresLoss([3.0, 3.0, 1.0], X), pb.NormL1, count=4).x
     """
-    if isinstance(penalty, Function) or not callable(penalty):
-        raise TypeError(
-            "minimize_path: penalty must map a level to a function, as pb.NormL1 or "
-            f"lambda lam: pb.MCP(lam, 3) does, got {penalty!r}"
-        )
+    check_penalty_map("minimize_path", penalty)
     path = PathResult(
         *core.minimize_path(loss, penalty, levels, count, ratio, tol, maxiter, bool(verbose))
     )

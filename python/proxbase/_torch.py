@@ -15,7 +15,8 @@ def prox(f: Function, x: Any, gamma: Any) -> Any:
     if not torch.is_tensor(x):
         raise TypeError(f"to_torch: x must be a tensor, got {type(x).__name__}")
     if x.dtype in (torch.float16, torch.bfloat16):
-        return prox(f, x.float(), gamma).to(x.dtype)
+        point = prox(f, x.float(), gamma)
+        return point if point.is_complex() else point.to(x.dtype)
     if not torch.is_tensor(gamma):
         gamma = torch.from_numpy(as_real(gamma, "to_torch", "gamma").copy())
     elif gamma.is_complex():

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 import proxbase as pb
+from proxbase._solvers import check_penalty_map
 
 __all__ = ["PenalizedClassifier", "PenalizedRegressor"]
 
@@ -35,6 +36,7 @@ class _PenalizedModel(BaseEstimator):  # type: ignore[misc]
 
     def _solve(self, loss: pb.Function) -> tuple[NDArray[Any], NDArray[Any]]:
         """The coefficients and the intercept, with a row for each column of the predictor."""
+        check_penalty_map(type(self).__name__, self.penalty)
         fit = pb.minimize(loss, self.penalty(self.alpha), tol=self.tol, maxiter=self.max_iter)
         # scikit-learn counts the pass that finds the start to be optimal.
         self.n_iter_ = max(fit.nit, 1)

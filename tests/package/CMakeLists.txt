@@ -1,8 +1,10 @@
-# The library as its users get it: each header alone, the installed package, and a subproject.
+# The library as its users get it: each public header alone, the installed package, and a subproject.
 
 # One file for each header, all linked together, which also finds a definition that is not inline.
+# Those under detail/ come with the others, and would take longest alone.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
   ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/detail/")
 add_library(proxbase_headers SHARED)
 foreach(header IN LISTS headers)
   file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")

@@ -176,7 +176,9 @@ def test_a_reference_that_is_not_the_optimum_gives_way(bench, tmp_path):
     [*((loss, "l1") for loss in LOSSES), *(("squares", penalty) for penalty in PENALTIES)],
 )
 def test_a_race_is_judged_by_the_objective_that_proxbase_is_given(loss, penalty):
-    X, y = gaussian(30, 10, response="labels", active=3, tasks=(2,) * (penalty == "rows"))
+    response = {"multinomial": "classes", "cox": "times"}.get(loss, "labels")
+    tasks = (3,) * (penalty == "rows" or loss == "multinomial")
+    X, y = gaussian(30, 10, response=response, active=3, tasks=tasks)
     problem = Regression(X, y, loss, penalty, np.array([0.3]))
     x = np.random.default_rng(0).standard_normal(problem.start().shape)
     terms = LOSSES[loss].build(y, X, intercept=False), PENALTIES[penalty].build(problem.level(0.3))

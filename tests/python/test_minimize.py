@@ -2,6 +2,7 @@
 
 import _thread
 import pickle
+import signal
 import threading
 import time
 
@@ -386,7 +387,10 @@ def test_results_repeat_pickle_and_do_not_disturb_other_threads():
     np.testing.assert_array_equal(results, [first.x] * 4)
 
 
-def test_a_long_run_lets_other_threads_work_and_can_be_interrupted():
+def test_a_long_run_lets_other_threads_work_and_can_be_interrupted(request):
+    # A shell makes its background jobs ignore Ctrl-C.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     start = time.monotonic()
     threading.Timer(0.1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):

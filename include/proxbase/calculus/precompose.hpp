@@ -182,8 +182,7 @@ class Precompose : public ReadsNonzeros<Precompose<F>> {
     follow<T>(v, along, rate, out);
   }
 
-  /// It copies the columns of A that meet a kept entry, each once. Of a matrix x, those multiply
-  /// whole rows, in which a sparse matrix puts the entries unless they fill them in order.
+  /// It copies the columns of A that meet a kept entry, each once.
   [[nodiscard]] AnyFunction do_restrict(const Entries& kept) const {
     using Composed = Precompose<AnyFunction>;
     if (!this->is_smooth()) this->lacks("restrict, since f is not smooth");

@@ -119,7 +119,7 @@ class SlicedSum : public Blockwise<SlicedSum, std::vector<AnyFunction>> {
     for_each_part(fs(), [&](const AnyFunction& f, Index k) {
       const auto indices = slices().indices(k, nullptr);
       const Groups own = f.coordinate_groups().value_or(Groups(1));
-      traits.frees_ungrouped &= f.frees_ungrouped() || own.covers(slices().size(k));
+      traits.frees_ungrouped &= f.traits().frees_ungrouped || own.covers(slices().size(k));
       first_groups_.push_back(std::ssize(lists));
       for (Index g = 0; g < own.count(slices().size(k)); ++g) {
         auto& list = lists.emplace_back();

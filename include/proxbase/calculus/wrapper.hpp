@@ -56,7 +56,8 @@ class Wrapper : public Base<Derived> {
     if (a.is_uniform() && b.is_uniform()) this->keep(f_, {&Traits::permutation_invariant});
     if (f_.is_separable() || !is_shifted) this->keep(f_, {&Traits::many_steps});
     if (is_shifted) return;
-    this->keep(f_, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous});
+    this->keep(f_, {&Traits::preserves_zeros, &Traits::sign_invariant, &Traits::homogeneous,
+                    &Traits::frees_ungrouped});
     if (a.is_uniform()) this->keep(f_, {&Traits::of_singular_values});
     if (a.all(kPositive.holds)) this->keep(f_, {&Traits::nondecreasing});
     this->declare_groups_of(f_);

@@ -17,6 +17,7 @@ inline Traits kept_by_a_constant(const Description& f) {
           .nondecreasing = f.is_nondecreasing(),
           .submodular = inner.submodular,
           .many_steps = inner.many_steps,
+          .frees_ungrouped = inner.frees_ungrouped,
           .takes_tuples = inner.takes_tuples,
           .cuts_blocks = inner.cuts_blocks,
           .sloped = inner.sloped,

@@ -82,6 +82,7 @@ class GroupPenalty : public Function<Derived> {
       : Function<Derived>(name, traits) {
     Traits& all = this->declared_traits();
     all.proximable = all.sign_invariant = all.many_steps = all.differentiable_prox = true;
+    all.frees_ungrouped = !all.indicator;
     set_groups(groups, weights, by_size);
     weights_ = weights_at_level(lam, weights_);
   }

@@ -105,6 +105,9 @@ class Separable : public Function<Derived> {
   }
 
   [[nodiscard]] double do_prox_entry(double v, Index i, const Shape& shape, double gamma) const {
+    // The elementary functions of a costly rule round otherwise on a number than on a pack.
+    if constexpr (requires { Rule::kCost; })
+      return Kernels<Derived>::do_prox_entry(v, i, shape, gamma);
     return std::apply(
         [&](const auto&... each) { return term::prox(rule(), v, gamma, each.at(i, shape)...); },
         terms_.fields);

@@ -89,13 +89,14 @@ class IndPolyhedron : public Function<IndPolyhedron> {
   void mend(double* z, double from) const {
     using Method = detail::DualActiveSet;
     auto* const again = start_.take<double>(set_.dimension());
-    for (double length = Method::length(set_, z); 16 * length < from;
-         from = std::exchange(length, Method::length(set_, z))) {
+    double length = Method::length(set_, z);
+    while (16 * length < from) {
       if (set_.holds_origin() && length <= Method::kRounding * from)
         return void(std::fill_n(z, set_.dimension(), 0));
       if (set_.excess(z) <= 16 * Method::kInconsistency * length) return;
       std::copy_n(z, set_.dimension(), again);
       method_->project(set_, again, z);
+      from = std::exchange(length, Method::length(set_, z));
     }
   }
 

@@ -20,12 +20,11 @@ inline void require_a_row_each(std::string_view who, std::string_view name, cons
 }
 
 /// A vector with a finite number for each row of X.
-inline const Parameter& checked_responses(std::string_view who, std::string_view name,
-                                          const Parameter& given, const LinearOperator& X) {
+inline Parameter checked_responses(std::string_view who, std::string_view name,
+                                   const Parameter& given, const LinearOperator& X) {
   if (given.shape().rank() != 1) fail(who, name, " must be a vector, got shape ", given.shape());
   require_a_row_each(who, name, given.shape(), X);
-  kFinite.check(who, name, given);
-  return given;
+  return kFinite.check(who, name, given);
 }
 
 /// The `count` values of a parameter that is a number, or has one for each `thing`.

@@ -55,7 +55,7 @@ class CoordinateDescent {
     penalty.f.kkt_violation(Strided<const double>::contiguous(gradient.data(), penalty.layout),
                             Strided<double>::contiguous(result.data(), per_coordinate),
                             Strided<const double>::contiguous(x().data(), penalty.layout));
-    for (Index k = all.count(); k-- > 0 && all.is_free(k);)
+    for (Index k = all.count() - 1; k >= 0 && all.is_free(k); --k)
       result[k] = abs(gradient[all.members(k)[0]]);
     return result;
   }

@@ -43,7 +43,9 @@ class Groups {
     std::vector<std::vector<Index>> lists;
     lists.reserve(members.size());
     for (auto& [label, list] : members) lists.push_back(std::move(list));
-    return lists;
+    Groups groups = lists;
+    groups.labels_ = std::ssize(labels);
+    return groups;
   }
 
   /// Refuses what could be the groups of no array.
@@ -68,6 +70,9 @@ class Groups {
     if (!listed_ && n % common_size_ != 0) {
       fail(who, "groups of size ", common_size_, " do not divide the ", n, " entries of x");
     }
+    if (labels_ > 0 && n != labels_ && n != kAnyLength)
+      fail(who, name, " has ", labels_, " labels, but x has ", n,
+           " entries; give one for each, in C order");
     if (listed_ && listed_->last >= n) {
       fail<IndexError>(who, name, " holds the index ", listed_->last, ", but x has ", n,
                        " entries");
@@ -133,6 +138,8 @@ class Groups {
 
   std::shared_ptr<const Listed> listed_;
   Index common_size_ = 0;
+  /// The size of x, if the groups came from a label for each entry.
+  Index labels_ = 0;
 };
 
 }  // namespace proxbase

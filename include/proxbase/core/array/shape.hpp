@@ -12,6 +12,9 @@
 
 namespace proxbase {
 
+/// The length of the vector that stands for any array, where no parameter fixes a shape.
+inline constexpr Index kAnyLength = std::numeric_limits<Index>::max();
+
 inline constexpr int kMaxRank = 16;
 
 /// The extents of an array. A scalar has rank 0 and size 1.

@@ -9,9 +9,6 @@
 
 namespace proxbase {
 
-/// The length of the vector that stands for any array, where no parameter fixes a shape.
-inline constexpr Index kAnyLength = std::numeric_limits<Index>::max();
-
 /// How deep functions may nest. Each level keeps blocks on the stack.
 inline constexpr int kMaxDepth = 32;
 
@@ -68,12 +65,6 @@ class Description {
   /// Whether it is convex, and known never to fall as an entry rises from zero or above.
   [[nodiscard]] bool is_nondecreasing() const {
     return is_convex() && (traits_.nondecreasing || is_sign_invariant() || preserves_zeros());
-  }
-
-  /// Whether its prox leaves the entries in none of its groups as they are.
-  [[nodiscard]] bool frees_ungrouped() const {
-    return traits_.frees_ungrouped || traits_.folded_concave ||
-           (is_sign_invariant() && is_homogeneous());
   }
 
   /// Whether blocks of an array may be given to it one by one, on any thread.

@@ -35,8 +35,7 @@ struct Traits {
   bool intercept = false;
   /// The prox takes a step per entry, or per group if the function has groups.
   bool many_steps = false;
-  /// Ignores the entries in none of its groups. See `Description::frees_ungrouped`, which also
-  /// knows the cases that follow from other traits.
+  /// Ignores the entries in none of its groups.
   bool frees_ungrouped = false;
   /// Has `do_at_nonzeros`: for the value and projection of a set, or for the value, derivatives and
   /// predictor of a smooth function.

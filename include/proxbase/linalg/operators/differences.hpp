@@ -11,7 +11,7 @@ namespace proxbase {
 class DifferenceStorage final : public MatrixStorage {
  public:
   explicit DifferenceStorage(const Shape& shape)
-      : MatrixStorage({shape.rank() * shape.size(), shape.size(), 2 * shape.rank() * shape.size(),
+      : MatrixStorage({shape.rank() * shape.size(), shape.size(), 2 * shape.size() * shape.rank(),
                        false, false, shape.rank() * shape.size()}),
         shape_(shape) {}
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/solvers/detail/laggards.hpp"
 #include "proxbase/solvers/detail/linear_model.hpp"
 #include "proxbase/solvers/detail/narrowed_sum.hpp"
 #include "proxbase/solvers/detail/progress.hpp"
@@ -19,7 +20,9 @@ class AcceleratedGradient {
 
   /// `scales` is the curvature along each entry up to a factor, or empty if that is unknown.
   AcceleratedGradient(std::optional<Term> penalty, Index size, const Vector& scales)
-      : penalty_(std::move(penalty)), scales_(scales.size() > 0 ? scales : Vector::Ones(size)) {
+      : penalty_(std::move(penalty)),
+        knows_scales_(scales.size() > 0),
+        scales_(knows_scales_ ? scales : Vector::Ones(size)) {
     metric_ = scales_;
     if (penalty_) penalty_->level_within_groups(metric_);
   }
@@ -58,8 +61,9 @@ class AcceleratedGradient {
       const double planned = gamma_;
       if (!step(smooth)) return Outcome::Stalled;
       // By the optimality of the prox, this is a subgradient of the objective at the new point.
-      const double slope =
-          dual_norm(now_.gradient - guess_ + (from_ - now_.x).cwiseProduct(metric_) / gamma_);
+      subgradient_ = now_.gradient - guess_ + (from_ - now_.x).cwiseProduct(metric_) / gamma_;
+      const double slope = dual_norm(subgradient_);
+      if (!knows_scales_) laggards_.note(subgradient_);
       if (first_gamma == 0) {
         first_gamma = gamma_;
         first_slope += slope;
@@ -73,16 +77,47 @@ class AcceleratedGradient {
       if (has_flattened(first, first_gamma, slope)) return Outcome::NoMinimizer;
       if (rule.has_diverged(norm(now_.x) / root) && value() < first.value())
         return Outcome::Unbounded;
-      if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged))
+      if (is_met && !smooth.is_narrow() && (!penalty_ || penalty_->convergence.converged) &&
+          !hurry_laggards(smooth, progress.tol()))
         return Outcome::Converged;
       if (!goes_on) return Outcome::Stopped;
 
+      if (progress.nit() >= 128 && std::has_single_bit(static_cast<std::size_t>(progress.nit())))
+        hurry_laggards(smooth, progress.tol());
       revise_working_set(smooth, slope, is_met);
       // The longer a step has held, the more boldly the next one is lengthened.
       growth = gamma_ < planned ? 1.02 : min(growth * 1.02, 2.0);
       gamma_ *= momentum_ < 2 && curvature_ < 0.1 ? 4 : growth;
     }
     return Outcome::Cap;
+  }
+
+  /// Whether some entries lag where a step of theirs would gain. If they curve far less than the
+  /// others, that is why, and their scales are lowered to match.
+  bool hurry_laggards(NarrowedSum& smooth, double tol) {
+    const auto objective = [&](const Vector& x) {
+      return smooth(x, next_.gradient).value + (penalty_ ? penalty_->value(x) : 0);
+    };
+    const double gain = max(100 * tol * tol, 1e-8) * now_.magnitude();
+    if (knows_scales_ || !laggards_.can_gain(now_.x, subgradient_, value(), gain, objective))
+      return false;
+    // With scrambled signs, the curvature along a move is about the mean of those of its entries.
+    const auto mean_curvature = [&](const Vector& mask, double length) {
+      Vector move = mask.cwiseProduct(scrambled(mask.size())).cwiseQuotient(scales_.cwiseSqrt());
+      move *= length / norm(move);
+      if (!move.allFinite() || !std::isfinite(smooth(now_.x + move, next_.gradient).value))
+        return kNaN;
+      return (next_.gradient - now_.gradient).dot(move) / (length * length);
+    };
+    const Vector lags = laggards_.mask();
+    const double ratio = mean_curvature(lags, norm(laggards_.step())) /
+                         mean_curvature(1 - lags.array(), std::sqrt(gain * gamma_));
+    if (!(abs(ratio) < 1e-3)) return true;
+    scales_ = (lags.array() > 0).select(max(ratio, 1e-8) * scales_, scales_);
+    metric_ = scales_;
+    if (penalty_) penalty_->level_within_groups(metric_);
+    momentum_ = 1;
+    return true;
   }
 
   /// Moves to the next iterate. Returns false if no step is short enough.
@@ -177,6 +212,9 @@ class AcceleratedGradient {
   static constexpr double kMostGrowth = 1e12;
 
   std::optional<Term> penalty_;
+  bool knows_scales_;
+  Laggards laggards_;
+  Vector subgradient_;
   Vector scales_;
   /// The scales as far as the prox can follow them. Entry j has the step gamma / metric[j].
   Vector metric_;

@@ -103,8 +103,8 @@ class LinearModel {
   }
 
   /// The curvature along each entry of x, up to a common factor. It is positive even where a
-  /// column is empty.
-  [[nodiscard]] Vector scales() const {
+  /// column is empty. The columns count as centered if an intercept is `profiled`.
+  [[nodiscard]] Vector scales(bool profiled = false) const {
     Vector squares = Vector::Zero(X_.cols() + Index{intercept_});
     if (is_regression()) {
       X_.storage().add_column_squares(weights_.data(), squares.data());
@@ -113,6 +113,12 @@ class LinearModel {
           [&](Index i, Index j, double a) { squares[j] += i == j ? weights_[j] * a : 0; });
     }
     if (intercept_) squares[X_.cols()] = weights_.sum();
+    if ((profiled || ignores_means()) && weights_.sum() > 0) {
+      Vector sums(X_.cols());
+      X_.multiply(Direction::Transposed, weights_.data(), sums.data());
+      auto own = squares.head(X_.cols()).array();
+      own = (own - sums.array().square() / weights_.sum()).max(1e-14 * own);
+    }
     fill_gaps(squares);
     return squares.transpose().replicate(width(), 1).reshaped();
   }

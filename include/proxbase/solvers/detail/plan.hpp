@@ -35,7 +35,8 @@ CoordinateForm coordinate_form(const Problem& problem) {
   std::vector<Term> others;
   for (const Term& term : problem.terms()) {
     const bool may_be_loss = !form.model && !term.A && term.size() == problem.size();
-    if (!may_be_loss || !(form.model = LinearModel::of<Any>(term.f))) others.push_back(term);
+    if (may_be_loss) form.model = LinearModel::of<Any>(term.f);
+    if (!may_be_loss || !form.model) others.push_back(term);
   }
   if (!form.model) {
     form.obstacle = problem.terms()[0].f.name() +

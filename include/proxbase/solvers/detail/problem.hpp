@@ -103,8 +103,10 @@ class Problem {
     std::optional<Shape> of_parameters = Shape();
     Shape usual;
     for (const AnyFunction& f : parts | std::views::join) {
-      if (!coefficients_ && (coefficients_ = coefficients_of<Any>(f))) declared = f.shape();
-      if (!declared) declared = f.shape();
+      if (!coefficients_) {
+        coefficients_ = coefficients_of<Any>(f);
+        if (coefficients_ || !declared) declared = f.shape();
+      }
       if (f.parameter_shape().rank() == 0 && usual.rank() == 0) usual = f.usual_shape();
       if (of_parameters) of_parameters = broadcast(*of_parameters, f.parameter_shape());
     }

@@ -118,6 +118,7 @@ class Progress {
 
   /// The result, without its x.
   MinimizeResult& finish(Outcome outcome, double fun) {
+    if (outcome == Outcome::Converged && !std::isfinite(fun)) outcome = Outcome::Stalled;
     result_.fun = fun;
     result_.success = outcome == Outcome::Converged;
     result_.message = to_text(outcome);

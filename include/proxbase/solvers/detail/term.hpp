@@ -95,7 +95,7 @@ struct Term {
     const auto& groups = f.coordinate_groups();
     if (!groups) return f.is_separable() && f.traits().many_steps;
     // A tilt or a square moves the entries in no group too, and has no step for them.
-    return f.traits().many_steps && (f.frees_ungrouped() || groups->covers(size()));
+    return f.traits().many_steps && (f.traits().frees_ungrouped || groups->covers(size()));
   }
 
   /// Raises each entry of `metric` to the largest in its group, so that the prox takes its inverse

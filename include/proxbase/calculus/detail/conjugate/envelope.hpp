@@ -28,7 +28,7 @@ class MoreauEnvelope : public Wrapper<MoreauEnvelope<F>, F, Function> {
                               .sloped = f.is_separable()});
     this->keep(f, {&Traits::separable, &Traits::preserves_zeros, &Traits::permutation_invariant,
                    &Traits::sign_invariant, &Traits::of_singular_values, &Traits::many_steps,
-                   &Traits::takes_tuples, &Traits::differentiable_prox});
+                   &Traits::takes_tuples, &Traits::differentiable_prox, &Traits::frees_ungrouped});
     dual_ = useful_conjugate();
     if (!dual_) return;
     dual_loop_ = dual_->do_framed_loop();

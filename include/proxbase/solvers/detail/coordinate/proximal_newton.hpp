@@ -146,9 +146,8 @@ class ProximalNewton {
 
   /// Whether the loss and its curvature have all but vanished, though its gradient has not.
   [[nodiscard]] bool has_flattened(double first_magnitude) const {
-    // These never reach their infimum of zero, but their values are right only near that of the
-    // start.
-    if (model_.is_shift_invariant()) return penalty_ == 0 && loss_ < 1e-11 * first_magnitude;
+    // These come so near to zero only where the classes are separable, or the ranking is perfect.
+    if (model_.is_shift_invariant()) return penalty_ == 0 && loss_ < 1e-7 * first_magnitude;
     return !model_.is_quadratic() && magnitude() < 1e-18 * first_magnitude && loss_ > 0 &&
            curvature_ < 1e-15 * model_.curvature();
   }

@@ -16,18 +16,8 @@ class Screen {
   };
 
   explicit Screen(const ProximalNewton& at)
-      : scales_(at.model().scales()), memory_(at.model().weights()) {
-    const LinearModel& model = at.model();
-    const Index width = model.width();
-    if ((at.is_profiled() || model.ignores_means()) && model.weights().sum() > 0) {
-      Vector sums(model.X().cols());
-      model.X().multiply(Direction::Transposed, model.weights().data(), sums.data());
-      for (Index j = 0; j < sums.size(); ++j) {
-        auto squares = scales_.segment(j * width, width).array();
-        squares = (squares - sums[j] * sums[j] / model.weights().sum()).max(1e-14 * squares);
-      }
-    }
-    scales_.conservativeResize(at.x().size() - (at.is_profiled() ? width : 0));
+      : scales_(at.model().scales(at.is_profiled())), memory_(at.model().weights()) {
+    scales_.conservativeResize(at.x().size() - (at.is_profiled() ? at.model().width() : 0));
     metric_ = scales_;
     at.set().penalty().level_within_groups(metric_);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/solvers/detail/laggards.hpp"
 #include "proxbase/solvers/detail/problem.hpp"
 #include "proxbase/solvers/detail/splitting/feasible.hpp"
 #include "proxbase/solvers/detail/splitting/primal_dual_step.hpp"
@@ -58,11 +59,20 @@ class Certificate {
       duals += to.y[k].squaredNorm() / sigmas[k];
       mismatch += sigmas[k] * apart.squaredNorm();
     }
-    const double slope = metric.dual_norm(step.dual_residual(from, to));
+    const Vector subgradient = step.dual_residual(from, to);
+    laggards_.note(subgradient);
+    const double slope = metric.dual_norm(subgradient);
     const double slopes = std::sqrt(duals) + metric.dual_norm(to.gradient);
     const double size = std::sqrt(metric.squared_norm(to.x));
     const bool is_settling = !step.roles().has_dense_metric && journey_.is_slowing();
-    const double distance = is_settling ? min(size, 2 * journey_.lately(metric, to.x)) : size;
+    double distance = size;
+    if (journey_.is_slowing()) {
+      // In a dense metric the size of x is a safer guess, unless it is mostly an offset of the
+      // data.
+      const double lately = journey_.lately(metric, to.x);
+      distance =
+          min(size, is_settling ? 2 * lately : 1e3 * (lately + std::sqrt(tangents.magnitude)));
+    }
 
     // An objective that tends to zero is measured against what it has been.
     if (!(first_magnitude_ > 0)) first_magnitude_ = tangents.magnitude + slopes * size;
@@ -77,9 +87,11 @@ class Certificate {
         std::ranges::all_of(terms_, [](const Term& t) { return t.f.is_indicator(); });
     if (!(residual <= tol) && !is_feasibility) return residual;
     if (!make_answer(step, to)) return kInfinity;
-    return is_feasibility
-               ? 0
-               : max(residual, over(abs(value_ - tangents.value) + slope * distance, scale));
+    if (is_feasibility) return 0;
+    const auto objective = [&](const Vector& x) { return total_at(terms_, x).value; };
+    if (laggards_.can_gain(answer_, subgradient, value_, 2 * tol * scale, objective))
+      return 2 * tol;
+    return max(residual, over(abs(value_ - tangents.value) + slope * distance, scale));
   }
 
   /// x with the structure that the proxes have found, moved into every set if that can be done.
@@ -114,6 +126,7 @@ class Certificate {
   std::span<const Term> terms_;
   Feasibility feasibility_;
   Journey journey_;
+  Laggards laggards_;
   double first_magnitude_ = 0;
   Vector answer_;
   Vector movable_;

@@ -35,12 +35,12 @@ class PrimalMetric {
     is_dense ? void(curvature.diagonal() += scales) : void(curvature = scales);
   }
 
-  /// The square of the norm of v in part k, and the mean of the diagonal of that part.
+  /// The square of the norm of v in part k, and the diagonal of that part.
   [[nodiscard]] double squared_norm(std::size_t k, const Vector& v) const {
     return is_dense_ ? v.dot(parts_[k] * v) : v.cwiseAbs2().dot(parts_[k].col(0));
   }
-  [[nodiscard]] double mean(std::size_t k) const {
-    return size_ == 0 ? 0 : is_dense_ ? parts_[k].diagonal().mean() : parts_[k].mean();
+  [[nodiscard]] Vector diagonal(std::size_t k) const {
+    return is_dense_ ? Vector(parts_[k].diagonal()) : Vector(parts_[k]);
   }
 
   void set_weights(std::span<const double> weights) {
@@ -51,8 +51,8 @@ class PrimalMetric {
     if (is_dense_) {
       sum_.diagonal() = steps_;
       // The least damping that makes up for dependent columns.
-      for (double damping = 1e-13; damping < 1; damping *= 100) {
-        sum_.diagonal() += damping * steps_;
+      for (int exponent = -13; exponent < 0; exponent += 2) {
+        sum_.diagonal() += std::pow(10.0, exponent) * steps_;
         if (factor_.compute(linalg::MatrixView<double>{sum_.data(), size_, size_})) break;
       }
     } else {
@@ -129,8 +129,8 @@ class PrimalMetric {
   static void add_model(Matrix& sum, const LinearModel& model) {
     if (model.is_regression()) {
       const double bound = model.curvature() < kInfinity ? model.curvature() : 1;
-      return add_gram(sum, model.X(), bound * model.weights(), model.has_intercept(),
-                      model.width());
+      return add_gram(sum, model.X(), bound * model.weights(), model.has_intercept(), model.width(),
+                      model.ignores_means());
     }
     const Index p = model.rows();
     const Matrix scaled = Matrix(model.weights().asDiagonal());
@@ -139,9 +139,10 @@ class PrimalMetric {
     sum.topLeftCorner(p, p) += product;
   }
 
-  /// Adds Aᵀ diag(weights) A for each of `width` columns of x.
+  /// Adds Aᵀ diag(weights) A for each of `width` columns of x. With `centers`, the columns of A
+  /// lose their means.
   static void add_gram(Matrix& sum, const LinearOperator& A, const Vector& weights, bool intercept,
-                       Index width) {
+                       Index width, bool centers = false) {
     constexpr Index kBatch = 32;
     const Index p = A.cols();
     const Index all = p + Index{intercept};
@@ -152,6 +153,7 @@ class PrimalMetric {
       Matrix image(count, A.rows());
       A.multiply(Direction::Forward, block.data(), image.data(), count);
       if (intercept) image.colwise() += block.col(p);
+      if (centers && weights.sum() > 0) image.colwise() -= Vector(image * weights / weights.sum());
       image *= weights.asDiagonal();
       A.multiply(Direction::Transposed, image.data(), block.data(), count);
       if (intercept) block.col(p) = image.rowwise().sum();

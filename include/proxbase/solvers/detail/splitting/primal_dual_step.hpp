@@ -70,6 +70,9 @@ class PrimalDualStep {
     return at;
   }
 
+  /// Returns false if the point is outside the domain of the smooth terms.
+  bool refresh_gradient(PrimalDual& at) { return std::isfinite(smooth_(at.x, at.gradient).value); }
+
   /// Returns false, with `to` unfinished, if the smooth terms curve more than the metric allows.
   bool operator()(const PrimalDual& from, PrimalDual& to) {
     move_ = from.gradient + from.pull;

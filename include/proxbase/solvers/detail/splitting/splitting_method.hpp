@@ -59,7 +59,7 @@ class SplittingMethod {
     return Outcome::Cap;
   }
 
-  /// Where the smooth terms curve too much, it shortens the step and goes back to the anchor.
+  /// Where the smooth terms curve too much, it shortens the step and starts a new run.
   bool take_step() {
     for (int tries = 0; tries < 200; ++tries) {
       if (step_(now_, next_)) {
@@ -67,12 +67,15 @@ class SplittingMethod {
         return true;
       }
       if (step_.roles().smooth.empty()) return false;
+      // The gradient of a combined point is right only for a quadratic, and may be all that is
+      // wrong.
+      if (std::exchange(since_restart_, 0) > 0) {
+        step_.refresh_gradient(now_) ? void(anchor_ = now_) : void(now_ = anchor_);
+        continue;
+      }
       double& factor = step_.weights().back();
       factor = most_curvature_ = min(1.1 * step_.curvature(), 10 * factor);
       step_.apply_weights();
-      // The gradient of a combined point is right only for a quadratic.
-      tries == 0 && step_.curvature() < kInfinity ? void(anchor_ = now_) : void(now_ = anchor_);
-      since_restart_ = 0;
     }
     return false;
   }
@@ -80,9 +83,20 @@ class SplittingMethod {
   void choose_first_weights() {
     std::vector<double>& weights = step_.weights();
     const PrimalMetric& metric = step_.metric();
-    const double curvature = metric.mean(step_.count());
+    // Each dual term starts as strong as the smooth terms, or else the first matrix, on its
+    // entries.
+    Vector reference = metric.diagonal(step_.count()) / 4;
+    const auto& duals = step_.roles().duals;
+    const auto first = std::ranges::find_if(duals, [](const Term& t) { return t.A.has_value(); });
+    if (reference.isZero(0) && first != duals.end()) {
+      reference = metric.diagonal(first - duals.begin());
+      reference /= max(reference.sum() / static_cast<double>(reference.size()), 1e-300);
+    }
     for (std::size_t k = 0; k < step_.count(); ++k) {
-      if (metric.mean(k) > 0) weights[k] = (curvature > 0 ? curvature / 4 : 1) / metric.mean(k);
+      const Vector own = metric.diagonal(k);
+      const double strength = (own.array() > 0).select(reference, 0).sum();
+      if (own.sum() > 0)
+        weights[k] = (strength > 0 ? strength : static_cast<double>(own.size())) / own.sum();
     }
     first_weights_ = weights;
     step_.apply_weights();

@@ -301,7 +301,8 @@ class Deblurring:
         self.D = sp.vstack([sp.kron(step, same, "csr"), sp.kron(same, step, "csr")], "csr")
 
     def solve(self, tol=None, **options):
-        variation = pb.Precompose(pb.NormL1(self.level), self.D)
+        shape = self.side, self.side
+        variation = pb.Reshape(pb.Precompose(pb.NormL1(self.level), pb.Differences(shape)), shape)
         loss = pb.LeastSquaresLoss(self.y, self.blur)
         return pb.minimize(loss, variation, pb.IndBox(0, 1), tol=tol, **options).x
 

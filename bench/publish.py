@@ -154,13 +154,17 @@ def race_sections(record):
     mean = math.prod(leads) ** (1 / len(leads))
     verdict = Verdict(mean >= 3, "lead", mean, "the fastest peer", 3)
     lines = map(race_line, record["rows"])
-    setting = record["setting"]
     return {
         "races": f"Geometric mean of the {len(leads)} paths of the first four kinds: "
         + f"{marked(str(verdict), verdict)}.\n\n"
         + table(["", "proxbase, ms", "Result (goal)", "Peers, ms"], lines)
-        + f"\n\n{setting['processor']}; {'; '.join(setting['proxbase'][:2])}. {versions(record)}"
+        + f"\n\n{setting_line(record)}"
     }
+
+
+def setting_line(record):
+    setting = record["setting"]
+    return f"{setting['processor']}; {'; '.join(setting['proxbase'][:2])}. {versions(record)}"
 
 
 def versions(record):
@@ -192,15 +196,23 @@ def sections(record):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("json", nargs="?", type=Path, default=ROOT / "build/bench.json")
-    record = json.loads(parser.parse_args().json.read_text(encoding="utf-8"))
+    parser.add_argument(
+        "--into", metavar="TABLE", help="write a filtered run into this table alone"
+    )
+    options = parser.parse_args()
+    record = json.loads(options.json.read_text(encoding="utf-8"))
     page = ROOT / "docs/performance.md"
     text = page.read_text(encoding="utf-8")
-    raced = record["rows"][0]["name"] not in all_rows()
-    for name, content in (race_sections if raced else sections)(record).items():
+    is_full = not options.into and record["rows"][0]["name"] in all_rows()
+    if options.into:
+        tables = {options.into: f"{one_by_one(record['rows'])}\n\n{setting_line(record)}"}
+    else:
+        tables = (sections if is_full else race_sections)(record)
+    for name, content in tables.items():
         block = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
         text = re.sub(block, rf"\g<1>\n{content}\n\n\2", text, flags=re.DOTALL)
     page.write_text(text, encoding="utf-8")
-    if not raced:
+    if is_full:
         draw({row["name"]: times(row) for row in record["rows"]}, ROOT / "docs/performance.svg")
 
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/core/parallel/function_ref.hpp"
 #include "proxbase/linalg/dense/cholesky.hpp"
 #include "proxbase/linalg/dense/vectors.hpp"
 #include "proxbase/linalg/sparse/elimination.hpp"

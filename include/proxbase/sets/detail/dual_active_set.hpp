@@ -24,7 +24,11 @@ class DualActiveSet {
     for (Index round = 1;; ++round) {
       const auto worst = set.most_violated(z, handicaps_.data());
       const double scale = max(from, length(set, z));
-      if (!worst || worst->second <= rounding * scale) return is_consistent;
+      if (!worst || worst->second <= rounding * scale) {
+        // This clears the rounding of the rounds, and makes z what a second call would give.
+        if (round > 1) place(set.dimension(), x, z);
+        return is_consistent;
+      }
       is_consistent &= bring_in(set, worst->first, worst->second, {rounding, scale}, z);
       // Only rounding can make the method cycle, so forgiving more of it ends any cycle.
       if (round % (8 * (set.rows() + set.dimension())) == 0) rounding *= 16;
@@ -93,10 +97,8 @@ class DualActiveSet {
     if (removals_ > kRemovalsPerFace * std::ssize(multipliers_)) keep_only_equalities();
     for (;;) {
       const Index held = qr_.size();
-      for (Index j = 0; j < held; ++j) rates_[j] = faces_[j].bound;
-      qr_.solve_transposed(rates_.data());
-      qr_.coordinates(x, coordinates_.data());
-      for (Index j = 0; j < held; ++j) multipliers_[j] = coordinates_[j] -= rates_[j];
+      find_offsets(x);
+      std::copy_n(coordinates_.data(), held, multipliers_.data());
       qr_.solve(multipliers_.data());
       const auto signed_ones = std::span(multipliers_).subspan(equalities_, held - equalities_);
       const Index negative = std::ranges::count_if(signed_ones, [](double v) { return !(v >= 0); });
@@ -108,6 +110,20 @@ class DualActiveSet {
         release(equalities_ + (std::ranges::min_element(signed_ones) - signed_ones.begin()));
       }
     }
+    place(dimension, x, z);
+  }
+
+  /// Leaves in `coordinates_` those along Q of the way from the faces held to x.
+  void find_offsets(const double* x) {
+    for (Index j = 0; j < qr_.size(); ++j) rates_[j] = faces_[j].bound;
+    qr_.solve_transposed(rates_.data());
+    qr_.coordinates(x, coordinates_.data());
+    for (Index j = 0; j < qr_.size(); ++j) coordinates_[j] -= rates_[j];
+  }
+
+  /// Makes z the nearest point to x on the faces held.
+  void place(Index dimension, const double* x, double* z) {
+    find_offsets(x);
     std::copy_n(x, dimension, z);
     qr_.subtract(coordinates_.data(), z);
   }

@@ -138,6 +138,9 @@ class SplittingMethod {
       const double balance = (is_anchored() ? 1 : 1.5) * (next_.y[k] - anchor_.y[k]).norm() /
                              std::sqrt(step_.metric().squared_norm(k, moved));
       double factor = std::isnan(balance) ? 1 : std::sqrt(clamp(balance / weights[k], 0.01, 100.0));
+      // Once y rests, σ would fall until the rounding of y / σ drowns A x in the argument of the
+      // prox.
+      if (factor < 1 && weights[k] * next_.images[k].norm() < 1e-6 * next_.y[k].norm()) factor = 1;
       // A nonconvex problem settles only once σ is large enough.
       if (!is_convex_ && restarts_ >= 10) factor = step_.length() > 0.7 * first_length_ ? 1.3 : 1;
       weights[k] = clamp(factor * weights[k], 1e-40 * first_weights_[k], 1e40 * first_weights_[k]);

@@ -58,8 +58,8 @@ auto implicit_product(const std::shared_ptr<const py::object>& reference, const 
     const WithGil locked;
     const bool forward = direction == Direction::Forward;
     // A copy, since the operator may keep or change its argument.
-    const py::array factor = copied_array(Strided<const double>::contiguous(
-        reinterpret_cast<const double*>(x), {{shape[forward ? 1 : 0], width, parts}}));
+    const py::array_t<double> factor({shape[forward ? 1 : 0], width, parts},
+                                     reinterpret_cast<const double*>(x));
     const py::object result = package_helper("_matrices", "implicit_product")(
         *reference, factor, forward, shape[forward ? 0 : 1], who, name);
     const std::span<const Number> image = span_of<Number>(result);

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from proxbase._data_loss import DataLoss
 from proxbase._function import Function
 
 __all__ = ["CoptFunction", "TorchProx", "from_dask", "to_copt", "to_pyproximal", "to_torch"]
@@ -118,7 +117,12 @@ class _Shard:
         return self.loss.lipschitz()
 
 
-class _DaskLoss(DataLoss):
+class _DaskLoss(Function):
+    shape: tuple[int, ...] | None = None
+    is_convex: bool = True
+    # A solver asks for the value and the gradient in turn, and one round of the workers gives both.
+    _last: tuple[NDArray[Any], float, Any] | None = None
+
     def __init__(self, shards: list[Any]) -> None:
         self.shards = shards
         first, *others = self._ask("traits")
@@ -134,12 +138,25 @@ class _DaskLoss(DataLoss):
         answers = [getattr(shard, method)(*arguments) for shard in self.shards]
         return answers if isinstance(self.shards[0], _Shard) else [a.result() for a in answers]
 
-    def _evaluate(self, x: NDArray[Any]) -> tuple[float, Any]:
-        values, gradients = zip(*self._ask("value_and_gradient", x), strict=True)
-        return sum(values), np.sum(gradients, axis=0, dtype=np.float64)
+    def _at(self, x: NDArray[Any]) -> tuple[NDArray[Any], float, Any]:
+        last = self._last  # read once, since another thread may replace it
+        if last is None or last[0].dtype != x.dtype or not np.array_equal(last[0], x):
+            values, gradients = zip(*self._ask("value_and_gradient", x), strict=True)
+            last = self._last = (x, sum(values), np.sum(gradients, axis=0, dtype=np.float64))
+        return last
+
+    def _value(self, x: NDArray[Any]) -> float:
+        return self._at(x)[1]
+
+    def _gradient(self, x: NDArray[Any]) -> Any:
+        return self._at(x)[2]
 
     def _lipschitz(self) -> float:
         return float(sum(self._ask("lipschitz")))
+
+    def __deepcopy__(self, memo: Any) -> "_DaskLoss":
+        # Wrappers copy their functions. This one never changes, and its data must not be copied.
+        return self
 
 
 def from_dask(make_loss: Callable[[Any, Any], Function], y: Any, X: Any) -> Function:

@@ -40,6 +40,8 @@ class Case:
     gradient: Peers = field(default_factory=dict)
     julia: Julia | None = None
     floor: Floor = Floor.COPY
+    # The oracles whose rows are `one_call`, or True for all.
+    one_call: tuple | bool = ()
     # For the prox at the headline size, in float64.
     targets: tuple = ()
     setup: str = ""
@@ -71,6 +73,7 @@ class Case:
             "sequence": self.sequence,
             "quick": headline and bool(self.targets),
             "floor": READS.get(self.floor, self.floor) if oracle == "value" else self.floor,
+            "one_call": self.one_call is True or oracle in (self.one_call or ()),
             "oracle": oracle,
             "julia": self.julia,
             "cpp": self.function if self.julia and SIZES[size] <= TINY else None,

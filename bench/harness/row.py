@@ -69,6 +69,8 @@ class Row:
     threads: int | None = 1
     quick: bool = True
     floor: Floor = Floor.COPY
+    # Whether we and the fastest peer both make one call of BLAS or LAPACK, or one pass over memory.
+    one_call: bool = False
     # What Julia and C++ call: "prox" with a unit step, "value", "gradient", or "sweep", which
     # writes each entry into an iterate and takes its prox_coordinate.
     oracle: str = "prox"

@@ -13,10 +13,8 @@ from tqdm import tqdm
 
 from harness import memory, report
 from harness.measure import Bench, on_one_core
-from harness.python import OtherModule
 from harness.row import all_rows, families
 from harness.workers import CppWorker, JuliaWorker
-from proxbase import _loader
 from races import RACES
 
 BUILD = Path(__file__).parents[1] / "build"
@@ -71,8 +69,6 @@ def start(options, stack):
             )
         if options.cpp.exists():
             bench.cpp = stack.enter_context(closing(CppWorker([options.cpp])))
-        if _loader.isa == "v4" and "v3" in _loader.available() and not options.quick:
-            bench.avx2 = stack.enter_context(closing(OtherModule("v3")))
     return bench
 
 

@@ -1,6 +1,6 @@
 """What the files of bench/rows are written with."""
 
-from harness.goals import AtMost, Faster, Published
+from harness.goals import AtMost, Faster, NearBestSpelling, Published
 from harness.grid import SQUARES, Case, grid
 from harness.row import Call, Floor, Julia, Row, normal, prox
 
@@ -12,6 +12,7 @@ __all__ = [
     "Faster",
     "Floor",
     "Julia",
+    "NearBestSpelling",
     "Published",
     "Row",
     "grid",

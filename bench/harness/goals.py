@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-OURS, CPP, AVX2 = "proxbase", "proxbase C++", "proxbase AVX2"
+OURS, CPP = "proxbase", "proxbase C++"
 COPY, CPP_COPY, FLOOR = "copy", "copy C++", "floor"
 OPERATORS, BASE = "ProximalOperators.jl", "ProximalBase.jl"
 # Other calls of proxbase that a row may be compared with. They are no peers.
-OWN = {OURS, CPP, AVX2, "prox", "one thread", "dense", "unwrapped"}
+SPELLINGS = {"plain", "other axis"}
+OWN = {OURS, CPP, "prox", "one thread", "dense", "unwrapped"} | SPELLINGS
 
 LEAD, NEAR_FLOOR = 2, 1.25
+# A lead from here up is a draw, given how much times vary.
+DRAW = 0.9
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,14 @@ class Faster:
 
 
 @dataclass(frozen=True)
+class NearBestSpelling:
+    """Our time is at most twice that of the quickest other way to ask proxbase for the same."""
+
+    def judge(self, times):
+        return cost(times, fastest(times, SPELLINGS), 2)
+
+
+@dataclass(frozen=True)
 class Published:
     """Twice the speed-up over ProximalOperators.jl that ProximalBase.jl 0.5 published."""
 
@@ -91,15 +102,17 @@ def rivals(times):
     return peers_in(times) - ({OPERATORS, BASE} if CPP in times else set())
 
 
-def judge(targets, times):
-    """The verdicts on a row, by what they are about."""
+def judge(targets, times, one_call=False):
+    """The verdicts on a row, by what they are about.
+
+    Where both sides make `one_call` of a library, or one pass over memory, a draw is the floor.
+    """
     own = [target.judge(times) for target in targets if not isinstance(target, Published)]
+    wanted = DRAW if one_call else LEAD
     rival = fastest(times, rivals(times))
-    verdicts = {"python": list(filter(None, own)) or [lead_or_floor(times, rival, LEAD)]}
+    verdicts = {"python": list(filter(None, own)) or [lead_or_floor(times, rival, wanted)]}
     if CPP in times and (julia := fastest(times, {OPERATORS, BASE})):
-        verdicts["cpp"] = [lead_or_floor(times, julia, LEAD, CPP_COPY, CPP)]
-    if AVX2 in times and rival:
-        verdicts["avx2"] = [lead(times, rival, 1, AVX2)]
+        verdicts["cpp"] = [lead_or_floor(times, julia, wanted, CPP_COPY, CPP)]
     for target in targets:
         if isinstance(target, Published) and (verdict := target.judge(times)):
             verdicts["published"] = [verdict]

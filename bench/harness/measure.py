@@ -11,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 
 import proxbase as pb
 from harness.goals import (
-    AVX2,
     BASE,
     COPY,
     CPP,
@@ -23,7 +22,7 @@ from harness.goals import (
     judge,
     peers_in,
 )
-from harness.python import OtherModule, PythonContender
+from harness.python import PythonContender
 from harness.row import Floor
 from harness.workers import CppWorker, JuliaWorker, UnavailableError
 
@@ -118,7 +117,6 @@ class Bench:
     seconds: float
     julia: JuliaWorker | None = None
     cpp: CppWorker | None = None
-    avx2: OtherModule | None = None
     default_threads: int = field(default_factory=pb.get_num_threads)
     blas: ThreadpoolController = field(default_factory=ThreadpoolController)
     results: dict = field(default_factory=dict)
@@ -139,8 +137,6 @@ class Bench:
         if self.cpp and row.cpp and makers.keys() & {OPERATORS, BASE}:
             for name in (CPP, CPP_COPY):
                 makers[name] = partial(self.cpp.contender, name, row, inputs, names)
-        if self.avx2 and row.threads == 1 and peers_in(makers):
-            makers[AVX2] = partial(self.avx2.contender, row)
         if earlier := self.results.get(row.after):
             slower = peers_in(makers) - {fastest(earlier.times, peers_in(earlier.times))}
             makers = {name: make for name, make in makers.items() if name not in slower}
@@ -187,5 +183,5 @@ class Bench:
                 if timing["median"] < SLOW / 4:
                     timing["allocated"] = contenders[name].allocated()
         result.timings.setdefault(FLOOR, result.timings[COPY])
-        result.verdicts = judge(row.targets, result.times)
+        result.verdicts = judge(row.targets, result.times, row.one_call)
         return result

@@ -1,18 +1,12 @@
-"""Contenders in Python: in this process, or in one that loads another instruction set."""
+"""A contender that is an expression in Python."""
 
-import multiprocessing
-import os
 import time
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
-from unittest import mock
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import proxbase as pb
-from harness.row import all_rows
 
 
 class PythonContender:
@@ -44,45 +38,3 @@ class PythonContender:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
-
-
-class OtherModule:
-    """proxbase with PROXBASE_ISA set. It draws the same inputs from the same seeds."""
-
-    current = None
-
-    def __init__(self, isa):
-        spawn = multiprocessing.get_context("spawn")
-        self.process = ProcessPoolExecutor(1, spawn)
-        with mock.patch.dict(os.environ, PROXBASE_ISA=isa):
-            self.process.submit(self.start).result()
-
-    @staticmethod
-    def start():
-        all_rows()
-        threadpool_limits(1)
-
-    @classmethod
-    def enter(cls, name):
-        row = all_rows()[name]
-        cls.current = PythonContender(row.ours, *row.prepare(), threads=1)
-
-    @classmethod
-    def run(cls, method, *arguments):
-        return getattr(cls.current, method)(*arguments)
-
-    def contender(self, row):
-        self.process.submit(self.enter, row.name).result()
-        return self
-
-    def seconds(self, calls):
-        return self.process.submit(self.run, "seconds", calls).result()
-
-    def result(self):
-        return self.process.submit(self.run, "result").result()
-
-    def allocated(self):
-        return self.process.submit(self.run, "allocated").result()
-
-    def close(self):
-        self.process.shutdown()

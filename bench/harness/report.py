@@ -14,7 +14,7 @@ from harness.goals import COPY, FLOOR, OURS
 
 PYTHON_PEERS = ("numpy", "scipy", "pyproximal", "skglm", "copt", "condat-tv", "scikit-image")
 SOLVER_PEERS = ("scikit-learn", "adelie", "celer", "sortedl1", "gglasso")
-ABOUT = {"cpp": "C++ ", "avx2": "AVX2 ", "published": "against 0.5: "}
+ABOUT = {"cpp": "C++ ", "published": "against 0.5: "}
 HEADER = f"{'':56}{'µs':>9} {'IQR':>4}  goals | others' µs [bytes allocated]"
 
 
@@ -73,7 +73,7 @@ def setting(bench):
         for name in (*PYTHON_PEERS, "ProximalOperators.jl", "ProximalBase.jl")
         if name not in versions
     ]
-    absent += ["proxbase in C++"] * (not bench.cpp) + ["proxbase for AVX2"] * (not bench.avx2)
+    absent += ["proxbase in C++"] * (not bench.cpp)
     return {
         "processor": processor(),
         "proxbase": configuration.getvalue().splitlines(),

@@ -1,6 +1,6 @@
 """Proxes with a step for each entry, or a weight for each difference."""
 
-from harness import Call, Floor, Row, normal, prox
+from harness import AtMost, Call, Floor, Row, normal, prox
 
 N = 100_000
 # Michelot's method: each pass drops the entries that the last level has cut off.
@@ -37,6 +37,8 @@ ROWS = [
         "TotalVariation1D(1, w)",
         normal(N),
         prox("TotalVariation1D(1, w[1:])"),
+        {"plain": Call("f.prox(x, 1.0, out=out)", "f = pb.TotalVariation1D(1)", compare=None)},
+        (AtMost(2, "plain"),),
         setup=STEPS,
         floor=Floor.COMBINE,
     ),

@@ -10,7 +10,7 @@ import pytest
 import proxbase as pb
 from harness import AtMost, Call, Published, Row, normal, prox, report
 from harness.accuracy import Race, Solver
-from harness.goals import AVX2, COPY, CPP, CPP_COPY, FLOOR, OPERATORS, OURS, judge
+from harness.goals import COPY, CPP, CPP_COPY, FLOOR, OPERATORS, OURS, judge
 from harness.measure import Bench, Result, take_turns
 from harness.row import all_rows
 from harness.workers import outline
@@ -87,11 +87,19 @@ def test_the_goal_is_a_lead_or_the_floor(times, met, rival):
     assert (verdict.met, verdict.rival) == (met, rival)
 
 
+@pytest.mark.parametrize(("peer", "met"), [(1.0, True), (0.8, False)])
+def test_one_library_call_on_both_sides_need_only_draw(peer, met):
+    times = {OURS: 1.0, "NumPy": peer, FLOOR: 0.1}
+    assert [judge((), times, one_call)["python"][0].met for one_call in (False, True)] == [
+        False,
+        met,
+    ]
+
+
 def test_each_goal_has_its_own_contenders():
     times = {
         OURS: 10,
         CPP: 1,
-        AVX2: 40,
         COPY: 5,
         FLOOR: 5,
         CPP_COPY: 0.1,
@@ -104,7 +112,6 @@ def test_each_goal_has_its_own_contenders():
     assert found == {
         "python": (2, False),
         "cpp": (3, True),
-        "avx2": (0.75, False),
         "published": (0.3, False),
     }
 

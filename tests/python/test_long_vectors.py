@@ -91,6 +91,54 @@ def test_total_variation(kind, dtype):
             assert (abs(dual[jumps] - lam * np.sign(np.diff(z)[jumps])) <= rounding[jumps]).all()
 
 
+def test_weighted_total_variation(kind, dtype):
+    rng = np.random.default_rng(1)
+    for x, ulps in vectors(kind, dtype):
+        mild, wild = rng.uniform(0.5, 1.5, x.size - 1), np.exp(2 * rng.standard_normal(x.size - 1))
+        gapped = mild * (rng.random(x.size - 1) < 0.9)
+        for w in (mild / 30, mild, 30 * mild, wild, gapped, np.sort(wild)):
+            z = pb.TotalVariation1D(1, w).prox(x)
+            dual, rounding = np.cumsum(z.astype(np.longdouble) - x), ulps * np.arange(1, x.size + 1)
+            rounding += 8 * np.finfo(float).eps * np.cumsum(np.append(w, 0))
+            assert (abs(dual) <= np.append(w, 0) + rounding).all()
+            jumps = np.flatnonzero(abs(np.diff(z)) > ulps)
+            assert (
+                abs(dual[jumps] - w[jumps] * np.sign(np.diff(z)[jumps])) <= rounding[jumps]
+            ).all()
+
+
+def test_all_pairs_are_fused_in_the_order_of_a_sort(kind, dtype):
+    for x, ulps in vectors(kind, dtype):
+        balance, lam = np.arange(1 - x.size, x.size, 2), float(np.std(x)) / x.size
+        order, expected = np.argsort(x), np.empty(x.size)
+        expected[order] = pool_violators(x[order] - lam * balance)
+        np.testing.assert_allclose(pb.NormL1Fused(0, lam).prox(x), expected, rtol=0, atol=ulps)
+        ranked = x[order].astype(np.longdouble)
+        total = float(balance @ (ranked - ranked[x.size // 2]))
+        assert pb.NormL1Fused(0, 1)(x) == pytest.approx(total, rel=1e-11)
+
+
+def test_keys_of_every_size_are_sorted(kind, dtype):
+    limits = np.finfo(dtype)
+    exponents = np.random.default_rng(2).integers(limits.minexp - 10, limits.maxexp - 40, 3000)
+    lam = np.linspace(1, 0.01, 3000)
+    for x in (np.ldexp(draw(kind, 3000, dtype), exponents), draw(kind, 3000, dtype) * limits.tiny):
+        expected = math.fsum(lam[::-1] * np.sort(abs(x)))
+        assert pb.SLOPE(lam)(x) == pytest.approx(expected, rel=1e-12, abs=0)
+        # No two entries are pooled or cut at so short a step.
+        np.testing.assert_array_equal(pb.SLOPE(0 * lam).prox(x), x)
+    x[1234] = np.inf
+    assert pb.SLOPE(lam)(x) == np.inf
+
+
+def test_the_derivative_of_a_pooled_prox_is_the_mean_of_each_run(kind, dtype):
+    x, v = draw(kind, 5000, dtype), draw("normal", 5000, dtype)[::-1]
+    f = pb.TotalVariation1D(0.3)
+    runs = np.cumsum(np.diff(f.prox(x), prepend=np.nan) != 0) - 1
+    expected = (np.bincount(runs, v) / np.bincount(runs))[runs]
+    np.testing.assert_allclose(f.prox_jvp(x, v), expected, rtol=0, atol=16 * np.finfo(dtype).eps)
+
+
 def test_group_norms(kind, dtype):
     x = draw(kind, 30_000, dtype)
     for size in (1, 2, 3, 4, 5, 10, 16, 100, 3000, 15_000):
@@ -151,8 +199,9 @@ def test_short_and_long_groups_give_what_each_gives_alone(kind, dtype):
         assert np.array_equal(thinned[group], pb.IndBallL0(3).prox(x[group]))
 
 
-def test_steps_per_entry_and_weighted_differences(kind, dtype):
-    x = draw(kind, 3001, dtype)
+@pytest.mark.parametrize("n", [3001, 20_011])
+def test_steps_per_entry_and_weighted_differences(kind, dtype, n):
+    x = draw(kind, n, dtype)
     steps = np.exp(np.random.default_rng(0).standard_normal(x.size)).astype(dtype)
     ulps = 32 * float(np.finfo(dtype).eps) * max(float(abs(x).max()), 1)
     expected = isotonic_regression(x.astype(float), sample_weight=1 / steps.astype(float))

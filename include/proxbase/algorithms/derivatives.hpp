@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/pools.hpp"
 #include "proxbase/algorithms/reductions.hpp"
 
 namespace proxbase {
@@ -32,17 +33,38 @@ void ball_derivative(const Input<T>& x, const Input<T>& v, double r, const View<
 /// `first` to `last` is left at v unless `is_pool(first, last)`.
 template <class T, class IsPool>
 void average_over_runs(T* z, const T* v, Index n, Step<T> gamma, IsPool is_pool) {
+  using V = Pack<double>;
+  constexpr Index kMostRuns = 256;
+  std::array<double, kMostRuns> totals;
+  std::array<double, kMostRuns> weights;
+  std::array<double, kMostRuns> sizes;
   for (Index first = 0, end = 0; first < n; first = end) {
-    double total = zero_or_nan(z[first]);
-    double weight = 0;
-    do {
-      const double share = gamma.is_scalar() ? 1 : gamma[first] / gamma[end];
-      total += share * v[end];
+    // Short runs would mispredict a branch each, so the sums start afresh through a mask.
+    Index runs = 0;
+    V total = 0;
+    V weight = 0;
+    for (Index start = first; end < n && runs < kMostRuns; ++end) {
+      const double share = gamma.is_scalar() ? 1 : gamma[start] / gamma[end];
+      const double next = end + 1 < n ? z[end + 1] : kNaN;
+      const Mask<double> goes_on = V(z[end]) == next;
+      total += share * v[end] + zero_or_nan(V(z[end]));
       weight += share;
-      ++end;
-    } while (end < n && z[end] == z[first]);
-    const bool pooled = end - first == 1 || is_pool(first, end - 1);
-    for (Index i = first; i < end; ++i) z[i] = pooled ? static_cast<T>(total / weight) : v[i];
+      totals[runs] = total.first();
+      weights[runs] = weight.first();
+      sizes[runs] = static_cast<double>(end + 1 - start);
+      total = select(goes_on, total, 0);
+      weight = select(goes_on, weight, 0);
+      const Index ends = 1 - (goes_on.bits() & 1U);
+      runs += ends;
+      start += ends * (end + 1 - start);
+    }
+    Pools{totals.data(), sizes.data(), runs}.spread([&](Index k) { return totals[k] / weights[k]; },
+                                                    z + first, end - first);
+    for (Index k = 0, start = first; k < runs; ++k) {
+      const auto size = static_cast<Index>(sizes[k]);
+      if (!is_pool(start, start + size - 1) && size > 1) std::copy_n(v + start, size, z + start);
+      start += size;
+    }
   }
 }
 

@@ -90,12 +90,11 @@ class LevelSearch {
   /// Copies the keys above `bound`, and any NaN.
   template <class Key>
   PROXBASE_KERNEL static Index filter(const T* x, Index n, Key key, double bound, T* kept) {
-    Index count = 0;
-    for_each_pack<T>(n, [&](auto lanes) {
+    const auto is_above = [&](auto lanes) {
       const V keys = key(lanes.load(x));
-      count += compress(keys, lanes.keep(!(keys <= bound)).bits(), kept + count);
-    });
-    return count;
+      return std::pair(keys, lanes.keep(!(keys <= bound)));
+    };
+    return keep_marked(n, is_above, kept);
   }
 
   /// Drops the keys at or under `bound`, in place, and measures the rest from `origin`.

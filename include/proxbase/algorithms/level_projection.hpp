@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/algorithms/level.hpp"
 #include "proxbase/algorithms/root_search.hpp"
 #include "proxbase/algorithms/thresholding.hpp"
@@ -20,10 +21,18 @@ struct LevelProjection {
   /// Returns the level, which is the floor if the constraint is slack.
   template <class T>
   double apply(const Input<T>& x, Step<T> gamma, const View<T>& out, T* scratch) const {
-    if (!gamma.is_scalar() && x.size > 0) return with_steps<T>(x, gamma.entries, out);
+    if (!gamma.is_scalar() && x.size > 0) return with_steps<T>(x, gamma.entries, out, scratch);
     const Level level = LevelSearch<T>::find(x.data, x.size, Key(), mass, floor, scratch);
     transform(out, [level](auto v) { return restored(v, level.excess(Key()(v))); }, x);
     return level.value();
+  }
+
+  /// The same in each lane. Returns zeros, or NaN where a key is not finite.
+  template <class T, Index Length>
+  Pack<T> operator()(Bundle<T, Length>& x) const {
+    const Levels<T> levels = levels_of(x, Key(), Pack<T>(mass), floor);
+    x.map([levels](Pack<T> v) { return restored(v, levels.excess(Key()(v))); });
+    return levels.depth * 0;
   }
 
   /// The entries that stay follow v, less what would change their total.
@@ -44,32 +53,73 @@ struct LevelProjection {
   }
 
  private:
+  template <class T>
+  static constexpr double kFar = std::numeric_limits<T>::max() / 1024;
+
   template <Real V>
   static V restored(V x, V key) {
     if constexpr (std::same_as<Key, Magnitude>) return thresholded(x, key == 0, key);
     return key;
   }
 
+  /// A key after its fall to a level, where `unit` is the reciprocal of the longest step.
+  template <Real V>
+  static V lowered(V x, V step, double unit, double level) {
+    return max(multiply_add(step * unit, -level, Key()(x)), 0);
+  }
+
+  /// The levels on either side of the one sought; NaN unless the keys are finite.
   template <class T>
-  double with_steps(const Input<T>& x, const T* steps, const View<T>& out) const {
-    const double unit = 1 / largest(steps, x.size, Signed());
-    const auto lowered = [unit](auto v, auto step, double level) {
-      return max(multiply_add(step * unit, -level, Key()(v)), 0);
-    };
+  Bracket search(const Input<T>& x, const T* steps, double unit) const {
     const auto excess = [&](double level) {
-      return sum_of(x, [=](auto v, auto step) { return lowered(v, step, level); }, steps) - mass;
+      return sum_of(
+                 x, [=](auto v, auto step) { return lowered(v, step, unit, level); }, steps) -
+             mass;
     };
-    constexpr double kFar = std::numeric_limits<T>::max() / 1024;
-    const RootSearch<T> search{excess, max(floor, -kFar), kFar,
-                               kEpsilon<T> * mass / static_cast<double>(x.size),
-                               kEpsilon<T> * mass};
-    const Probe start = search.probe(0);
-    if (!std::isfinite(start.value)) return fill_nan(out);
-    const Bracket found = search.from(start, abs(start.value) / static_cast<double>(x.size));
-    if (found.low.at < -kFar / 2 && found.low.value < 0) return after_recentering<T>(x, steps, out);
+    const RootSearch<T> root{excess, max(floor, -kFar<T>), kFar<T>,
+                             kEpsilon<T> * mass / static_cast<double>(x.size), kEpsilon<T> * mass};
+    const Probe start = root.probe(0);
+    if (!std::isfinite(start.value)) return {{kNaN, kNaN}, {kNaN, kNaN}};
+    return root.from(start, abs(start.value) / static_cast<double>(x.size));
+  }
+
+  /// Some of the entries have a level no higher than all of them do. One pass sets aside those that
+  /// are above it, and the search reads no others.
+  template <class T>
+  Bracket search_among_few(const Input<T>& x, const T* steps, double unit, T* scratch) const {
+    constexpr Index kShare = 32;
+    if (x.size < kShare * 128) return search(x, steps, unit);
+    const double bound = search_among_few(x.part(0, x.size / kShare), steps, unit, scratch).low.at;
+    T* const kept_steps = scratch + x.size / 2;
+    Index kept = 0;
+    for (Index first = 0; first < x.size; first += kBlock) {
+      if (kept + kBlock + Pack<T>::width > x.size / 2) return search(x, steps, unit);
+      const auto keep = [&](const T* values, T* to) {
+        const auto is_above = [&](auto lanes) {
+          const Pack<T> key =
+              lowered(lanes.load(x.data + first), lanes.load(steps + first), unit, bound);
+          return std::pair(lanes.load(values + first), lanes.keep(!(key <= 0)));
+        };
+        return keep_marked(std::min(kBlock, x.size - first), is_above, to + kept);
+      };
+      keep(steps, kept_steps);
+      kept += keep(x.data, scratch);
+    }
+    if (kept == 0) return search(x, steps, unit);
+    const Bracket found = search<T>({scratch, Entries{nullptr, kept}}, kept_steps, unit);
+    return found.low.at >= bound ? found : search(x, steps, unit);
+  }
+
+  template <class T>
+  double with_steps(const Input<T>& x, const T* steps, const View<T>& out, T* scratch) const {
+    const double unit = 1 / largest(steps, x.size, Signed());
+    const Bracket found = search_among_few(x, steps, unit, scratch);
+    if (std::isnan(found.low.at)) return fill_nan(out);
+    if (found.low.at < -kFar<T> / 2 && found.low.value < 0)
+      return after_recentering<T>(x, steps, out, scratch);
     const auto between = [=, share = found.share()](auto v, auto step) {
-      const auto low = lowered(v, step, found.low.at);
-      return restored(v, multiply_add(lowered(v, step, found.high.at) - low, share, low));
+      const auto low = lowered(v, step, unit, found.low.at);
+      return restored(v, multiply_add(lowered(v, step, unit, found.high.at) - low, share, low));
     };
     transform(out, between, x, steps);
     return found.root();
@@ -78,7 +128,8 @@ struct LevelProjection {
   /// For keys so low that no level reaches them, as when all are masked by the lowest number. The
   /// key that would be the first to pass zero is raised to it, and the others with it.
   template <class T>
-  double after_recentering(const Input<T>& x, const T* steps, const View<T>& out) const {
+  double after_recentering(const Input<T>& x, const T* steps, const View<T>& out,
+                           T* scratch) const {
     const auto rise = [&](Index i, Index j) { return static_cast<double>(steps[i]) / steps[j]; };
     Index first = 0;
     for (Index i = 1; i < x.size; ++i) {
@@ -87,7 +138,7 @@ struct LevelProjection {
     const double key = x[first];
     if (!(key < 0 && key > -kInfinity)) return fill_nan(out);
     for (Index i = 0; i < x.size; ++i) out[i] = static_cast<T>(min(x[i] - key * rise(i, first), 0));
-    return with_steps<T>(out, steps, out);
+    return with_steps<T>(out, steps, out, scratch);
   }
 };
 

@@ -90,8 +90,8 @@ double subtract_and_measure(const View<const T>& x, const Parameter& b, T* out) 
 }
 
 /// Whether a sum of squares in the precision T has lost nothing to overflow or underflow.
-template <class T>
-bool is_safe_square(double squares) {
+template <class T, Real V>
+auto is_safe_square(V squares) {
   using Limits = std::numeric_limits<T>;
   return squares > Limits::min() / Limits::epsilon() && squares < kInfinity;
 }

@@ -84,12 +84,11 @@ class Selection {
 
   template <class Key>
   PROXBASE_KERNEL static Index keep_side(const T* x, Index n, Key key, T pivot, T side, T* kept) {
-    Index count = 0;
-    for_each_pack<T>(n, [&](auto lanes) {
+    const auto is_on_side = [&](auto lanes) {
       const V keys = key(lanes.load(x));
-      count += compress(keys, lanes.keep(keys * side > pivot * side).bits(), kept + count);
-    });
-    return count;
+      return std::pair(keys, lanes.keep(keys * side > pivot * side));
+    };
+    return keep_marked(n, is_on_side, kept);
   }
 
   Index n_;

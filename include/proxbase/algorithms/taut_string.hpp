@@ -25,13 +25,15 @@ template <class Width>
 class TautString {
  public:
   /// `stretches` has room for twice the number of pools.
-  TautString(const Pools& pools, Width width, Stretch* stretches, double* values)
-      : pools_(pools), width_(width), stretches_(stretches), values_(values) {}
+  TautString(const Pools& pools, Width width, Stretch* stretches, double* values, double* sides)
+      : pools_(pools), width_(width), stretches_(stretches), values_(values), sides_(sides) {}
 
-  /// Writes the values of the pools from `first` to `end`, given the sides there.
-  PROXBASE_NOINLINE void solve(Index first, Index end, double left, double right) {
+  /// Writes the values of the pools from `first` to `end`, given the sides there, and the sides of
+  /// the jumps between them.
+  PROXBASE_NOINLINE void solve(Index first, Index end) {
+    const double right = sides_[end];
     done_ = first;
-    side_ = left;
+    side_ = sides_[first];
     Wall ceiling{1, stretches_, stretches_};
     Wall floor{-1, stretches_ + (end - first), stretches_ + (end - first)};
     for (Index k = first; k + 1 < end; ++k) {
@@ -95,13 +97,14 @@ class TautString {
     }
     std::fill(values_ + done_, values_ + end, (sum + lost) / size);
     done_ = end;
-    side_ = side;
+    side_ = sides_[end] = side;
   }
 
   Pools pools_;
   Width width_;
   Stretch* stretches_;
   double* values_;
+  double* sides_;
   Index done_ = 0;
   double side_ = 0;
 };

@@ -86,6 +86,12 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   }
 
   template <class T>
+  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                          bool with_value) const {
+    return known_ ? known_->do_prox_of_fibers(fibers, gamma, with_value) : std::nullopt;
+  }
+
+  template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     BlockBuffer<T> buffer;
     const View<T> in = this->argument_space(out, buffer);

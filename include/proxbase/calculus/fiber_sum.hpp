@@ -68,6 +68,8 @@ class FiberSum : public ByParts<FiberSum<F>, Forwarding<FiberSum<F>>> {
   friend ByParts<FiberSum, Forwarding<FiberSum>>;
   static constexpr Index kMostShares = 64;
   static constexpr double kOverhead = 2;
+  /// Fibers across shorter rows than this are copied side by side, so that they fill the lanes.
+  static constexpr Index kShortestRow = 32;
 
   /// A run of fibers has functions of its own, so a warm start never depends on the threads.
   struct Share {
@@ -99,13 +101,23 @@ class FiberSum : public ByParts<FiberSum<F>, Forwarding<FiberSum<F>>> {
   double run_task(Index k, const Layout& x, const Operands<T>& whole) const {
     const AlongAxis along(this->name(), x, axis_);
     const Index fibers = along.outer * along.inner;
-    const Index batch = std::max<Index>(1, kBlock / std::max<Index>(along.length, 1));
+    const Index batch =
+        std::clamp<Index>(kBlock / std::max<Index>(along.length, 1), 1, kMostFibers);
     const Index side = has_square_slices() ? along.across.shape[0] : 0;
     const Share& share = (*shares_)[k];
     const Index end = fibers * (k + 1) / *tasks_;
     double total = 0;
     for (Index first = fibers * k / *tasks_, count = 0; first < end; first += count) {
       if (this->may_fail_midway()) poll_interrupt();
+      if (side == 0 && (along.inner == 1 || along.inner >= kShortestRow)) {
+        const Index in_row = along.inner == 1 ? fibers : along.inner - first % along.inner;
+        count = std::min({kMostFibers, in_row, end - first});
+        if (const auto value =
+                share.fibers.run_together(whole.from(along.start(first)), count, along.inner)) {
+          total += *value;
+          continue;
+        }
+      }
       // In a square slice, a run ends where it would cross the diagonal or leave its line.
       const Index ahead = side > 0 ? first / side - first % side : 1;
       const Index run = side == 0    ? batch
@@ -145,8 +157,7 @@ class FiberSum : public ByParts<FiberSum<F>, Forwarding<FiberSum<F>>> {
         const Index fiber = first + done * spacing;
         const Index together =
             spacing == 1 && inner > 1 ? std::min(run.count - done, inner - fiber % inner) : 1;
-        const Index start = fiber / inner * length * inner + fiber % inner;
-        copy(Interleaved{together, length, inner}, start, done * length);
+        copy(Interleaved{together, length, inner}, along.start(fiber), done * length);
         done += together;
       }
     };

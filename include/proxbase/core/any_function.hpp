@@ -26,6 +26,8 @@ struct ErasedKernels {
   virtual double value(const View<const T>& x, double slack) const = 0;
   virtual double prox(const View<const T>& x, Step<T> gamma, const View<T>& out,
                       bool with_value) const = 0;
+  virtual std::optional<double> prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                               bool with_value) const = 0;
   virtual double gradient(const View<const T>& x, const View<T>& out, bool with_value) const = 0;
   virtual void other(const KernelCall<T>& call) const = 0;
   virtual double at_nonzeros(const AtNonzeros<T>& at) const = 0;
@@ -70,6 +72,10 @@ struct InPrecision : Base {
   double prox(const View<const T>& x, Step<T> gamma, const View<T>& out,
               bool with_value) const final {
     return prox_of<T>(f, x, gamma, out, with_value);
+  }
+  std::optional<double> prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                       bool with_value) const final {
+    return f.do_prox_of_fibers(fibers, gamma, with_value);
   }
   double gradient(const View<const T>& x, const View<T>& out, bool with_value) const final {
     return gradient_of<T>(f, x, out, with_value);
@@ -176,6 +182,11 @@ class ErasedFunction : public Forwarding<Derived> {
   double forward(const KernelCall<T>& call) const {
     kernels<T>().other(call);
     return 0;
+  }
+  template <class T>
+  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                          bool with_value) const {
+    return kernels<T>().prox_of_fibers(fibers, gamma, with_value);
   }
   template <class T>
   double do_at_nonzeros(const AtNonzeros<T>& at) const {

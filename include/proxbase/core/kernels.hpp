@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "proxbase/core/array/bundle.hpp"
 #include "proxbase/core/array/sweep.hpp"
 #include "proxbase/core/function/convergence.hpp"
 #include "proxbase/core/function/description.hpp"
@@ -138,6 +139,25 @@ class Kernels : public Description {
     self().do_prox(x, gamma, out);
     if (!with_value) return 0;
     return is_indicator() ? indicator_at_projection<T>(out) : self().template do_value<T>(out, 0);
+  }
+
+  /// The prox of each of many short vectors, if there is a quicker way than one by one. Returns the
+  /// sum of the values as `prox_kernel` does. By default that way is `prox_in_lanes(gamma)`, which
+  /// gives a function of a Bundle for `map_fibers`.
+  template <class T>
+  std::optional<double> do_prox_of_fibers([[maybe_unused]] const Fibers<T>& fibers,
+                                          [[maybe_unused]] double gamma,
+                                          [[maybe_unused]] bool with_value) const {
+    if constexpr (requires { self().prox_in_lanes(gamma); }) {
+      const Layout layout{{fibers.length}};
+      return map_fibers<T>(
+          fibers, [prox = self().prox_in_lanes(gamma)](auto& x, Index /*j*/) { return prox(x); },
+          [&](Index /*j*/, T* x) {
+            return prox_of<T>(self(), {x, layout}, {gamma}, {x, layout}, with_value);
+          });
+    } else {
+      return std::nullopt;
+    }
   }
 
   /// Writes the derivative of the prox at x along v. `out` is apart from v, and from x too unless

@@ -54,6 +54,14 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
   }
 
   template <class T>
+  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                          bool with_value) const {
+    auto value = ErasedFunction::do_prox_of_fibers(fibers, gamma, with_value);
+    if (value) *value += d_ * static_cast<double>(fibers.count);
+    return value;
+  }
+
+  template <class T>
   double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     return ErasedFunction::gradient_kernel<T>(x, out, with_value) + x.share_of(d_);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/reductions.hpp"
+#include "proxbase/simd/scatter.hpp"
 #include "proxbase/simd/shuffle.hpp"
 
 namespace proxbase {
@@ -97,11 +98,6 @@ class Batcher {
   template <class T>
   static void gather_at(const Index* positions, Index count, const T* x, T* together) {
     for (Index j = 0; j < count; ++j) together[j] = x[positions[j]];
-  }
-
-  template <class T>
-  static void scatter_at(const Index* positions, Index count, const T* together, T* x) {
-    for (Index j = 0; j < count; ++j) x[positions[j]] = together[j];
   }
 
   template <class VisitBatch>

@@ -49,6 +49,12 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
                       group_weights());
   }
 
+  [[nodiscard]] auto group_prox_in_lanes() const {
+    return [lam = lam_](auto& x, auto step, auto weight) {
+      return lam * weigh(clip_mass(x, step * (lam * weight)), weight);
+    };
+  }
+
   template <class T>
   void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {
     BlockBuffer<T> buffer;
@@ -87,13 +93,13 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
     const auto mass = [&](Index j) { return gamma[j] * level(batch, j); };
     for (Index j = 0; j < batch.size; ++j) bounds[j] = static_cast<T>(mass(j));
     for_each_pack<T>(batch.size, [&](auto lanes) {
-      lanes.store(bounds.data,
-                  levels_of(GroupLanes<T>(batch, lanes.at, in), lanes.load(bounds.data)));
+      const Bundle<T> groups = GroupLanes<T>(batch, lanes.at, in).bundle();
+      lanes.store(bounds.data, levels_of(groups, Magnitude(), lanes.load(bounds.data), 0).value());
     });
     BlockBuffer<T> buffer;
     for (Index j = 0; j < batch.size; ++j) {
       const View<const T> group = batch.members(in, j);
-      if (GroupLanes<T>::is_short(group.size)) continue;
+      if (GroupLanes<T>::is_short(group.size) && std::isfinite(bounds[j])) continue;
       T* const scratch =
           fits_the_stack(group.size) ? buffer.data() : workspace_.take<T>(group.size);
       bounds[j] = static_cast<T>(

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/core/function.hpp"
 #include "proxbase/groups/batches.hpp"
 #include "proxbase/separable/rule.hpp"
@@ -15,7 +16,8 @@ namespace proxbase {
 ///     void batch_prox_jvp(batch, const T* x, const T* v, Step<T> per_group, T* out)
 ///     void batch_kkt_violation(batch, const T* in, View<T> per_group)
 ///
-/// In `batch_prox_jvp`, `out` may be v.
+/// In `batch_prox_jvp`, `out` may be v. Short groups of one size take their prox from
+/// `group_prox_in_lanes()`, a function of a Bundle, its steps and its weights, for `map_fibers`.
 template <class Derived>
 class GroupPenalty : public Function<Derived> {
  public:
@@ -40,7 +42,27 @@ class GroupPenalty : public Function<Derived> {
 
   template <class T>
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out, bool with_value) const {
-    return prox_batches(x, gamma, out, with_value);
+    const std::optional<Fibers<T>> all = as_fibers(x, out);
+    if (!all) return prox_batches(x, gamma, out, with_value);
+    const Layout per_group{Shape{all->count}};
+    const auto of_some = [&](Index first, Index count) {
+      const Batch batch{{&per_group, count, first}, &groups(), all->length};
+      BlockBuffer<T> steps;
+      return prox_of_short_groups(batch, all->part(first, count),
+                                  steps_of(batch, x, gamma, steps.data()), with_value);
+    };
+    const double cost = shared_ ? this->traits().cost * static_cast<double>(all->length) : 0;
+    return reduce_blocks<double>(all->count, cost, of_some, std::plus<>(), kMostFibers);
+  }
+
+  /// For fibers that are one group each.
+  template <class T>
+  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
+                                          bool with_value) const {
+    if (groups().count(fibers.length) != 1 || !groups().covers(fibers.length)) return std::nullopt;
+    const Layout per_group{Shape{fibers.count}};
+    return prox_of_short_groups<T>({Entries::all(per_group), &groups(), fibers.length}, fibers,
+                                   {gamma}, with_value);
   }
 
   template <class T>
@@ -161,6 +183,36 @@ class GroupPenalty : public Function<Derived> {
       BlockBuffer<T> steps;
       return this->self().batch_prox(batch, in, steps_of(batch, x, gamma, steps.data()), to,
                                      with_value);
+    });
+  }
+
+  /// The groups of a whole array, if they are short, of one size, and evenly spaced in memory.
+  template <class T>
+  std::optional<Fibers<T>> as_fibers(const View<const T>& x, const View<T>& out) const {
+    const Index size = groups().common_size();
+    if (size == 0 || size > kLongestInLanes || x.size < size * Pack<T>::width ||
+        x.group != Entries::kNoGroup || !groups().is_consecutive() || !groups().covers(x.size))
+      return std::nullopt;
+    const Index count = groups().count(x.size);
+    if (x.layout->order == Order::C) return Fibers<T>{x.data, out.data, count, size};
+    if (x.shape() == Shape{count, size}) return Fibers<T>{x.data, out.data, count, size, count};
+    return std::nullopt;
+  }
+
+  template <class T>
+  double prox_of_short_groups(const Batch& batch, const Fibers<T>& fibers, Step<T> gamma,
+                              bool with_value) const {
+    BlockBuffer<T> step_space;
+    BlockBuffer<T> weight_space;
+    const auto in_lanes = [prox = this->self().group_prox_in_lanes(),
+                           steps = detail::reader<T>(gamma, batch, 0, step_space),
+                           weights = detail::reader<T>(weights_, batch, 0, weight_space)](auto& x,
+                                                                                          Index j) {
+      return prox(x, steps(FullLanes<T>{j}), weights(FullLanes<T>{j}));
+    };
+    return map_fibers<T>(fibers, in_lanes, [&](Index j, T* x) {
+      const Batch one{batch.part(j, 1), batch.groups, fibers.length};
+      return this->self().batch_prox(one, x, Step<T>{gamma[j]}, x, with_value);
     });
   }
 

@@ -33,6 +33,15 @@ class Radial : public GroupPenalty<Derived> {
     return value;
   }
 
+  [[nodiscard]] auto group_prox_in_lanes() const {
+    return [rule = rule_]<class V>(auto& x, V step, V weight) {
+      return map_lengths(x, [&](V norm) {
+        const V shrunk = rule.prox(norm, step, weight);
+        return Evaluated<V>{term::penalty_value(rule, 0, shrunk, weight), shrunk};
+      });
+    };
+  }
+
   /// v is scaled as the group is, and its part along the group follows the rule's own derivative.
   template <class T>
   void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> gamma, T* out) const {

@@ -34,6 +34,17 @@ class SparseGroupNormL2 : public Radial<SparseGroupNormL2, NormL1Rule> {
     return with_value ? group_value + lasso_.do_value<T>(batch.members(out, 0, batch.size), 0) : 0;
   }
 
+  [[nodiscard]] auto group_prox_in_lanes() const {
+    return [lam = lam1(), of_group = Radial::group_prox_in_lanes()]<class V>(auto& x, V step,
+                                                                             V weight) {
+      x.map([cut = step * lam](V v) { return shrink(v, cut); });
+      const V value = of_group(x, step, weight);
+      V magnitudes = 0;
+      x.for_each([&](Index i) { magnitudes += abs(x[i]); });
+      return multiply_add(magnitudes, lam, value);
+    };
+  }
+
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     workspace_.take<T>(x.size);  // before the threads take their stretches of it

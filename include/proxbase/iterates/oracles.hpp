@@ -77,10 +77,12 @@ struct NeededEntries {
 template <class T>
 void deliver(const View<const T>& result, const Strided<T>& out) {
   if (result.indices) {
-    for_each_stretch(out, Entries::all(layout_of(out)),
-                     [](Index, T* where, Index stride, Index count) {
-                       for (Index j = 0; j < count; ++j) where[j * stride] = 0;
-                     });
+    detail::for_each_tile(
+        out.strides, Entries::all(layout_of(out)),
+        [&](Index /*i*/, Index first, const detail::Tile& tile) {
+          tile.for_each_entry(
+              [data = out.data + first](Index /*i*/, Index offset) { data[offset] = 0; });
+        });
   }
   scatter<T>(result, out);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/algorithms/thresholding.hpp"
 #include "proxbase/core/function.hpp"
 
@@ -38,6 +39,16 @@ class CubeNormL2 : public Function<CubeNormL2> {
     const double shortened = length / ((1 + stiffness(length, gamma.scalar)) / 2);
     shortened == length ? assign(out, x) : rescale(x, length, shortened, out);
     return value_at(shortened);
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double gamma) const {
+    return [lam = lam_, gamma](auto& x) {
+      return map_lengths(x, [=]<class V>(V length) {
+        const V root = sqrt(1 + 12 * gamma * (lam * length));
+        const V t = length / ((1 + root) / 2);
+        return Evaluated<V>{select(root < kInfinity, lam * t * t * t, kNaN), t};
+      });
+    };
   }
 
   template <class T>

@@ -27,6 +27,15 @@ class NormL2 : public Norm<NormL2> {
     return weigh(lam(), shortened);
   }
 
+  [[nodiscard]] auto prox_in_lanes(double gamma) const {
+    return [lam = lam(), cut = gamma * lam()](auto& x) {
+      return map_lengths(x, [=]<class V>(V length) {
+        const V shortened = shrink(length, cut);
+        return Evaluated<V>{shortened * lam, shortened};
+      });
+    };
+  }
+
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     const double length = norm_l2<T>(x);

@@ -14,6 +14,14 @@ double clip_mass(const View<const T>& x, double mass, const View<T>& out, T* scr
   return level;
 }
 
+/// The same in each lane.
+template <class T, Index Length>
+Pack<T> clip_mass(Bundle<T, Length>& x, Like<Pack<T>> mass) {
+  const Pack<T> level = levels_of(x, Magnitude(), mass, 0).value();
+  x.map([level](Pack<T> v) { return clamp(v, -level, level); });
+  return level;
+}
+
 /// The derivative of the clipping at a bound that takes a fixed mass off x: the clipped entries
 /// move together. `out` may be v.
 template <class T>
@@ -46,6 +54,10 @@ class NormLinf : public Norm<NormLinf> {
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
                      bool /*with_value*/) const {
     return lam() * clip_mass(x, gamma.scalar * lam(), out, workspace_.take<T>(x.size));
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double gamma) const {
+    return [lam = lam(), mass = gamma * lam()](auto& x) { return lam * clip_mass(x, mass); };
   }
 
   template <class T>

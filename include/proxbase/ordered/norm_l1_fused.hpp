@@ -39,8 +39,7 @@ class NormL1Fused : public Ordered<NormL1Fused> {
     } else if (x.size > 0) {
       // The weights add up to zero, so any origin gives the sum; one among the entries avoids
       // cancellation.
-      const auto from_first = [origin = static_cast<double>(x[0])](T v) { return v - origin; };
-      fusion = sorted_.value(x.data, x.size, from_first, Balance{x.size});
+      fusion = sorted_.value(x.data, x.size, Signed(), Balance{x.size}, x[0]);
     }
     return lasso_.do_value(x, slack) + weigh(lam2_, fusion);
   }

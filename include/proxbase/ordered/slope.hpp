@@ -33,8 +33,8 @@ class SLOPE : public Ordered<SLOPE> {
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
     sorted_.prox(x.data, x.size, Magnitude(), ascending(), gamma.scalar,
-                 [&](Index i, double magnitude) {
-                   out[i] = std::copysign(static_cast<T>(max(magnitude, 0)), x[i]);
+                 [in = x.data, to = out.data](Index i, double magnitude) {
+                   to[i] = with_sign_of(Pack<T>(in[i]), max(Pack<T>(magnitude), 0)).first();
                  });
   }
 

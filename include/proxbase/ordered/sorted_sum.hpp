@@ -10,21 +10,26 @@ namespace proxbase {
 /// the keys, and in that order it is an isotonic regression.
 class SortedSum {
  public:
+  /// The sum with each key measured from `origin`.
   template <class T, class Key, class Weight>
-  double value(const T* x, Index n, Key key, Weight weight) const {
-    const Index* const order = sorter_.order(x, n, key);
-    return sum_blocks(n, 4, [&](Index first, Index count) {
-      double sum = 0;
-      for (Index i = first; i < first + count; ++i) sum += weight(i) * key(x[order[i]]);
-      return sum;
+  double value(const T* x, Index n, Key key, Weight weight, double origin = 0) const {
+    const T* const keys = Sorter<T, false>::sorted(x, n, key, items_).keys;
+    return sum_blocks(n, 2, [&](Index first, Index count) {
+      BlockBuffer<double> buffer;
+      const View<double> terms(buffer.data(), Entries{nullptr, count});
+      for (Index i = 0; i < count; ++i) terms[i] = weight(first + i) * (keys[first + i] - origin);
+      return sum_of(terms, Signed());
     });
   }
 
   /// Calls `write(index, key)` with the new key of each entry.
   template <class T, class Key, class Weight, class Write>
-  void prox(const T* x, Index n, Key key, Weight weight, double gamma, Write write) const {
+  PROXBASE_NOINLINE void prox(const T* x, Index n, Key key, Weight weight, double gamma,
+                              Write write) const {
     const auto [order, sorted] = pooled(x, n, key, weight, gamma);
-    for (Index i = 0; i < n; ++i) write(order[i], sorted[i]);
+    for_each_place(
+        n, [order = order](Index i) { return order[i]; },
+        [&, sorted = sorted](Index i, Index index) { write(index, sorted[i]); });
   }
 
   /// Calls `write(index, key, rate)` with the new key of each entry, and its rate of change when
@@ -41,21 +46,23 @@ class SortedSum {
     average_over_runs(means, rates, n, Step<double>(), [&](Index first, Index last) {
       return gamma * weight(first) != gamma * weight(last);
     });
-    for (Index i = 0; i < n; ++i) write(order[i], sorted[i], means[i]);
+    for_each_place(
+        n, [order = order](Index i) { return order[i]; },
+        [&, sorted = sorted](Index i, Index index) { write(index, sorted[i], means[i]); });
   }
 
  private:
   template <class T, class Key, class Weight>
   std::pair<const Index*, double*> pooled(const T* x, Index n, Key key, Weight weight,
                                           double gamma) const {
-    const Index* const order = sorter_.order(x, n, key);
+    const auto [keys, order] = Sorter<T, true>::sorted(x, n, key, items_);
     auto* const sorted = sorted_.take<double>(n);
-    for (Index i = 0; i < n; ++i) sorted[i] = key(x[order[i]]) - gamma * weight(i);
+    for (Index i = 0; i < n; ++i) sorted[i] = keys[i] - gamma * weight(i);
     isotonic_regression(sorted, n, 1, sorted, pools_);
     return {order, sorted};
   }
 
-  Sorter sorter_;
+  Workspace items_;
   Workspace sorted_;
   Workspace pools_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/algorithms/reductions.hpp"
 #include "proxbase/core/function.hpp"
 

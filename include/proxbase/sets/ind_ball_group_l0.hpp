@@ -126,8 +126,9 @@ class IndBallGroupL0 : public ReadsNonzeros<IndBallGroupL0> {
     const bool in_order = groups_.is_consecutive();
     for (Index first = 0; in_order && first < batch.size; first += Pack<T>::width) {
       GroupLanes<T> lanes(batch, first, in);
-      keep_largest_of(lanes, *k_);
-      lanes.write(out);
+      Bundle<T> groups = lanes.bundle();
+      keep_largest_of(groups, *k_);
+      lanes.write(groups, out);
     }
     for (Index j = 0; j < batch.size; ++j) {
       View<const T> group = batch.members(in, j);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/algorithms/selection.hpp"
 #include "proxbase/core/function.hpp"
 
@@ -58,6 +59,10 @@ class IndBallL0 : public ReadsNonzeros<IndBallL0> {
       return kNaN;
     if (reads_one_triangle(*x.layout)) mirror_lower_triangle(out);
     return 0;
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return [s = s_](auto& x) { return keep_largest_of(x, s); };
   }
 
   template <class T>

@@ -25,6 +25,8 @@ class IndBallL1 : public Ball<IndBallL1> {
     return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
   }
 
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const { return projection(); }
+
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
     projection().derivative<T>(x, v, gamma, out, workspace_.take<T>(x.size));

@@ -31,6 +31,10 @@ class IndBallL2 : public Ball<IndBallL2> {
     return 0;
   }
 
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return [r = r()](auto& x) { return limit_lengths(x, r); };
+  }
+
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
     ball_derivative(x, v, r(), out);

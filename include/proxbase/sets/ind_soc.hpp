@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/algorithms/derivatives.hpp"
+#include "proxbase/algorithms/in_lanes.hpp"
 #include "proxbase/core/function.hpp"
 
 namespace proxbase {
@@ -40,6 +41,18 @@ class IndSOC : public Function<IndSOC> {
     if (!std::isfinite(height)) return void(fill_nan(out));
     scale(tail(x), height == 0 ? 0 : height / length, tail(out));
     out[0] = static_cast<T>(height);
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return [](auto& x) {
+      const auto length = lengths_of(x, 1);
+      const auto inside = length <= x[0];
+      const auto height = select(inside, x[0], max((length + x[0]) / 2, 0));
+      const auto ratio = select(inside, 1, select(height == 0, 0, height / length));
+      x.map([ratio](auto v) { return v * ratio; });
+      x[0] = height;
+      return height * 0;
+    };
   }
 
   template <class T>

@@ -32,6 +32,14 @@ class IndSphereL2 : public Ball<IndSphereL2> {
     return 0;
   }
 
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return [r = r()](auto& x) {
+      return map_lengths(x, [r]<class V>(V length) {
+        return Evaluated<V>{select(length > 0, zero_if_safe_length(V(r)), kNaN), r};
+      });
+    };
+  }
+
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
     const double length = norm_l2<T>(x);

@@ -66,10 +66,28 @@ class SlabGeometry {
         const auto z = multiply_add(a * unit * step, -length, v);
         return Evaluated<Pack<T>>{abs(z * a), z};
       };
-      if (transform_and_sum(out, move, x, metric, a_) > 64 * kMembership<T> * abs(excess)) return 0;
+      if (transform_and_sum(out, move, x, metric, a_) > kCleanShare<T> * abs(excess)) return 0;
     }
     assign(out, x);
     return 0;
+  }
+
+  /// The first round of the same in each lane. Returns zeros, or NaN where another is needed.
+  [[nodiscard]] auto projection_in_lanes() const {
+    return [a = a_.values().data(), spacing = Index{!a_.is_uniform()}, unit = 1 / root_mean_square_,
+            lower = lower_, upper = upper_]<class T, Index Length>(Bundle<T, Length>& x) {
+      using V = Pack<T>;
+      V product = 0;
+      x.for_each([&](Index i) { product = multiply_add(x[i], a[i * spacing], product); });
+      const V excess = product - clamp(product, lower, upper);
+      const V length = excess * unit / static_cast<double>(x.length());
+      V size = 0;
+      x.for_each([&](Index i) {
+        x[i] = multiply_add(length, -a[i * spacing] * unit, x[i]);
+        size += abs(x[i] * a[i * spacing]);
+      });
+      return select(size >= kCleanShare<T> * abs(excess), size * 0, kNaN);
+    };
   }
 
   /// v inside the slab, and outside it the projection of v onto the parallel plane through zero.
@@ -87,6 +105,9 @@ class SlabGeometry {
  private:
   /// Enough to cross the whole range of exponents.
   static constexpr int kMostRounds = 48;
+  /// A result of at least this share of the move is clear of the move's rounding.
+  template <class T>
+  static constexpr double kCleanShare = 64 * kMembership<T>;
 
   Parameter a_;
   double lower_;
@@ -111,6 +132,10 @@ class Slab : public Function<Derived> {
     if (x.size == 0 && (geometry_.lower() > 0 || geometry_.upper() < 0))
       fail(this->name(), "the set is empty: x has no entries");
     return geometry_.project(x, gamma, out);
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return geometry_.projection_in_lanes();
   }
 
   template <class T>

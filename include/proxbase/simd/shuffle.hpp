@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "proxbase/simd/mask.hpp"
+#include "proxbase/simd/lanes.hpp"
 
 namespace proxbase {
 
@@ -55,6 +55,31 @@ Index compress(Pack<T> values, unsigned bits, T* out) {
   }
   return kept;
 #endif
+}
+
+/// Writes side by side those of n values that `mark(lanes)`, which returns a pack and a mask,
+/// picks. Returns how many they are. It is quickest when they are few.
+template <Precision T, class Mark>
+Index keep_marked(Index n, const Mark& mark, T* out) {
+  constexpr Index width = Pack<T>::width;
+  Index kept = 0;
+  const auto keep = [&](const std::pair<Pack<T>, Mask<T>>& marked) {
+    kept += compress(marked.first, marked.second.bits(), out + kept);
+  };
+  Index at = 0;
+  for (; at + 4 * width <= n; at += 4 * width) {
+    const auto a = mark(FullLanes<T>{at});
+    const auto b = mark(FullLanes<T>{at + width});
+    const auto c = mark(FullLanes<T>{at + 2 * width});
+    const auto d = mark(FullLanes<T>{at + 3 * width});
+    if (!any((a.second || b.second) || (c.second || d.second))) continue;
+    keep(a);
+    keep(b);
+    keep(c);
+    keep(d);
+  }
+  for_each_pack<T>(at, n, [&](auto lanes) { keep(mark(lanes)); });
+  return kept;
 }
 
 /// The inverse of Mask::bits.

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "proxbase/core/array/view.hpp"
+#include "proxbase/core/array/tiles.hpp"
 
 namespace proxbase {
 
@@ -88,44 +88,27 @@ bool may_overlap(const Strided<A>& a, const Strided<B>& b) {
   return a_low < b_high && b_low < a_high;
 }
 
-/// Calls `visit(i, where, stride, count)` on each stretch of `entries` that is evenly spaced in
-/// `array`: entries i, i + 1, ... are at where[0], where[stride], ...
-template <class T, class Visit>
-void for_each_stretch(const Strided<T>& array, const Entries& entries, Visit visit) {
-  const Layout& layout = *entries.layout;
-  if (entries.indices != nullptr || layout.shape.rank() == 0) {
-    for (Index i = 0; i < entries.size; ++i) visit(i, &array[entries.flat_index(i)], 1, 1);
-    return;
-  }
-  const int fastest = layout.axis_at(0);
-  const Index length = layout.shape[fastest];
-  for (Index i = 0; i < entries.size;) {
-    const Index count = std::min(length - (entries.first + i) % length, entries.size - i);
-    visit(i, &array[entries.flat_index(i)], array.strides[fastest], count);
-    i += count;
-  }
-}
-
-/// Copies the entries that `to` stands for out of an array of the same shape.
+/// Copies the entries that `to` stands for out of an array of the same shape, which is apart.
 template <class From, class To>
 PROXBASE_NOINLINE void gather(const Strided<From>& from, const View<To>& to) {
-  for_each_stretch(from, to, [out = to.data](Index i, From* where, Index stride, Index count) {
-    if (stride == 1) {
-      for (Index j = 0; j < count; ++j) out[i + j] = static_cast<To>(where[j]);
-    } else if (stride == 0) {
-      std::fill_n(out + i, count, static_cast<To>(*where));
-    } else {
-      for (Index j = 0; j < count; ++j) out[i + j] = static_cast<To>(where[j * stride]);
-    }
+  if (to.indices != nullptr) {
+    for (Index i = 0; i < to.size; ++i) to[i] = static_cast<To>(from[to.indices[i]]);
+    return;
+  }
+  detail::for_each_tile(from.strides, to, [&](Index i, Index offset, const detail::Tile& tile) {
+    detail::gather_tile(tile, from.data + offset, to.data + i);
   });
 }
 
-/// Copies the entries of `from` to their places in an array of the same shape.
-template <class T>
-PROXBASE_NOINLINE void scatter(const Input<T>& from, const Strided<T>& to) {
-  for_each_stretch(to, from, [in = from.data](Index i, T* where, Index stride, Index count) {
-    if (stride == 1) return void(std::copy_n(in + i, count, where));
-    for (Index j = 0; j < count; ++j) where[j * stride] = in[i + j];
+/// Copies the entries of `from` to their places in such an array.
+template <class From, class To>
+PROXBASE_NOINLINE void scatter(const Input<From>& from, const Strided<To>& to) {
+  if (from.indices != nullptr) {
+    for (Index i = 0; i < from.size; ++i) to[from.indices[i]] = static_cast<To>(from[i]);
+    return;
+  }
+  detail::for_each_tile(to.strides, from, [&](Index i, Index offset, const detail::Tile& tile) {
+    detail::scatter_tile(tile, from.data + i, to.data + offset);
   });
 }
 

@@ -48,8 +48,8 @@ struct Entries {
   /// Their share of a constant term, which goes with the first entry so that it is counted once.
   [[nodiscard]] double share_of(double constant) const {
     if (constant == 0) return 0;
-    const bool has_first = indices ? std::count(indices, indices + size, 0) > 0 : first == 0;
-    return has_first ? constant : 0;
+    const Index firsts = indices ? std::count(indices, indices + size, 0) : Index{first == 0};
+    return firsts == 0 ? 0 : constant * static_cast<double>(firsts);
   }
 };
 

@@ -39,12 +39,19 @@ void spread_group_steps(const Description& f, const Groups& groups,
     fail(f.name(), "gamma must be a number or one step per group, of shape ", Shape{count},
          ", got shape ", gamma.shape);
   }
-  std::ranges::fill(steps, 1);
+  const bool covers = groups.covers(steps.size);
+  if (!covers) std::ranges::fill(steps, 1);
+  const bool are_runs = covers && groups.is_consecutive() && steps.layout->order == Order::C;
   for (Index k = 0; k < count; ++k) {
-    const auto step = static_cast<T>(checked_step(f, gamma[k]));
-    for (Index j = groups.start(k); j < groups.start(k + 1); ++j) {
-      steps[steps.layout->position(groups.member(j))] = step;
+    const auto step = static_cast<T>(checked_step(f, gamma.data[k * gamma.strides[0]]));
+    const Index start = groups.start(k);
+    const Index end = groups.start(k + 1);
+    if (are_runs && end + Pack<T>::width <= steps.size) {
+      // Whole packs, whose overshoot the next groups overwrite.
+      for (Index j = start; j < end; j += Pack<T>::width) Pack<T>(step).store(steps.data + j);
+      continue;
     }
+    for (Index j = start; j < end; ++j) steps[steps.layout->position(groups.member(j))] = step;
   }
 }
 

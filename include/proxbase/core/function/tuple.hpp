@@ -180,12 +180,7 @@ double on_tuple(const F& f, Oracle oracle, const X& x, double gamma, const Out& 
         f.name(), out, [&]<class S>(const Strided<S>& array, const Layout& part, Index offset) {
           if constexpr (!std::is_const_v<S>) {
             if (oracle == Oracle::Value) return;
-            for_each_stretch(array, Entries::all(part),
-                             [&](Index i, S* where, Index stride, Index count) {
-                               if (stride == 1) std::copy_n(data + offset + i, count, where);
-                               for (Index j = 0; stride != 1 && j < count; ++j)
-                                 where[j * stride] = static_cast<S>(data[offset + i + j]);
-                             });
+            scatter<T>({data + offset, part}, array);
           } else if (oracle != Oracle::Value) {
             fail<TypeError>(f.name(),
                             "out must be a tuple of references to arrays, as from std::tie");

@@ -59,6 +59,12 @@ class GroupBalls : public GroupPenalty<GroupBalls> {
     return 0;
   }
 
+  [[nodiscard]] auto group_prox_in_lanes() const {
+    return [lam = lam_](auto& x, auto /*step*/, auto weight) {
+      return limit_lengths(x, lam * weight);
+    };
+  }
+
   template <class T>
   void batch_prox_jvp(const Batch& batch, const T* x, const T* v, Step<T> /*gamma*/, T* out) const {
     for (Index j = 0; j < batch.size; ++j) {

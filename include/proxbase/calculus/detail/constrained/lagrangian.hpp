@@ -251,20 +251,19 @@ class UniformLagrangian final : public Lagrangian<T> {
                                              double high, double rounding,
                                              PointList<T>& nonlinear) {
     PackSum<T> lows;
-    Index falling = 0;
-    T* kept = nonlinear.values + nonlinear.size;
-    for_each_pack<T>(n, [&](auto lanes) {
+    PackSum<T> falling;
+    const auto is_kinked = [&](auto lanes) {
       const Pack<T> v = lanes.load(x);
       const Pack<T> start = lanes.keep(prox(v - low));
       const Pack<T> end = lanes.keep(prox(v - high));
       const Mask<T> falls = start - end >= high - low - rounding;
       const Mask<T> kinked = start > end && !falls;
       lows.add(select(kinked, 0, start));
-      falling += count(falls);
-      kept += compress(v, kinked.bits(), kept);
-    });
-    nonlinear.size = kept - nonlinear.values;
-    return {lows.total(), lows.total() - static_cast<double>(falling) * (high - low)};
+      falling.add(select(falls, 1, 0));
+      return std::pair(v, kinked);
+    };
+    nonlinear.size += keep_marked(n, is_kinked, nonlinear.values + nonlinear.size);
+    return {lows.total(), lows.total() - falling.total() * (high - low)};
   }
 
   Formula formula_;

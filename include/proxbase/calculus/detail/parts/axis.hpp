@@ -22,6 +22,11 @@ struct AlongAxis {
     if (long_axes > 1) across.order = x.order;
   }
 
+  /// The position of the first entry of a fiber, with the fibers counted in the order of memory.
+  [[nodiscard]] Index start(Index fiber) const {
+    return fiber / inner * length * inner + fiber % inner;
+  }
+
   int axis;
   Index length = 0;
   Index outer = 1;

@@ -21,6 +21,11 @@ struct Operands {
 
   template <class F>
   PROXBASE_INLINE double run(const F& f, const Layout& part) const {
+    return run(f, Entries::all(part));
+  }
+
+  template <class F>
+  PROXBASE_INLINE double run(const F& f, const Entries& part) const {
     if (oracle == Oracle::Value) return f.template do_value<T>({x, part}, slack);
     if (oracle <= Oracle::ValueAndGradient)
       return run_oracle<T>(f, oracle, {x, part}, gamma, {out, part});

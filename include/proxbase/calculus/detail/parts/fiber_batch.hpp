@@ -10,13 +10,17 @@
 
 namespace proxbase {
 
-/// f on each of many fibers that lie side by side. Where f is a group penalty of one group, in any
-/// affine form, they are the groups of one call, which is much quicker than a call for each short
-/// fiber.
+/// f on each of many fibers, with as few calls as it allows: a short fiber costs less than a call.
+/// Its prox may take a fiber in each lane, a separable f takes their entries together, and a group
+/// penalty of one group, in any affine form, takes them as its groups.
 template <FunctionType F>
 class FiberBatch {
  public:
   FiberBatch(const F& f, Index length) : f_(f), fiber_{{length}} {
+    if (f.is_separable() && !f.traits().calls_back) {
+      places_.resize(kBlock);
+      for (Index i = 0; i < kBlock; ++i) places_[i] = i % std::max<Index>(length, 1);
+    }
     auto [core, form] = affine_parts(f);
     if (length > 0) of_groups_ = grouped(core, length);
     if (!of_groups_ || form.is_identity()) return;
@@ -29,9 +33,23 @@ class FiberBatch {
     return d_ == 0 ? of_groups_ : std::nullopt;
   }
 
-  /// Runs a call on `count` fibers.
+  /// Runs a call on at most kMostFibers fibers where they lie, as Fibers of this stride, if it can.
+  template <class T>
+  std::optional<double> run_together(const Operands<T>& all, Index count, Index stride) const {
+    const Index length = fiber_.shape.size();
+    const bool is_short = length > 0 && length <= kLongestInLanes;
+    if (!places_.empty() && stride > 1) return entries_by_rows(all, count, stride);
+    if (!places_.empty() && is_short) return entries_in_order(all, count);
+    const bool is_prox = all.oracle == Oracle::Prox || all.oracle == Oracle::ValueAndProx;
+    if (!is_prox || !is_short || !all.gamma.is_scalar()) return std::nullopt;
+    return f_.do_prox_of_fibers(Fibers<T>{all.x, all.out, count, length, stride}, all.gamma.scalar,
+                                all.oracle == Oracle::ValueAndProx);
+  }
+
+  /// Runs a call on as many fibers that follow one another.
   template <class T>
   double run(const Operands<T>& all, Index count) const {
+    if (const std::optional<double> value = run_together(all, count, 1)) return *value;
     const Index length = fiber_.shape.size();
     if (of_groups_)
       return all.run(*of_groups_, Layout{{count, length}}) + d_ * static_cast<double>(count);
@@ -41,6 +59,29 @@ class FiberBatch {
   }
 
  private:
+  template <class T>
+  double entries_in_order(const Operands<T>& all, Index count) const {
+    const Index length = fiber_.shape.size();
+    const Index most = kBlock / length * length;
+    double total = 0;
+    for (Index at = 0; at < count * length; at += most)
+      total += all.from(at).run(
+          f_, Entries{&fiber_, std::min(most, count * length - at), 0, places_.data()});
+    return total;
+  }
+
+  /// A row holds the same entry of every fiber.
+  template <class T>
+  double entries_by_rows(const Operands<T>& all, Index count, Index stride) const {
+    std::array<Index, kMostFibers> places;
+    double total = 0;
+    for (Index i = 0; i < fiber_.shape.size(); ++i) {
+      std::fill_n(places.begin(), count, i);
+      total += all.from(i * stride).run(f_, Entries{&fiber_, count, 0, places.data()});
+    }
+    return total;
+  }
+
   template <class Core>
   static std::optional<AnyFunction> grouped(const Core& f, Index length) {
     const auto is_whole = [&](const auto* penalty) {
@@ -57,6 +98,8 @@ class FiberBatch {
 
   F f_;
   Layout fiber_;
+  /// For a separable f, the place in its fiber of each entry of a block.
+  std::vector<Index> places_;
   std::optional<AnyFunction> of_groups_;
   /// The constant of the form, which each fiber has once.
   double d_ = 0;

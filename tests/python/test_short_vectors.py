@@ -45,7 +45,7 @@ FUNCTIONS = {
     "weighted": lambda k: pb.NormL1(0.5, weights(k)),
     "constant": lambda k: pb.LinearFunction(weights(k), 2),
     "tilted rule": lambda k: pb.Tilt(pb.NormL1(), 0.1, 2),
-    "sliced rule": lambda k: pb.SlicedSum([pb.NormL1()], [[0]]),
+    "sliced rule": lambda k: pb.SlicedSum([(pb.NormL1(), [0])]),
 }
 
 
@@ -70,7 +70,7 @@ def along_each_axis(f, rows):
     """The value and the prox of the sum over the rows, in every way that they may lie."""
     for hold in (np.ascontiguousarray, np.asfortranarray):
         yield pb.FiberSum(f).value_and_prox(hold(rows), 0.7)
-    columns = np.ascontiguousarray(rows.T)
+    columns = rows.T.copy()
     value, _ = pb.FiberSum(f, axis=0).value_and_prox(columns, 0.7, out=columns)
     yield value, columns.T
     in_place = rows.copy()

@@ -29,6 +29,25 @@ void ball_derivative(const Input<T>& x, const Input<T>& v, double r, const View<
   radial_derivative(x, v, length, inside ? 1 : r == 0 ? 0 : r / length, inside, out);
 }
 
+/// How fast a level must move so that the entries which it cuts keep their total, as x moves along
+/// v. `sign(x)` is ±1 at those entries, and 0 at the others.
+template <class T, class Sign>
+double rate_of_level(const Input<T>& x, const Input<T>& v, Step<T> gamma, const Sign& sign) {
+  using Sums = std::pair<double, double>;
+  const auto of_block = [&](Index first, Index count) {
+    const View<const T> block = x.part(first, count);
+    return Sums{
+        sum_of(
+            block, [sign](auto at, auto along) { return sign(at) * along; }, v.data + first),
+        sum_of(
+            block, [sign](auto at, auto step) { return abs(sign(at)) * step; }, gamma.part(first))};
+  };
+  const auto [rise, weight] = reduce_blocks<Sums>(
+      x.size, 2, of_block,
+      +[](Sums a, Sums b) { return Sums{a.first + b.first, a.second + b.second}; });
+  return rise / weight;
+}
+
 /// Replaces each run of equal values in z by the mean of v there, weighted by 1/γ. A run from
 /// `first` to `last` is left at v unless `is_pool(first, last)`.
 template <class T, class IsPool>
@@ -62,7 +81,9 @@ void average_over_runs(T* z, const T* v, Index n, Step<T> gamma, IsPool is_pool)
                                                     z + first, end - first);
     for (Index k = 0, start = first; k < runs; ++k) {
       const auto size = static_cast<Index>(sizes[k]);
-      if (!is_pool(start, start + size - 1) && size > 1) std::copy_n(v + start, size, z + start);
+      // One test, which seldom passes, in place of two that are hard to predict.
+      if (Index{is_pool(start, start + size - 1)} * size + 1 < size)
+        std::copy_n(v + start, size, z + start);
       start += size;
     }
   }

@@ -13,6 +13,12 @@ struct Level {
 
   [[nodiscard]] double value() const { return pivot - offset; }
 
+  /// Whether a key is above τ.
+  template <Real V>
+  [[nodiscard]] auto keeps(V key) const {
+    return excess(key) > 0;
+  }
+
   /// max(key − τ, 0).
   template <Real V>
   [[nodiscard]] V excess(V key) const {

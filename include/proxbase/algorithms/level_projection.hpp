@@ -39,17 +39,23 @@ struct LevelProjection {
   template <class T>
   void derivative(const Input<T>& x, const Input<T>& v, Step<T> gamma, const View<T>& out,
                   T* scratch) const {
-    const double level = apply<T>(x, gamma, out, scratch);
-    if (level == floor)
-      return std::same_as<Key, Magnitude> ? assign(out, v) : keep_on_support<T>(out, v, out);
-    const auto sign = [](auto z) { return select(z == 0, 0, with_sign_of(z, zero_or_nan(z) + 1)); };
-    const double rise = sum_of(out, [sign](auto z, auto along) { return sign(z) * along; }, v.data);
-    const double weight =
-        sum_of(out, [](auto z, auto step) { return select(z == 0, 0, step); }, gamma);
-    const auto follow = [sign, rate = rise / weight](auto z, auto along, auto step) {
-      return select(z == 0, 0, along - sign(z) * step * rate);
+    // With one step the result need not be written: the level tells which entries stay.
+    Level level{0, 0};
+    if (gamma.is_scalar())
+      level = LevelSearch<T>::find(x.data, x.size, Key(), mass, floor, scratch);
+    const double height = gamma.is_scalar() ? level.value() : apply<T>(x, gamma, out, scratch);
+    if (std::isnan(height)) return void(fill_nan(out));
+    if (height == floor && std::same_as<Key, Magnitude>) return assign(out, v);
+    const View<const T> keys = gamma.is_scalar() ? x : View<const T>(out);
+    const auto stays = [level](auto at) { return level.keeps(Key()(at)); };
+    const auto sign = [stays](auto at) {
+      return select(stays(at), restored(at, decltype(at)(1)), 0);
     };
-    transform(out, follow, out, v, gamma);
+    const auto follow = [=, rate = height == floor ? 0 : rate_of_level<T>(keys, v, gamma, sign)](
+                            auto at, auto along, auto step) {
+      return select(stays(at), along - sign(at) * step * rate, 0);
+    };
+    transform(out, follow, keys, v, gamma);
   }
 
  private:

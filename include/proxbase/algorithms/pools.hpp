@@ -16,6 +16,8 @@ struct Pools {
   static constexpr Index kChunk = 768;
   /// A chunk has this many empty pools on either side.
   static constexpr Index kPadding = 24;
+  /// Fewer pools than this do not repay a sweep.
+  static constexpr Index kFewest = 16;
 
   double* sum;
   double* size;
@@ -47,8 +49,7 @@ struct Pools {
       chunk.count += fresh;
       // A chunk that shrinks well is topped up, which keeps the sweeps long.
       const double before = borders ? borders[pools.count - 1] : 0;
-      if (chunk.coarsen(criterion, first < n ? kChunk / 4 : 2 * V::width, before) && first < n)
-        continue;
+      if (chunk.coarsen(criterion, first < n ? kChunk / 4 : kFewest, before) && first < n) continue;
       std::copy_n(chunk.sum, chunk.count, pools.sum + pools.count);
       std::copy_n(chunk.size, chunk.count, pools.size + pools.count);
       if (borders) std::copy_n(chunk.border, chunk.count, borders + pools.count);

@@ -69,7 +69,8 @@ double largest(const T* x, Index n, Key key) {
 
 template <class T>
 double norm_l1(const Input<T>& x) {
-  return sum_of(x, Magnitude());
+  return x.size <= kShortVector ? sum_short<T>(x.size, Magnitude(), x.data)
+                                : sum_of(x, Magnitude());
 }
 
 template <class T>
@@ -99,7 +100,9 @@ auto is_safe_square(V squares) {
 /// The Euclidean norm, free of overflow and underflow.
 template <class T>
 double norm_l2(const Input<T>& x) {
-  const double squares = sum_of(x, [](auto v) { return v * v; });
+  const auto square = [](auto v) { return v * v; };
+  const double squares =
+      x.size <= kShortVector ? sum_short<T>(x.size, square, x.data) : sum_of(x, square);
   if (is_safe_square<T>(squares)) return std::sqrt(squares);
   const double top = norm_linf<T>(x);
   if (!(top > 0 && top < kInfinity)) return top;
@@ -108,7 +111,9 @@ double norm_l2(const Input<T>& x) {
 
 template <class T>
 void scale(const Input<T>& x, double factor, const View<T>& out) {
-  transform(out, [](auto v, auto by) { return v * by; }, x, factor);
+  const auto times = [](auto v, auto by) { return v * by; };
+  if (x.size <= kShortVector) return transform_short(x.size, out.data, times, x.data, factor);
+  transform(out, times, x, factor);
 }
 
 /// x rescaled from its norm to another, even if their ratio is out of the range of T.

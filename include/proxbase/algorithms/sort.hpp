@@ -56,15 +56,18 @@ class Sorter {
   /// So many keys stay in the first-level cache while they get a bucket each.
   static constexpr Index kMostBuckets = 2048;
   static constexpr int kDeepest = 12;
-  static constexpr Index kStretch = 256;
 
-  Sorter(Index n, const Workspace& workspace) : most_buckets_(std::min(2 * n, kMostBuckets)) {
-    const Index indices = (WithIndices ? 2 * n : 0) + kDeepest * most_buckets_;
-    auto* const memory = workspace.take<std::byte>(indices * Index{sizeof(Index)} +
-                                                   n * Index{2 * sizeof(T) + sizeof(*buckets_)});
-    ends_ = reinterpret_cast<Index*>(memory);
-    items_ = {reinterpret_cast<T*>(ends_ + indices), ends_ + kDeepest * most_buckets_};
-    buckets_ = reinterpret_cast<std::uint16_t*>(items_.keys + 2 * n);
+  Sorter(Index n, const Workspace& workspace) : most_starts_(std::min(2 * n, kMostBuckets) + 1) {
+    const Index indices = WithIndices ? 2 * n : 0;
+    const Index counts = n + kDeepest * most_starts_;
+    auto* const memory =
+        workspace.take<std::byte>(indices * sizeof(Index) + 2 * n * sizeof(T) +
+                                  counts * sizeof(*ranks_) + n * sizeof(*buckets_));
+    items_.indices = reinterpret_cast<Index*>(memory);
+    items_.keys = reinterpret_cast<T*>(items_.indices + indices);
+    ranks_ = reinterpret_cast<std::uint32_t*>(items_.keys + 2 * n);
+    starts_ = ranks_ + n;
+    buckets_ = reinterpret_cast<std::uint16_t*>(ranks_ + counts);
   }
 
   /// False if one is NaN.
@@ -83,28 +86,29 @@ class Sorter {
     if (n <= 2 * kSmall) return settle(given, result, n, n - 1);
     const auto [low, high, is_sorted] = survey(given.keys, n);
     if (is_sorted) return result.assign(given, n);
-    if (depth == kDeepest || !(high - low < std::numeric_limits<T>::max() / 8))
+    if (depth == kDeepest || !std::in_range<std::uint32_t>(n) ||
+        !(high - low < std::numeric_limits<T>::max() / 16))
       return sort_by_comparing(given, spare, result, n);
 
-    Index* const ends = ends_ + depth * most_buckets_;
+    std::uint32_t* const starts = starts_ + depth * most_starts_;
     const Index count = choose_buckets(given.keys, n, low, high);
-    const Index fullest = deal(given, spare, n, ends, count);
+    const Index fullest = deal(given, spare, n, starts, count);
     if (fullest <= kSmall && n <= kMostBuckets) return settle(spare, result, n, fullest - 1);
 
     // Neighbouring small buckets are settled together.
     Index first = 0;
-    Index start = 0;
     Index reach = 0;
     const auto settle_up_to = [&](Index end) {
       settle(spare + first, result + first, end - first, std::exchange(reach, 0));
       first = end;
     };
-    for (Index bucket = 0; bucket < count; start = ends[bucket++]) {
-      const Index size = ends[bucket] - start;
-      if (size > kSmall || ends[bucket] - first > kMostBuckets) settle_up_to(start);
+    for (Index bucket = 0; bucket < count; ++bucket) {
+      const Index start = starts[bucket];
+      const Index size = starts[bucket + 1] - start;
+      if (size > kSmall || start + size - first > kMostBuckets) settle_up_to(start);
       if (size > kSmall) {
         sort(spare + start, given + start, result + start, size, depth + 1);
-        first = ends[bucket];
+        first = start + size;
       } else {
         reach = std::max(reach, size - 1);
       }
@@ -133,7 +137,7 @@ class Sorter {
   /// evenly while key − low is below the offset, and slowly in a long tail beyond it.
   PROXBASE_KERNEL Index choose_buckets(const T* __restrict keys, Index n, T low, T high) const {
     const auto [lesser, greater] = std::minmax(keys[n / 4], keys[n - n / 4]);
-    const T offset = 4 * (std::clamp(keys[n / 2], lesser, greater) - low);
+    const T offset = 8 * (std::clamp(keys[n / 2], lesser, greater) - low);
     const auto height = [=](T key) {
       return std::bit_cast<Bits>(abs(key - low) + offset) - std::bit_cast<Bits>(abs(offset));
     };
@@ -146,26 +150,19 @@ class Sorter {
     return static_cast<Index>(height(high) >> dropped) + 1;
   }
 
-  /// Writes where each bucket ends, and returns the size of the fullest.
-  PROXBASE_KERNEL Index deal(Items from, Items to, Index n, Index* __restrict ends,
+  /// Writes where each bucket starts, and returns the size of the fullest.
+  PROXBASE_KERNEL Index deal(Items from, Items to, Index n, std::uint32_t* __restrict starts,
                              Index count) const {
     const std::uint16_t* const buckets = buckets_;
-    std::fill_n(ends, count, 0);
+    std::uint32_t* const ranks = ranks_;
+    std::fill_n(starts, count + 1, 0);
     for_each_place(
-        n, [&](Index i) { return buckets[i]; }, [&](Index /*i*/, Index bucket) { ++ends[bucket]; });
-    Index fullest = 0;
-    for (Index bucket = 0, start = 0; bucket < count; ++bucket) {
-      fullest = std::max(fullest, ends[bucket]);
-      start += std::exchange(ends[bucket], start);
-    }
-    for (Index first = 0; first < n; first += kStretch) {
-      const Index size = std::min(kStretch, n - first);
-      std::array<Index, kStretch> places;
-      for_each_place(
-          size, [&](Index i) { return buckets[first + i]; },
-          [&](Index i, Index bucket) { places[i] = ends[bucket]++; });
-      move(from + first, to, size, places.data());
-    }
+        n, [=](Index i) { return buckets[i]; },
+        [=](Index i, Index bucket) { ranks[i] = starts[bucket]++; });
+    std::uint32_t fullest = 0;
+    for (Index bucket = 0; bucket < count; ++bucket) fullest = std::max(fullest, starts[bucket]);
+    std::exclusive_scan(starts, starts + count + 1, starts, std::uint32_t{0});
+    move(from, to, n, [=](Index i) { return starts[buckets[i]] + ranks[i]; });
     return fullest;
   }
 
@@ -190,13 +187,11 @@ class Sorter {
       }
       (forward - back).store(&places[at]);
     }
-    move(copy, result, n, places.data());
+    move(copy, result, n, [&](Index i) { return places[i]; });
   }
 
-  static void move(Items from, Items to, Index n, const auto* places) {
-    for_each_place(
-        n, [&](Index i) { return places[i]; },
-        [&](Index i, Index place) { to.set(place, from, i); });
+  static void move(Items from, Items to, Index n, const auto& place_of) {
+    for_each_place(n, place_of, [=](Index i, Index place) { to.set(place, from, i); });
   }
 
   /// For keys that buckets do not part, such as infinite ones.
@@ -213,12 +208,14 @@ class Sorter {
     }
   }
 
-  Index most_buckets_;
-  /// For each depth, where its buckets end.
-  Index* ends_;
   /// The items, and then room for as many.
   Items items_;
+  /// The bucket of each key that is being dealt, and how many came into it before.
   std::uint16_t* buckets_;
+  std::uint32_t* ranks_;
+  /// For each depth, where its buckets start.
+  std::uint32_t* starts_;
+  Index most_starts_;
 };
 
 }  // namespace proxbase

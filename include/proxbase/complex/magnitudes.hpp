@@ -5,6 +5,7 @@
 #include "proxbase/core/function.hpp"
 #include "proxbase/simd/math.hpp"
 #include "proxbase/simd/shuffle.hpp"
+#include "proxbase/simd/widen.hpp"
 
 namespace proxbase {
 
@@ -40,9 +41,10 @@ std::pair<TailLanes<T>, TailLanes<T>> halves(PartialLanes<T> lanes) {
 
 }  // namespace detail
 
-/// Writes the magnitudes of n complex numbers, given as pairs.
+/// Writes the magnitudes of n complex numbers, given as pairs. Memory idles during the roots, so it
+/// fetches the pairs that will be `written` next.
 template <class T>
-PROXBASE_KERNEL void split_magnitudes(const T* pairs, Index n, T* out) {
+PROXBASE_KERNEL void split_magnitudes(const T* pairs, Index n, T* out, const T* written) {
   using Limits = std::numeric_limits<T>;
   const auto is_unsafe = [](auto squares) {
     return squares < Limits::min() / Limits::epsilon() || squares == kInfinity;
@@ -53,6 +55,7 @@ PROXBASE_KERNEL void split_magnitudes(const T* pairs, Index n, T* out) {
     const Pack<T> b = second.load(pairs);
     const Pack<T> squares = add_pairs(a * a, b * b);
     lanes.store(out, sqrt(squares));
+    prefetch(written + first.at);
     if (!any(is_unsafe(squares))) return;
     for (unsigned left = (is_unsafe(squares) && add_pairs(abs(a), abs(b)) > 0).bits(); left != 0;
          left &= left - 1) {

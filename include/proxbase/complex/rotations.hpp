@@ -33,7 +33,7 @@ double by_magnitudes(const F& f, const Staging& staging, Oracle oracle,
     const auto* const pairs = reinterpret_cast<const T*>(x.data + offset);
     const Temporary<T> before(staging.magnitudes, count);
     const Temporary<T> after(staging.indices, count);
-    split_magnitudes(pairs, count, before.data());
+    split_magnitudes(pairs, count, before.data(), out ? reinterpret_cast<T*>(out + offset) : pairs);
     const double value = run_with_slack<T>(f, oracle, {before.data(), block}, gamma.part(offset),
                                            {after.data(), block}, 2 * slack);
     if (oracle != Oracle::Value)

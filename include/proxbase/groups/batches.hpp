@@ -241,28 +241,30 @@ View<T> group_norms(const Batch& batch, const T* in, BlockBuffer<T>& buffer) {
   return norms;
 }
 
-/// Writes `op(member, number)` with the number of its group, or with `Adds` adds it; `numbers` has
-/// a pack of padding.
-template <bool Adds = false, class T, class Op>
-PROXBASE_KERNEL void map_groups(const Batch batch, const T* in, const T* numbers, Op op, T* out) {
-  const auto write = [&](auto lanes, Pack<T> number) {
-    const Pack<T> result = op(lanes.load(in), number);
-    lanes.store(out, Adds ? result + lanes.load(out) : result);
-  };
+/// Writes `op(lanes, number...)` on each pack of members, with the number of their group from each
+/// array of `numbers`, which have a pack of padding.
+template <class T, class Op, std::same_as<T>... Numbers>
+PROXBASE_KERNEL void map_groups(const Batch batch, T* out, Op op, const Numbers*... numbers) {
   if (batch.common_size > 0 && batch.common_size <= Repeater<T>::kMostTimes) {
-    Repeater<T> repeated(numbers, batch.common_size);
-    for_each_pack<T>(batch.start(batch.size), [&](auto lanes) { write(lanes, repeated.next()); });
-    return;
+    const auto write = [&](auto... repeated) {
+      for_each_pack<T>(batch.start(batch.size),
+                       [&](auto lanes) { lanes.store(out, op(lanes, repeated.next()...)); });
+    };
+    return write(Repeater<T>(numbers, batch.common_size)...);
   }
   for (Index j = 0; j < batch.size; ++j) {
-    const Pack<T> number = numbers[j];
-    for_each_pack<T>(batch.start(j), batch.start(j + 1), [&](auto lanes) { write(lanes, number); });
+    const auto write = [&](auto... number) {
+      for_each_pack<T>(batch.start(j), batch.start(j + 1),
+                       [&](auto lanes) { lanes.store(out, op(lanes, number...)); });
+    };
+    write(Pack<T>(numbers[j])...);
   }
 }
 
 template <class T>
 void scale_groups(const Batch& batch, const T* in, const T* factors, T* out) {
-  map_groups(batch, in, factors, std::multiplies<>(), out);
+  map_groups(
+      batch, out, [in](auto lanes, auto factor) { return lanes.load(in) * factor; }, factors);
 }
 
 }  // namespace proxbase

@@ -40,10 +40,10 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
     BlockBuffer<T> buffer;
     const View<T> bounds(buffer.data(), batch);
     find_bounds(batch, in, gamma, bounds);
-    const auto clip = [](auto v, auto bound) {
-      return clamp(v + zero_or_nan(bound), -bound, bound);
+    const auto clip = [in](auto lanes, auto bound) {
+      return clamp(lanes.load(in) + zero_or_nan(bound), -bound, bound);
     };
-    map_groups(batch, in, bounds.data, clip, out);
+    map_groups(batch, out, clip, bounds.data);
     return lam_ * sum_of(
                       bounds, [](auto bound, auto weight) { return weigh(bound, weight); },
                       group_weights());

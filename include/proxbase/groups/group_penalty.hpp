@@ -30,7 +30,7 @@ class GroupPenalty : public Function<Derived> {
 
   void check(const Layout& x) const {
     this->check_shape(x.shape);
-    check_weights(groups().count(x.shape.size()));
+    if (given_weights_.is_given()) check_weights(groups().count(x.shape.size()));
   }
 
   template <class T>
@@ -53,6 +53,17 @@ class GroupPenalty : public Function<Derived> {
     };
     const double cost = shared_ ? this->traits().cost * static_cast<double>(all->length) : 0;
     return reduce_blocks<double>(all->count, cost, of_some, std::plus<>(), kMostFibers);
+  }
+
+  /// See `run_short`. A vector that is one group needs no batching.
+  template <Oracle O, class T>
+    requires(O == Oracle::Value || O == Oracle::Prox)
+  double on_short_vector(const T* x, Index n, double gamma, T* out) const {
+    if (n == 0 || groups().common_size() != n)
+      return run_short_apart<O>(this->self(), x, n, gamma, out);
+    const Batch one{{&kShortLayouts[1], 1}, &groups(), n};
+    if (O == Oracle::Value) return this->self().batch_value(one, x, 0);
+    return this->self().batch_prox(one, x, Step<T>{gamma}, out, false);
   }
 
   /// For fibers that are one group each.

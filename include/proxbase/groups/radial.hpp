@@ -11,23 +11,31 @@ class Radial : public GroupPenalty<Derived> {
  public:
   template <class T>
   double batch_value(const Batch& batch, const T* in, double slack) const {
-    BlockBuffer<T> buffer;
     const auto of_group = [rule = rule_, slack = batch.norm_of(slack)](auto... v) {
       return term::penalty_value(rule, slack, v...);
     };
+    if (batch.size == 1)
+      return of_group(norm_l2<T>(batch.members(in, 0)), this->weight(batch.first));
+    BlockBuffer<T> buffer;
     return sum_of(group_norms(batch, in, buffer), of_group, this->group_weights());
   }
 
   template <class T>
   double batch_prox(const Batch& batch, const T* in, Step<T> gamma, T* out,
                     bool /*with_value*/) const {
+    const auto factor = [rule = rule_]<class V>(V norm, V step, V weight) {
+      const V shrunk = rule.prox(bounded(norm), step, weight);
+      return Evaluated<V>{term::penalty_value(rule, 0, min(norm, shrunk), weight),
+                          shrunk / bounded(norm)};
+    };
+    if (batch.size == 1) {
+      const auto [value, ratio] =
+          factor(norm_l2<T>(batch.members(in, 0)), gamma[0], this->weight(batch.first));
+      scale<T>(batch.members(in, 0), ratio, batch.members(out, 0));
+      return value;
+    }
     BlockBuffer<T> buffer;
     const View<T> factors = group_norms(batch, in, buffer);
-    const auto factor = [rule = rule_](auto norm, auto step, auto weight) {
-      const auto shrunk = rule.prox(bounded(norm), step, weight);
-      return Evaluated<Pack<T>>{term::penalty_value(rule, 0, min(norm, shrunk), weight),
-                                shrunk / bounded(norm)};
-    };
     const double value = transform_and_sum(factors, factor, factors, gamma, this->group_weights());
     scale_groups(batch, in, factors.data, out);
     return value;
@@ -59,8 +67,10 @@ class Radial : public GroupPenalty<Derived> {
     };
     transform(extras, extra, extras, ratios, gamma, this->group_weights());
     transform(ratios, ratio, ratios, gamma, this->group_weights());
-    scale_groups(batch, v, ratios.data, out);
-    map_groups<true>(batch, x, extras.data, std::multiplies<>(), out);
+    const auto mix = [x, v](auto lanes, auto of_v, auto of_x) {
+      return multiply_add(lanes.load(x), of_x, lanes.load(v) * of_v);
+    };
+    map_groups(batch, out, mix, ratios.data, extras.data);
   }
 
   template <class T>
@@ -107,9 +117,10 @@ class Radial : public GroupPenalty<Derived> {
 
  private:
   /// A group too small or too large to square is treated as the nearest that is not.
-  template <class T>
-  static Pack<T> bounded(Pack<T> norm) {
-    return clamp(norm, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  template <Real V>
+  static V bounded(V norm) {
+    using Limits = std::numeric_limits<typename ScalarOf<V>::type>;
+    return clamp(norm, Limits::min(), Limits::max());
   }
 
   Rule rule_;

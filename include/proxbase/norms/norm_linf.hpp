@@ -28,11 +28,9 @@ template <class T>
 void clip_derivative(const Input<T>& x, const Input<T>& v, double bound, const View<T>& out) {
   if (!(bound > 0)) return write_constant<T>(zero_or_nan(bound), v, out);
   const auto sign = [bound](auto at) { return select(abs(at) > bound, with_sign_of(at, 1), 0); };
-  const double rise = sum_of(x, [sign](auto at, auto along) { return sign(at) * along; }, v.data);
-  const double clipped = sum_of(x, [sign](auto at) { return abs(sign(at)); });
   transform(
       out,
-      [sign, rate = rise / clipped](auto at, auto along) {
+      [sign, rate = rate_of_level<T>(x, v, {}, sign)](auto at, auto along) {
         return select(sign(at) == 0, along, sign(at) * rate);
       },
       x, v);

@@ -49,21 +49,25 @@ class NormL1Fused : public Ordered<NormL1Fused> {
     const double pull = gamma.scalar * lam2_;
     if (holds_pairs(x)) {
       fuse_pairs(x.data, x.size / 2, pull, out.data);
+      x.data = out.data;
     } else {
-      sorted_.prox(x.data, x.size, Signed(), Balance{x.size}, bounded_pull(x, gamma.scalar),
-                   [&](Index i, double fused) { out[i] = static_cast<T>(fused); });
+      x.data =
+          sorted_.prox(x.data, x.size, Signed(), Balance{x.size}, bounded_pull(x, gamma.scalar));
     }
-    lasso_.do_prox<T>(out, gamma, out);
+    lasso_.do_prox<T>(x, gamma, out);
   }
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    sorted_.derivative(
-        x.data, x.size, Signed(), Balance{x.size}, bounded_pull(x, gamma.scalar),
-        [&](Index i) { return v[i]; },
-        [&](Index i, double fused, double rate) {
-          out[i] = static_cast<T>(abs(fused) < gamma.scalar * lam1() ? 0 : rate);
-        });
+    assign(out, v);
+    const T* const fused = sorted_.derivative(x.data, x.size, Signed(), Balance{x.size},
+                                              bounded_pull(x, gamma.scalar), out.data);
+    transform(
+        out,
+        [cut = gamma.scalar * lam1()](auto rate, auto at) {
+          return select(abs(at) < cut, 0, rate);
+        },
+        out, fused);
   }
 
  private:

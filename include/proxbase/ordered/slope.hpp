@@ -32,21 +32,23 @@ class SLOPE : public Ordered<SLOPE> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    sorted_.prox(x.data, x.size, Magnitude(), ascending(), gamma.scalar,
-                 [in = x.data, to = out.data](Index i, double magnitude) {
-                   to[i] = with_sign_of(Pack<T>(in[i]), max(Pack<T>(magnitude), 0)).first();
-                 });
+    transform(
+        out, [](auto v, auto magnitude) { return with_sign_of(v, max(magnitude, 0)); }, x,
+        sorted_.prox(x.data, x.size, Magnitude(), ascending(), gamma.scalar));
   }
 
   template <class T>
   void do_prox_jvp(View<const T> x, View<const T> v, Step<T> gamma, View<T> out) const {
-    const auto signed_like = [&](Index i, double rate) { return std::copysign(1.0, x[i]) * rate; };
-    sorted_.derivative(
-        x.data, x.size, Magnitude(), ascending(), gamma.scalar,
-        [&](Index i) { return signed_like(i, v[i]); },
-        [&](Index i, double magnitude, double rate) {
-          out[i] = static_cast<T>(magnitude < 0 ? 0 : signed_like(i, rate));
-        });
+    const auto signed_like = [](auto at, auto rate) { return with_sign_of(at, 1) * rate; };
+    transform(out, signed_like, x, v);
+    const T* const magnitudes =
+        sorted_.derivative(x.data, x.size, Magnitude(), ascending(), gamma.scalar, out.data);
+    transform(
+        out,
+        [=](auto at, auto rate, auto magnitude) {
+          return select(magnitude < 0, 0, signed_like(at, rate));
+        },
+        x, out, magnitudes);
   }
 
  private:

@@ -22,44 +22,51 @@ class SortedSum {
     });
   }
 
-  /// Calls `write(index, key)` with the new key of each entry.
-  template <class T, class Key, class Weight, class Write>
-  PROXBASE_NOINLINE void prox(const T* x, Index n, Key key, Weight weight, double gamma,
-                              Write write) const {
-    const auto [order, sorted] = pooled(x, n, key, weight, gamma);
-    for_each_place(
-        n, [order = order](Index i) { return order[i]; },
-        [&, sorted = sorted](Index i, Index index) { write(index, sorted[i]); });
+  /// The new key of each entry. They last until the next call.
+  template <class T, class Key, class Weight>
+  const T* prox(const T* x, Index n, Key key, Weight weight, double gamma) const {
+    const auto items = Sorter<T, true>::sorted(x, n, key, items_);
+    const double* const sorted = pooled(items.keys, n, weight, gamma);
+    unsort(sorted, items.indices, n, items.keys);
+    return items.keys;
   }
 
-  /// Calls `write(index, key, rate)` with the new key of each entry, and its rate of change when
-  /// the old keys change at `rate_of(index)`.
-  template <class T, class Key, class Weight, class Rate, class Write>
-  void derivative(const T* x, Index n, Key key, Weight weight, double gamma, Rate rate_of,
-                  Write write) const {
-    const auto [order, sorted] = pooled(x, n, key, weight, gamma);
-    auto* const rates = pools_.take<double>(2 * n);
-    double* const means = rates + n;
-    for (Index i = 0; i < n; ++i) rates[i] = rate_of(order[i]);
-    std::copy_n(sorted, n, means);
+  /// The same, after replacing the rates at which the old keys change by those of the new ones.
+  template <class T, class Key, class Weight>
+  const T* derivative(const T* x, Index n, Key key, Weight weight, double gamma, T* rates) const {
+    const auto items = Sorter<T, true>::sorted(x, n, key, items_);
+    double* const sorted = pooled(items.keys, n, weight, gamma);
+    unsort(sorted, items.indices, n, items.keys);
+    auto* const in_order = pools_.take<double>(n);
+    for (Index i = 0; i < n; ++i) in_order[i] = rates[items.indices[i]];
     // Equal keys under equal weights are tied, but nothing holds them together.
-    average_over_runs(means, rates, n, Step<double>(), [&](Index first, Index last) {
+    average_over_runs(sorted, in_order, n, Step<double>(), [&](Index first, Index last) {
       return gamma * weight(first) != gamma * weight(last);
     });
-    for_each_place(
-        n, [order = order](Index i) { return order[i]; },
-        [&, sorted = sorted](Index i, Index index) { write(index, sorted[i], means[i]); });
+    unsort(sorted, items.indices, n, rates);
+    return items.keys;
   }
 
  private:
-  template <class T, class Key, class Weight>
-  std::pair<const Index*, double*> pooled(const T* x, Index n, Key key, Weight weight,
-                                          double gamma) const {
-    const auto [keys, order] = Sorter<T, true>::sorted(x, n, key, items_);
+  template <class T, class Weight>
+  double* pooled(const T* keys, Index n, Weight weight, double gamma) const {
     auto* const sorted = sorted_.take<double>(n);
-    for (Index i = 0; i < n; ++i) sorted[i] = keys[i] - gamma * weight(i);
+    pull(keys, n, weight, gamma, sorted);
     isotonic_regression(sorted, n, 1, sorted, pools_);
-    return {order, sorted};
+    return sorted;
+  }
+
+  template <class T, class Weight>
+  PROXBASE_KERNEL static void pull(const T* keys, Index n, Weight weight, double gamma,
+                                   double* __restrict out) {
+    for (Index i = 0; i < n; ++i) out[i] = keys[i] - gamma * weight(i);
+  }
+
+  template <class T>
+  PROXBASE_KERNEL static void unsort(const double* sorted, const Index* order, Index n, T* out) {
+    for_each_place(
+        n, [=](Index i) { return order[i]; },
+        [=](Index i, Index place) { out[place] = static_cast<T>(sorted[i]); });
   }
 
   Workspace items_;

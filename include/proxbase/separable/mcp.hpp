@@ -28,9 +28,10 @@ struct MCPRule {
   }
 
   template <Real V>
-  V curvature(V x, V weight) const {
-    return select(abs(x) < a * lam * weight, V(-1 / a), 0);
+  auto is_curved(V x, V weight) const {
+    return abs(x) < a * lam * weight;
   }
+  [[nodiscard]] double curvature() const { return -1 / a; }
 
   template <Real V>
   auto is_kink(V x, V weight) const {

@@ -21,7 +21,8 @@ struct Interval {
 ///     V prox(V x, V gamma)                         or `Evaluated<V> value_and_prox(V x, V gamma)`
 ///     Interval<V> slopes(V x)                      optional: the derivatives from left and right
 ///     V curvature(V x)                             optional; or `kPiecewiseLinear` for 0
-///     auto is_kink(V x)                            optional, if that is quicker than the slopes
+///     auto is_curved(V x)                          in its place, if it is `double curvature()` or
+///     0 auto is_kink(V x)                            optional, if that is quicker than the slopes
 ///     Interval<V> domain(V x)                      optional; x is there for its type
 ///     auto contains(V x, double slack)             optional: an indicator's quicker test
 ///     double kCost                                 optional: Traits::cost, if it is well above 1
@@ -41,9 +42,8 @@ concept Sloped = requires(const Rule& rule, V x, Values... values) { rule.slopes
 
 template <class Rule, class V, class... Values>
 concept Curved = Sloped<Rule, V, Values...> &&
-                 (Rule::kPiecewiseLinear || requires(const Rule& rule, V x, Values... values) {
-                   rule.curvature(x, values...);
-                 });
+                 (Rule::kPiecewiseLinear || requires(const Rule& rule) { rule.curvature(); } ||
+                  requires(const Rule& rule, V x, Values... values) { rule.curvature(x, values...); });
 
 template <class Rule, Real V, class... Values>
 Evaluated<V> value_and_prox(const Rule& rule, V x, V gamma, Values... values) {
@@ -107,7 +107,9 @@ Interval<V> slopes(const Rule& rule, V x, Values... values) {
 
 template <class Rule, Real V, class... Values>
 V curvature(const Rule& rule, V x, Values... values) {
-  if constexpr (requires { rule.curvature(x, values...); }) {
+  if constexpr (requires { rule.is_curved(x, values...); }) {
+    return select(rule.is_curved(x, values...), V(rule.curvature()), 0) + zero_or_nan(x);
+  } else if constexpr (requires { rule.curvature(x, values...); }) {
     return rule.curvature(x, values...) + zero_or_nan(x);
   } else {
     return zero_or_nan(x);
@@ -126,7 +128,12 @@ V prox_derivative(const Rule& rule, V z, V gamma, Values... values) {
       return left < right;
     }
   }();
-  if constexpr (requires { rule.curvature(z, values...); }) {
+  if constexpr (requires { rule.is_curved(z, values...); }) {
+    // With one curvature, the division does not depend on the entry.
+    const V rate =
+        select(rule.is_curved(z, values...), 1 / multiply_add(gamma, rule.curvature(), 1), 1);
+    return select(rests, 0, rate + zero_or_nan(z));
+  } else if constexpr (requires { rule.curvature(z, values...); }) {
     return select(rests, 0, 1 / multiply_add(gamma, curvature(rule, z, values...), 1));
   } else {
     return select(rests, 0, zero_or_nan(z) + 1);

@@ -36,9 +36,10 @@ struct SCADRule {
   }
 
   template <Real V>
-  V curvature(V x, V weight) const {
-    return select(abs(x) > lam * weight && abs(x) < a * lam * weight, V(-1 / (a - 1)), 0);
+  auto is_curved(V x, V weight) const {
+    return abs(x) > lam * weight && abs(x) < a * lam * weight;
   }
+  [[nodiscard]] double curvature() const { return -1 / (a - 1); }
 
   template <Real V>
   auto is_kink(V x, V weight) const {

@@ -42,14 +42,32 @@ class Separable : public Function<Derived> {
     return 0;
   }
 
+  /// See `run_short`. A costly rule would gain nothing, and an amended value must be asked for.
+  template <Oracle O, class T>
+    requires(!kCostly && (Field<Fields> && ...) &&
+             (O == Oracle::Value || O == Oracle::Prox || (O == Oracle::Gradient && kSloped)))
+  PROXBASE_FLATTEN double on_short_vector(const T* x, Index n, double gamma, T* out) const {
+    const auto run = [&](auto... values) {
+      return terms_.template on_short_vector<O>(x, n, gamma, out, values...);
+    };
+    double value = kNaN;
+    if constexpr (O != Oracle::Value || rule_has_value()) {
+      if (terms_.is_uniform()) {
+        value =
+            std::apply([&](const auto&... each) { return run(each.scalar()...); }, terms_.fields);
+      } else if constexpr (sizeof...(Fields) == 1) {
+        if (const T* const values = field<0>().template in_place<T>({&kShortLayouts[n], n}))
+          value = run(values);
+      }
+    }
+    return value < kInfinity ? value : run_short_apart<O>(this->self(), x, n, gamma, out);
+  }
+
   /// Only for parameters that are numbers: arrays of them would leave little to gain.
   [[nodiscard]] std::optional<FramedLoop> do_framed_loop() const {
     if (!terms_.is_uniform()) return std::nullopt;
-    // A function that amends the value of its rule must be asked for it, and beside a costly value
-    // one more pass does not show.
-    constexpr bool kRuleHasValue = std::same_as<decltype(&Derived::template do_value<double>),
-                                                decltype(&Separable::do_value<double>)>;
-    return framed_loop < kRuleHasValue && !kCostly > (terms_);
+    // Beside a costly value one more pass does not show.
+    return framed_loop < rule_has_value() && !kCostly > (terms_);
   }
 
   template <class T>
@@ -144,6 +162,12 @@ class Separable : public Function<Derived> {
   }
 
  private:
+  /// False for a function that amends the value of its rule.
+  static constexpr bool rule_has_value() {
+    return std::same_as<decltype(&Derived::template do_value<double>),
+                        decltype(&Separable::do_value<double>)>;
+  }
+
   template <class T>
   double evaluated_prox(const Input<T>& x, Step<T> gamma, const View<T>& out) const {
     const double value = terms_.value_and_prox(x, gamma, out);

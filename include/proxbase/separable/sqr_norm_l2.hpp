@@ -66,6 +66,14 @@ class SqrNormL2 : public Separable<SqrNormL2, SqrNormL2Rule, Parameter, Paramete
     return with_value ? do_value<T>(out, 0) : 0;
   }
 
+  /// With numbers for parameters, the loop reads x alone.
+  template <class T>
+  void do_gradient(View<const T> x, View<T> out) const {
+    if (!terms().is_uniform()) return Separable::do_gradient(x, out);
+    const auto op = [rule = rule()](auto... v) { return rule.slopes(v...).upper; };
+    transform(out, op, x, field<0>().scalar(), weights().scalar());
+  }
+
   [[nodiscard]] double do_lipschitz() const { return lam() * largest_magnitude(weights()); }
 
   void do_coordinate_lipschitz(View<double> out) const {

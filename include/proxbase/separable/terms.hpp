@@ -75,6 +75,24 @@ struct Terms {
     });
   }
 
+  /// The value, prox or gradient of a short vector, given each field as a number or a pointer.
+  template <Oracle O, class T>
+  double on_short_vector(const T* x, Index n, double gamma, T* out, auto... values) const {
+    if constexpr (O == Oracle::Value) {
+      return sum_short<T>(
+          n, [rule = rule](auto... v) { return term::value(rule, 0, v...); }, x, values...);
+    } else if constexpr (O == Oracle::Prox) {
+      transform_short(
+          n, out, [rule = rule](auto... v) { return term::prox(rule, v...); }, x,
+          Step<T>{gamma}.rounded(), values...);
+    } else {
+      transform_short(
+          n, out, [rule = rule](auto... v) { return term::slopes(rule, v...).upper; }, x,
+          values...);
+    }
+    return 0;
+  }
+
   template <class T>
   void slope(const View<const T>& x, Side side, const View<T>& out) const {
     const auto op = [rule = rule, leftward = side == Side::Left](auto... v) {

@@ -14,6 +14,7 @@ class SlabGeometry {
     const View<const double> values(a_.values().data(), layout);
     root_mean_square_ = norm_l2<double>(values) / std::sqrt(values.size);
     if (!(root_mean_square_ > 0)) fail(who, "a must not be zero");
+    unit_ = 1 / root_mean_square_;
   }
 
   [[nodiscard]] const Parameter& a() const { return a_; }
@@ -25,7 +26,9 @@ class SlabGeometry {
   /// ⟨a, x⟩ less the nearest number in the range.
   template <class T>
   [[nodiscard]] double residual(const View<const T>& x) const {
-    const double product = sum_of(x, std::multiplies<>(), a_);
+    const T* const a = x.size <= kShortVector ? a_.in_place<T>(x) : nullptr;
+    const double product = a ? sum_short<T>(x.size, std::multiplies<>(), x.data, a)
+                             : sum_of(x, std::multiplies<>(), a_);
     return product - clamp(product, lower_, upper_);
   }
 
@@ -46,9 +49,10 @@ class SlabGeometry {
   }
 
   template <class T>
-  double project(View<const T> x, Step<T> gamma, const View<T>& out) const {
+  double project(const View<const T>& given, Step<T> gamma, const View<T>& out) const {
+    View<const T> x(given.data, given);
     if (x.size == 0) return 0;
-    const double unit = 1 / root_mean_square_;
+    const double unit = unit_;
     const Step<T> metric{1, gamma.entries};
     const double weight =
         gamma.is_scalar()
@@ -58,7 +62,7 @@ class SlabGeometry {
                   [unit](auto step, auto a) { return step * (a * unit) * (a * unit); }, a_);
     // A move much longer than the result leaves its rounding error in the residual; the next
     // projection removes that.
-    for (int round = 0; round < kMostRounds; ++round, x = out) {
+    for (int round = 0; round < kMostRounds; ++round, x.data = out.data) {
       const double excess = residual(x);
       if (!std::isfinite(excess)) return fill_nan(out);
       if (excess == 0) break;
@@ -74,19 +78,22 @@ class SlabGeometry {
 
   /// The first round of the same in each lane. Returns zeros, or NaN where another is needed.
   [[nodiscard]] auto projection_in_lanes() const {
-    return [a = a_.values().data(), spacing = Index{!a_.is_uniform()}, unit = 1 / root_mean_square_,
-            lower = lower_, upper = upper_]<class T, Index Length>(Bundle<T, Length>& x) {
+    return [a = a_.values().data(), spacing = Index{!a_.is_uniform()}, unit = unit_, lower = lower_,
+            upper = upper_]<class T, Index Length>(Bundle<T, Length>& x) {
       using V = Pack<T>;
       V product = 0;
       x.for_each([&](Index i) { product = multiply_add(x[i], a[i * spacing], product); });
       const V excess = product - clamp(product, lower, upper);
-      const V length = excess * unit / static_cast<double>(x.length());
+      const V move = excess * unit * (-unit / static_cast<double>(x.length()));
       V size = 0;
       x.for_each([&](Index i) {
-        x[i] = multiply_add(length, -a[i * spacing] * unit, x[i]);
-        size += abs(x[i] * a[i * spacing]);
+        const V normal = a[i * spacing];
+        x[i] = multiply_add(move, normal, x[i]);
+        size += abs(x[i] * normal);
       });
-      return select(size >= kCleanShare<T> * abs(excess), size * 0, kNaN);
+      const auto is_clean =
+          size >= kCleanShare<T> * abs(excess) && abs(move) >= std::numeric_limits<T>::min();
+      return select(is_clean || excess == 0, size * 0, kNaN);
     };
   }
 
@@ -113,6 +120,8 @@ class SlabGeometry {
   double lower_;
   double upper_;
   double root_mean_square_;
+  /// Its reciprocal.
+  double unit_;
 };
 
 template <class Derived>

@@ -18,11 +18,13 @@
 #define PROXBASE_INLINE __forceinline
 #define PROXBASE_NOINLINE __declspec(noinline)
 #define PROXBASE_KERNEL __declspec(noinline)
+#define PROXBASE_FLATTEN
 #define PROXBASE_UNROLL
 #else
 #define PROXBASE_INLINE [[gnu::always_inline]] inline
 #define PROXBASE_NOINLINE [[gnu::noinline]]
 #define PROXBASE_KERNEL [[gnu::noinline, gnu::flatten]]
+#define PROXBASE_FLATTEN [[gnu::flatten]]
 #define PROXBASE_UNROLL _Pragma("GCC unroll 16")
 #endif
 

@@ -67,6 +67,18 @@ Pack<T> two_halves(const std::array<Pack<T>, N>& packs) {
   return shuffled<Sources<K % 2 * 2 + L % 2>::halves>(packs[K / 2], packs[L / 2]);
 }
 
+/// The entries at even places and those at odd ones, within each half.
+template <Precision T>
+std::array<Pack<T>, 2> unzipped(Pack<T> a, Pack<T> b) {
+  return {shuffled<Sources<0>::entry_of_pairs>(a, b), shuffled<Sources<1>::entry_of_pairs>(a, b)};
+}
+
+template <Precision T>
+std::array<Pack<T>, 2> zipped(Pack<T> even, Pack<T> odd) {
+  return {shuffled<Sources<0>::pairs_of_entries>(even, odd),
+          shuffled<Sources<1>::pairs_of_entries>(even, odd)};
+}
+
 // GCC warns that a register's attributes do not pass into a template, which does not need them.
 #ifdef __GNUC__
 #pragma GCC diagnostic push
@@ -82,18 +94,36 @@ struct Square : packet::PacketBlock<typename Pack<T>::Register, Pack<T>::width> 
 
 template <Precision T>
 std::array<Pack<T>, 2> entries_of(const std::array<Pack<T>, 2>& packs) {
-  using detail::two_halves, detail::shuffled, detail::Sources;
-  const std::array split{two_halves<0, 2>(packs), two_halves<1, 3>(packs)};
-  return {shuffled<Sources<0>::entry_of_pairs>(split[0], split[1]),
-          shuffled<Sources<1>::entry_of_pairs>(split[0], split[1])};
+  using detail::two_halves;
+  return detail::unzipped(two_halves<0, 2>(packs), two_halves<1, 3>(packs));
 }
 
 template <Precision T>
 std::array<Pack<T>, 2> vectors_of(const std::array<Pack<T>, 2>& entries) {
-  using detail::two_halves, detail::shuffled, detail::Sources;
-  const std::array split{shuffled<Sources<0>::pairs_of_entries>(entries[0], entries[1]),
-                         shuffled<Sources<1>::pairs_of_entries>(entries[0], entries[1])};
+  using detail::two_halves;
+  const auto split = detail::zipped(entries[0], entries[1]);
   return {two_halves<0, 2>(split), two_halves<1, 3>(split)};
+}
+
+template <Precision T>
+std::array<Pack<T>, 4> entries_of(const std::array<Pack<T>, 4>& packs) {
+  using detail::two_halves, detail::unzipped;
+  const auto front = unzipped(two_halves<0, 4>(packs), two_halves<1, 5>(packs));
+  const auto back = unzipped(two_halves<2, 6>(packs), two_halves<3, 7>(packs));
+  const auto even = unzipped(front[0], back[0]);
+  const auto odd = unzipped(front[1], back[1]);
+  return {even[0], odd[0], even[1], odd[1]};
+}
+
+template <Precision T>
+std::array<Pack<T>, 4> vectors_of(const std::array<Pack<T>, 4>& entries) {
+  using detail::two_halves, detail::zipped;
+  const auto even = zipped(entries[0], entries[2]);
+  const auto odd = zipped(entries[1], entries[3]);
+  const auto front = zipped(even[0], odd[0]);
+  const auto back = zipped(even[1], odd[1]);
+  return {two_halves<0, 2>(front), two_halves<0, 2>(back), two_halves<1, 3>(front),
+          two_halves<1, 3>(back)};
 }
 
 template <Precision T>

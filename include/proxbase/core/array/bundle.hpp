@@ -185,6 +185,7 @@ double map_fibers(const Fibers<T>& fibers, const Formula& formula,
     if constexpr (Pack<T>::width > 1) {
       if (some.length == 2) return detail::run_bundles<2>(some, first, formula);
       if (some.length == 3) return detail::run_bundles<3>(some, first, formula);
+      if (some.length == 4) return detail::run_bundles<4>(some, first, formula);
     }
     return detail::run_bundles<Eigen::Dynamic>(some, first, formula);
   };

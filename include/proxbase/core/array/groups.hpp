@@ -67,7 +67,7 @@ class Groups {
 
   /// Refuses an array of `n` entries that the groups do not fit.
   void check_size(std::string_view who, Index n, std::string_view name = "groups") const {
-    if (!listed_ && n % common_size_ != 0) {
+    if (!listed_ && n != common_size_ && n % common_size_ != 0) {
       fail(who, "groups of size ", common_size_, " do not divide the ", n, " entries of x");
     }
     if (labels_ > 0 && n != labels_ && n != kAnyLength)

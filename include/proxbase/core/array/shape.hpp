@@ -21,11 +21,11 @@ inline constexpr int kMaxRank = 16;
 class Shape {
  public:
   Shape() = default;
-  Shape(std::initializer_list<Index> extents) {
+  constexpr Shape(std::initializer_list<Index> extents) {
     for (const Index extent : extents) push_back(extent);
   }
 
-  void push_back(Index extent) {
+  constexpr void push_back(Index extent) {
     if (rank_ == kMaxRank) fail("proxbase", "an array may have at most ", kMaxRank, " axes");
     extents_[rank_++] = extent;
     size_ *= extent;
@@ -131,5 +131,15 @@ struct Layout {
     return position;
   }
 };
+
+/// The longest vector on which the way to a kernel may cost more than the kernel.
+inline constexpr Index kShortVector = 32;
+
+/// The layouts of such vectors, by length, since even filling one in would show.
+inline constexpr auto kShortLayouts = [] {
+  std::array<Layout, kShortVector + 1> layouts;
+  for (Index n = 0; n <= kShortVector; ++n) layouts[n].shape = {n};
+  return layouts;
+}();
 
 }  // namespace proxbase

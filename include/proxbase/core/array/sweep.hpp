@@ -115,6 +115,11 @@ PROXBASE_INLINE auto reader(const Source& source, const Entries& run, Index offs
 }
 
 template <class T, class Source>
+PROXBASE_INLINE Pack<T> read_at(auto lanes, Source source) {
+  return reader<T>(source, {}, 0, nullptr)(lanes);
+}
+
+template <class T, class Source>
 using ReaderOf = decltype(reader<T>(std::declval<const Source&>(), {}, 0, OnePack<T>()));
 
 enum class Yield : std::uint8_t { Points, Values, Both };
@@ -202,6 +207,34 @@ PROXBASE_INLINE double sweep(const Entries& entries, T* out, const Op& op,
 template <class T, class Op, class... Sources>
 PROXBASE_INLINE void transform(const View<T>& out, const Op& op, const Sources&... sources) {
   detail::sweep<detail::Yield::Points>(out, out.data, op, sources...);
+}
+
+/// `transform` of a short vector, small enough to compile into its caller. The sources are numbers
+/// or pointers.
+template <class T, class Op, class... Sources>
+PROXBASE_INLINE void transform_short(Index n, T* out, const Op& op, Sources... sources) {
+  constexpr Index width = Pack<T>::width;
+  if (n < width) {
+    const PartialLanes<T> all{0, n};
+    return all.store(out, op(detail::read_at<T>(all, sources)...));
+  }
+  // The last pack overlaps the one before it, which may overwrite its input.
+  const Pack<T> last = op(detail::read_at<T>(FullLanes<T>{n - width}, sources)...);
+  for (Index at = 0; at + width < n; at += width)
+    op(detail::read_at<T>(FullLanes<T>{at}, sources)...).store(out + at);
+  last.store(out + n - width);
+}
+
+/// The same for `sum_of`, with the same bits.
+template <class T, class Op, class... Sources>
+PROXBASE_INLINE double sum_short(Index n, const Op& op, Sources... sources) {
+  PackSum<T, detail::kPartialSums<detail::Yield::Values, T>> sum;
+  Index at = 0;
+  for (; at + Pack<T>::width <= n; at += Pack<T>::width)
+    sum.add(op(detail::read_at<T>(FullLanes<T>{at}, sources)...));
+  if (const PartialLanes<T> rest{at, n - at}; at < n)
+    sum.add(rest.keep(op(detail::read_at<T>(rest, sources)...)));
+  return sum.total();
 }
 
 /// The sum of op(x[i], sources[i]...). Blocks are added in double precision.

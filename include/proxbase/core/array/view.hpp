@@ -58,8 +58,10 @@ template <class T>
 struct View : Entries {
   T* data = nullptr;
 
-  View(T* data, const Entries& entries) : Entries(entries), data(data) {}
-  View(T* data, const Layout& layout) : Entries(all(layout)), data(data) {}
+  // Field by field, since a copy of the whole goes through memory, and stalls on a short vector.
+  View(T* data, const Entries& of)
+      : Entries{of.layout, of.size, of.first, of.indices, of.group}, data(data) {}
+  View(T* data, const Layout& layout) : View(data, all(layout)) {}
   View(T* data, const Layout&& layout) = delete;
 
   // NOLINTNEXTLINE(google-explicit-constructor): as T* converts to const T*

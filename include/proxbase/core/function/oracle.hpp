@@ -61,10 +61,28 @@ PROXBASE_INLINE double gradient_of(const F& f, const Input<T>& x, const View<T>&
 template <class T, class F>
 PROXBASE_INLINE double run_oracle(const F& f, Oracle oracle, const Input<T>& x, Step<T> gamma,
                                   const View<T>& out) {
-  if (oracle == Oracle::Value) return f.do_value(x, 0);
+  if (oracle == Oracle::Value) return f.do_value(Input<T>(x.data, x), 0);
   if (oracle == Oracle::Prox || oracle == Oracle::ValueAndProx)
     return prox_of<T>(f, x, gamma, out, gives_value_and_array(oracle));
   return gradient_of<T>(f, x, out, gives_value_and_array(oracle));
+}
+
+/// The same on a vector of at most kShortVector entries, by the kernels of any array.
+template <Oracle O, class T, class F>
+PROXBASE_NOINLINE double run_short_apart(const F& f, const T* x, Index n, double gamma, T* out) {
+  const Entries all{&kShortLayouts[n], n};
+  return run_oracle<T>(f, O, {x, all}, {gamma}, {out, all});
+}
+
+/// A function may also have `on_short_vector`, for a caller who knows its type.
+template <Oracle O, class T, class F>
+PROXBASE_INLINE double run_short(const F& f, const T* x, Index n, double gamma, T* out) {
+  if constexpr (requires { f.template on_short_vector<O>(x, n, gamma, out); }) {
+    return f.template on_short_vector<O>(x, n, gamma, out);
+  } else {
+    const Entries all{&kShortLayouts[n], n};
+    return run_oracle<T>(f, O, {x, all}, {gamma}, {out, all});
+  }
 }
 
 /// What a kernel writes, which is all that most wrappers need to know of it.

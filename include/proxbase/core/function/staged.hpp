@@ -73,7 +73,14 @@ class Staged : public Kernels<Derived> {
   }
 
   template <class T>
-  double value_of_run(std::span<const T> x) const {
+  PROXBASE_INLINE double value_of_run(std::span<const T> x) const {
+    if (std::ssize(x) > kShortVector) return value_of_long_run(x);
+    this->check_real(kShortLayouts[x.size()]);
+    return run_short<Oracle::Value, T>(self(), x.data(), std::ssize(x), 1, nullptr);
+  }
+
+  template <class T>
+  PROXBASE_NOINLINE double value_of_long_run(std::span<const T> x) const {
     const Layout layout{{std::ssize(x)}};
     this->check_real(layout);
     if (std::ssize(x) <= kBlock) return self().template do_value<T>({x.data(), layout}, 0);
@@ -100,7 +107,18 @@ class Staged : public Kernels<Derived> {
                                       const Strided<T>& out) const {
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
-    return map(x, out, layout, block_kernel<O>(step));
+    const auto kernel = block_kernel<O>(step);
+    // A value is added up in the blocks of a contiguous array, so that it has the same bits.
+    if (O != Oracle::Prox || !this->works_in_blocks() || layout.shape.size() <= 8 * kBlock ||
+        x.is_contiguous(layout.order) || !out.is_contiguous(layout.order) || may_overlap(x, out))
+      return map(x, out, layout, kernel);
+    // Each block is gathered just before its turn, and is then still in the cache.
+    const auto of_block = [&](Index first, Index count) {
+      const View<T> block = View<T>(out.data, layout).part(first, count);
+      return kernel(copied(x, block), block);
+    };
+    return reduce_blocks<double>(layout.shape.size(), this->traits().cost + 1, of_block,
+                                 std::plus<>(), 2 * kBlock);
   }
 
   /// Runs a kernel from x to an output of the same shape, and adds up what it returns.
@@ -116,6 +134,13 @@ class Staged : public Kernels<Derived> {
 
   template <Oracle O, class T>
   PROXBASE_INLINE double map_runs(const Runs<T>& runs, Step<T> gamma) const {
+    if (runs.size > kShortVector) return map_long_runs<O>(runs, gamma);
+    this->check_real(kShortLayouts[runs.size]);
+    return run_short<O, T>(self(), runs.in, runs.size, gamma.scalar, runs.out);
+  }
+
+  template <Oracle O, class T>
+  PROXBASE_NOINLINE double map_long_runs(Runs<T> runs, Step<T> gamma) const {
     const Layout layout{{runs.size}};
     this->check_real(layout);
     if (runs.size <= kBlock)

@@ -49,6 +49,15 @@ class Affine : public Wrapper<Affine<F>, F> {
     return std::isfinite(value) ? value : value_in_passes<T>(out, 0);
   }
 
+  /// See `run_short`.
+  template <Oracle O, class T>
+    requires(O == Oracle::Value || O == Oracle::Prox)
+  PROXBASE_INLINE double on_short_vector(const T* x, Index n, double gamma, T* out) const {
+    if (!only_scales_) return run_short_apart<O>(*this, x, n, gamma, out);
+    return form_.alpha *
+           run_short<O>(core(), x, n, Step<double>{gamma * form_.alpha}.rounded(), out);
+  }
+
   /// Vectors that follow one another are the rows of a matrix, over which the form broadcasts.
   template <class T>
   std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,

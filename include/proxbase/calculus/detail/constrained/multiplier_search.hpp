@@ -63,8 +63,16 @@ class MultiplierSearch {
             last.exists ? abs(nu - start) : kInfinity};
     // Where either end is as good as the point between them, one prox an entry will do.
     const Probe nearer = found->low.value < -found->high.value ? found->low : found->high;
-    return abs(nearer.value) < kMembership<T> * abs(constraint_.b) / 1024 ? Bracket{nearer, nearer}
-                                                                          : *found;
+    const auto is_small_beside = [&](double size) {
+      return abs(nearer.value) < kMembership<T> * size / 1024;
+    };
+    // The set's tolerance grows with the result, of which a few entries give a bound.
+    const bool will_do = is_small_beside(abs(constraint_.b)) ||
+                         (divisible && points_.x.size >= kSplitFrom &&
+                          is_small_beside(constraint_.scale * std::sqrt(lagrangian_.squares(
+                                                                  points_.part(0, kBlock),
+                                                                  nearer.at, constraint_.scale))));
+    return will_do ? Bracket{nearer, nearer} : *found;
   }
 
   /// Whether the search ran to the end of its range and still missed b by more than rounding.

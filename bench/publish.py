@@ -1,27 +1,54 @@
-"""Write a full run's results into the tables of docs/performance.md, and draw its chart."""
+"""Write a full run's results into docs/performance.md, its chart and its data file."""
 
 import argparse
+import csv
 import json
-import math
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 
+from causes import CAUSES
 from harness.chart import draw
-from harness.goals import BASE, OPERATORS, OURS, Published, Verdict, fastest, peers_in
-from harness.grid import SIZES
-from harness.report import microseconds, spread
+from harness.goals import BASE, COPY, CPP, DRAW, FLOOR, OPERATORS, OURS, Verdict, fastest, rivals
+from harness.report import ABOUT, microseconds, spread
 from harness.row import all_rows, families
 from races import DENSE, SPARSE, TENTHS
 
-ROOT = Path(__file__).parents[1]
-PRECISIONS = ("float64", "float32")
+DOCS = Path(__file__).parents[1] / "docs"
 PATHS = "(lasso|elastic net|logistic|group lasso) path"
+FAMILIES = {
+    "separable": "Separable functions",
+    "vectors": "Norms, sets, groups and ordered penalties",
+    "steps": "A step for each entry",
+    "cones_and_unions": "Cones and unions",
+    "calculus": "Wrappers and sums",
+    "smooth": "Losses and quadratics",
+    "sparse": "Sparse matrices",
+    "spectral": "Spectral functions",
+    "complex": "Complex arrays",
+    "images": "Images",
+    "solvers": "Solvers written in Python",
+}
 
 
-def table(header, lines):
-    """Columns after the first are aligned right."""
-    rule = ["---"] + ["--:"] * (len(header) - 1)
+@dataclass(frozen=True)
+class Lead:
+    """The time of a row's fastest peer over ours."""
+
+    name: str
+    size: str | None
+    ratio: float
+
+    @property
+    def is_tiny(self):
+        return self.size in ("10", "1e3")
+
+
+def table(header, lines, aligned="--:"):
+    """The columns after the first are `aligned`, by default to the right."""
+    rule = ["---"] + [aligned] * (len(header) - 1)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
 
 
@@ -37,98 +64,107 @@ def marked(text, verdict):
     return text if verdict.met else f"**{text} ✗**"
 
 
-def brief(verdict):
-    unit = "×" if verdict.kind == "lead" else " c"
-    digits = 0 if verdict.ratio >= 10 else 1 if verdict.ratio >= 3 else 2
-    return marked(f"{verdict.ratio:.{digits}f}{unit}", verdict)
-
-
 def in_full(row, about):
     return "; ".join(marked(str(verdict), verdict) for verdict in verdicts(row, about))
 
 
-def our_time(row):
-    return [microseconds(row["timings"][OURS]["median"]), spread(row["timings"][OURS])]
+def contest(row, ours):
+    """The fastest of the peers that meet this contender, and our lead over it."""
+    found = times(row)
+    peer = fastest(found, rivals(found) if ours == OURS else {OPERATORS, BASE})
+    return (peer, found[peer] / found[ours]) if peer and ours in found else (None, None)
 
 
-def best_peer(row):
-    peer = fastest(times(row), peers_in(times(row)))
-    return f"{microseconds(times(row)[peer])} {peer}" if peer else ""
+def leads(rows, ours=OURS):
+    ratios = ((row, contest(row, ours)[1]) for row in rows)
+    prefix = "C++ " * (ours == CPP)
+    return [
+        Lead(prefix + row["name"], row["cell"] and row["cell"][2], ratio)
+        for row, ratio in ratios
+        if ratio
+    ]
 
 
-def tally(rows):
-    goals = {
-        "python": "From Python: the row's target, or else the general goal",
-        "cpp": "From C++ against Julia, up to 10³ entries",
-        "avx2": "The AVX2 module is no slower than the fastest peer",
-        "published": "Twice the lead that ProximalBase.jl 0.5 published, or the floor",
+def times_over(ratio):
+    return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 3 else 2}f}×"
+
+
+def worst(found):
+    least = min(found, key=lambda lead: lead.ratio)
+    return f"{times_over(least.ratio)}, `{least.name.removeprefix('C++ ')}`"
+
+
+def by_family(rows):
+    def of(family):
+        names = {row.name for row in families()[family].ROWS}
+        return [lead for lead in leads(rows) if lead.name in names]
+
+    groups = {
+        title: [lead for lead in of(family) if not lead.is_tiny]
+        for family, title in FAMILIES.items()
     }
-    lines = []
-    for about, goal in goals.items():
-        met = [all(v.met for v in found) for row in rows if (found := verdicts(row, about))]
-        lines.append([goal, str(len(met)), str(sum(met)), f"**{len(met) - sum(met)}**"])
-    return table(["Goal", "Rows", "Met", "Missed"], lines)
-
-
-def by_function(rows, about, sizes):
-    """A line for each function and oracle, and a column for each size and precision."""
-    cells = defaultdict(dict)
-    for row in rows:
-        if row["cell"] and (found := verdicts(row, about)):
-            function, oracle, *column = row["cell"]
-            cells[function, oracle][tuple(column)] = brief(found[0])
-    columns = [(size, precision) for precision in PRECISIONS for size in sizes]
+    groups["**All of the above**"] = [lead for found in groups.values() for lead in found]
+    groups["Short fibers"] = of("spellings")
+    groups["Up to 10³ entries, from Python"] = [lead for lead in leads(rows) if lead.is_tiny]
+    for size, title in (("10", "10"), ("1e3", "10³")):
+        in_cpp = [lead for lead in leads(rows, CPP) if lead.size == size]
+        groups[f"{title} entries, from C++ against Julia"] = in_cpp
     lines = [
-        [f"`{function}` {oracle}", *(found.get(column, "") for column in columns)]
-        for (function, oracle), found in cells.items()
+        [title, str(len(found)), times_over(geometric_mean(v.ratio for v in found)), worst(found)]
+        for title, found in groups.items()
+        if found
     ]
-    return table(["", *(f"{size}, f{precision[-2:]}" for size, precision in columns)], lines)
+    return table(["", "Rows", "Lead", "Worst row"], lines)
 
 
-def one_by_one(rows):
-    lines = [
-        [
-            row["name"],
-            *our_time(row),
-            best_peer(row),
-            "; ".join(filter(None, (in_full(row, "python"), in_full(row, "cpp")))),
-        ]
-        for row in rows
-    ]
-    return table(["", "µs", "IQR", "Fastest peer, µs", "Result (goal)"], lines)
+def losses(rows):
+    """A line for each cause, and one for each row that has none."""
+    by_cause = defaultdict(list)
+    for lead in leads(rows) + leads(rows, CPP):
+        if lead.ratio < DRAW:
+            known = (cause for pattern, cause in CAUSES.items() if re.search(pattern, lead.name))
+            by_cause[next(known, (f"`{lead.name}`", ""))].append(lead)
+    lines = [[what, str(len(found)), worst(found), why] for (what, why), found in by_cause.items()]
+    return table(["", "Rows", "Worst row", "Why"], lines, aligned="---")
 
 
-def against_published(rows):
-    lines = []
-    for row in rows:
-        for verdict in verdicts(row, "published"):
-            lead = times(row)[OPERATORS] / times(row)[OURS]
-            targets = all_rows()[row["name"]].targets
-            goal = next(target.factor for target in targets if isinstance(target, Published))
-            original = times(row).get(BASE)
-            over_original = f"{original / times(row)[OURS]:.1f}×" if original else ""
-            outcome = "met" if verdict.kind == "lead" else "at the floor"
-            outcome = outcome if verdict.met else "**missed ✗**"
-            lines.append([row["name"], f"{goal:.2f}×", f"{lead:.1f}×", outcome, over_original])
-    return table(["", "0.5, published", "proxbase, here", "Twice that", "proxbase over 0.3"], lines)
+def data_line(row, memory):
+    found = times(row)
+    (peer, lead), (julia, cpp_lead) = contest(row, OURS), contest(row, CPP)
+    is_headline = row["cell"] and row["cell"][1:] == ["prox", "1e5", "float64"]
+
+    def time(name):
+        return f"{found[name] * 1e6:.4g}" if name in found else ""
+
+    return {
+        "row": row["name"],
+        "proxbase µs": time(OURS),
+        "IQR": spread(row["timings"][OURS]),
+        "copy µs": time(COPY),
+        "floor µs": time(FLOOR),
+        "fastest peer": peer,
+        "peer µs": time(peer),
+        "lead": lead and f"{lead:.3g}",
+        "C++ µs": time(CPP),
+        "Julia µs": time(julia),
+        "C++ lead": cpp_lead and f"{cpp_lead:.3g}",
+        "one call": "yes" * all_rows()[row["name"]].one_call,
+        "peak memory": (is_headline and memory.get(row["cell"][0])) or "",
+        "goals": "; ".join(
+            f"{ABOUT.get(about, '')}{verdict}" + " ✗" * (not verdict.met)
+            for about in row["verdicts"]
+            for verdict in verdicts(row, about)
+        ),
+    }
 
 
-def avx2_losses(rows):
-    lost = [(row, v) for row in rows for v in verdicts(row, "avx2") if not v.met]
-    return table(["", "AVX2 module"], [[row["name"], marked(str(v), v)] for row, v in lost])
-
-
-def peaks(memory):
-    """Those that hold a noticeable share of their data, or that grow too fast."""
-    lines = [
-        [
-            f"`{entry['function']}`" + " **✗**" * (not entry["met"]),
-            *(f"{r:.1f}" for r in entry["ratios"]),
-        ]
-        for entry in memory
-        if entry["ratios"][1] >= 0.5 or not entry["met"]
-    ]
-    return table(["Peak, in multiples of the data", "10⁵ entries", "10⁶ entries"], lines)
+def write_data(record, path):
+    memory = {entry["function"]: f"{entry['ratios'][1]:.1f}" for entry in record["memory"]}
+    lines = [data_line(row, memory) for row in record["rows"]]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, lines[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(lines)
 
 
 def milliseconds(seconds):
@@ -150,12 +186,12 @@ def race_sections(record):
     paths = [
         row for row in record["rows"] if re.match(PATHS, row["name"]) and row["name"] not in TENTHS
     ]
-    leads = [verdict.ratio for row in paths for verdict in verdicts(row, "python")]
-    mean = math.prod(leads) ** (1 / len(leads))
+    ratios = [verdict.ratio for row in paths for verdict in verdicts(row, "python")]
+    mean = geometric_mean(ratios)
     verdict = Verdict(mean >= 3, "lead", mean, "the fastest peer", 3)
     lines = map(race_line, record["rows"])
     return {
-        "races": f"Geometric mean of the {len(leads)} paths of the first four kinds: "
+        "races": f"Geometric mean of the {len(ratios)} paths of the first four kinds: "
         + f"{marked(str(verdict), verdict)}.\n\n"
         + table(["", "proxbase, ms", "Result (goal)", "Peers, ms"], lines)
         + f"\n\n{setting_line(record)}"
@@ -173,47 +209,25 @@ def versions(record):
 
 def sections(record):
     rows = record["rows"]
-    headline = [
-        row for row in rows if row["cell"] and row["cell"][1:] == ["prox", "1e5", "float64"]
-    ]
-    single = [row for row in rows if not row["cell"]]
-    whole = {row.name for row in families()["solvers"].ROWS}
-    solvers = [row for row in single if row["name"] in whole]
-    return {
-        "versions": versions(record),
-        "tally": tally(rows),
-        "solvers": one_by_one(solvers),
-        "published": against_published(rows),
-        "headline": one_by_one(headline),
-        "functions": by_function(rows, "python", SIZES),
-        "cpp": by_function(rows, "cpp", ("10", "1e3")),
-        "others": one_by_one([row for row in single if row not in solvers]),
-        "avx2": avx2_losses(rows),
-        "memory": peaks(record["memory"]),
-    }
+    return {"families": by_family(rows), "losses": losses(rows), "setting": setting_line(record)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("json", nargs="?", type=Path, default=ROOT / "build/bench.json")
-    parser.add_argument(
-        "--into", metavar="TABLE", help="write a filtered run into this table alone"
-    )
+    parser.add_argument("json", nargs="?", type=Path, default=DOCS.parent / "build/bench.json")
     options = parser.parse_args()
     record = json.loads(options.json.read_text(encoding="utf-8"))
-    page = ROOT / "docs/performance.md"
+    page = DOCS / "performance.md"
     text = page.read_text(encoding="utf-8")
-    is_full = not options.into and record["rows"][0]["name"] in all_rows()
-    if options.into:
-        tables = {options.into: f"{one_by_one(record['rows'])}\n\n{setting_line(record)}"}
-    else:
-        tables = (sections if is_full else race_sections)(record)
+    of_oracles = record["rows"][0]["name"] in all_rows()
+    tables = (sections if of_oracles else race_sections)(record)
     for name, content in tables.items():
         block = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
         text = re.sub(block, rf"\g<1>\n{content}\n\n\2", text, flags=re.DOTALL)
     page.write_text(text, encoding="utf-8")
-    if is_full:
-        draw({row["name"]: times(row) for row in record["rows"]}, ROOT / "docs/performance.svg")
+    if of_oracles:
+        draw({row["name"]: times(row) for row in record["rows"]}, DOCS / "performance.svg")
+        write_data(record, DOCS / "performance.csv")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 // Times the dense linear algebra of the default build, which has no LAPACK, against Eigen's own
-// routines and LAPACK's. It prints the table of docs/performance.md. A routine in linalg/ stays
-// only while its row here shows a lead of 1.3 over both.
+// routines and LAPACK's. It prints the table of docs/performance-linalg.md. A routine in linalg/
+// stays only while its row here shows a lead of 1.3 over both.
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>

@@ -42,8 +42,9 @@ class Case:
     floor: Floor = Floor.COPY
     # The oracles whose rows are `one_call`, or True for all.
     one_call: tuple | bool = ()
-    # For the prox at the headline size, in float64.
+    # For the prox and for the value at the headline size, in float64.
     targets: tuple = ()
+    value_targets: tuple = ()
     setup: str = ""
     # Makes the row's `draw` from a size and a precision.
     inputs: Callable = normal
@@ -61,17 +62,18 @@ class Case:
         peers = getattr(self, oracle)
         peers = {"NumPy": peers} if isinstance(peers, str) else peers
         precision = np.dtype(dtype).name
-        headline = oracle == "prox" and (size, dtype) == HEADLINE
+        by_oracle = {"prox": self.targets, "value": self.value_targets}
+        targets = by_oracle.get(oracle, ()) if (size, dtype) == HEADLINE else ()
         defaults = {
             "name": f"{self.name} {oracle} {size} {precision}",
             "draw": self.inputs(self.sizes[size], dtype),
             "ours": Call(CALLS[oracle], f"f = pb.{self.function}"),
             "peers": {name: Call(p) if isinstance(p, str) else p for name, p in peers.items()},
-            "targets": self.targets if headline else (),
+            "targets": targets,
             "setup": f"size, n, T = {self.sizes[size]}, x.size, x.dtype.type\n{self.setup}",
             "tolerance": TOLERANCES[dtype],
             "sequence": self.sequence,
-            "quick": headline and bool(self.targets),
+            "quick": bool(targets),
             "floor": READS.get(self.floor, self.floor) if oracle == "value" else self.floor,
             "one_call": self.one_call is True or oracle in (self.one_call or ()),
             "oracle": oracle,

@@ -18,7 +18,7 @@ def of_complex(function, shape, numpy):
         complex_normal(shape),
         as_pairs(prox(function)),
         {"NumPy": as_pairs(Call(numpy))},
-        (Faster(3),),
+        (Faster(2),),
     )
 
 

@@ -70,6 +70,7 @@ CASES = [
         CUBE,
         "0.1 * float(x @ x) ** 1.5",
         "np.multiply(x, 0.3 * np.sqrt(x @ x), out=out)",
+        one_call=("value",),
         floor=Floor.READ_THEN_COPY,
     ),
     Case(

@@ -193,6 +193,7 @@ CASES = [
         "np.maximum(x, 0, out=out)",
         inside("x.min() >= 0"),
         julia=Julia("IndNonnegative()", "IndNonnegative()"),
+        one_call=True,
         targets=PIECEWISE,
     ),
     Case(
@@ -231,6 +232,7 @@ CASES = [
         Julia("Linear(w)", "LinearFunction(w)"),
         Floor.COMBINE,
         setup=WEIGHTS,
+        one_call=True,
     ),
     Case(
         "SqrNormL2(0.5)",
@@ -239,11 +241,13 @@ CASES = [
         "np.multiply(x, 0.5, out=out)",
         Julia("SqrNormL2(T(0.5))", "SqrNormL2(T(0.5))"),
         targets=PIECEWISE,
+        one_call=True,
     ),
     Case(
         "IndBinary()",
         "np.greater(x, 0.5, out=out, casting='unsafe')",
         julia=Julia("IndBinary(T(0), T(1))"),
+        one_call=("prox",),
     ),
 ]
 
@@ -271,7 +275,7 @@ def on_two_threads(function, factor):
 ROWS = [
     *grid(CASES),
     Row(
-        "NormL1(0.5), a step per entry",
+        "NormL1(0.5) step per entry",
         normal(10**5),
         prox("NormL1(0.5)", "w"),
         {"NumPy": Call("np.subtract(x, np.clip(x, -(t := 0.5 * w), t, out=out), out=out)")},

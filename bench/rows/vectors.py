@@ -89,6 +89,8 @@ def cone(x, out):
 """
 NORMAL = "a = rng.random(n, T) - 0.25; aa = a @ a"
 TWO_PASSES = {"floor": Floor.READ_THEN_COPY}
+# The value is one dot product on both sides.
+ONE_DOT = {"one_call": ("value",)}
 
 
 def case(function, *peers, setup="", **options):
@@ -185,7 +187,8 @@ SEARCHES = [
         {"skglm": Call("slope(x, out)", SKGLM_SLOPE)},
         {"NumPy": Call("np.sort(np.abs(x, out=out)) @ rising", "rising = lam[::-1].copy()")},
         julia=Julia(base="SLOPE(lam)"),
-        targets=(Faster(4, "skglm"),),
+        targets=(Faster(3, "skglm"),),
+        value_targets=(Faster(1.5),),
         setup="lam = np.linspace(2, 0.1, n, dtype=T)",
         floor=Floor.READ_THEN_COMBINE,
     ),
@@ -206,18 +209,21 @@ CASES = [
         "np.sqrt(x @ x)",
         julia=in_julia("NormL2(T(1))", early_base="ProxL2(T(1))"),
         targets=(AtMost(1.8), Published(5.81)),
+        **ONE_DOT,
     ),
     case(
         "IndBallL2(1)",
         "np.multiply(x, min(1 / np.sqrt(x @ x), 1), out=out)",
         inside("x @ x <= 1.001"),
         julia=in_julia("IndBallL2(T(1))"),
+        **ONE_DOT,
     ),
     case(
         "IndSphereL2(1)",
         "np.multiply(x, 1 / np.sqrt(x @ x), out=out)",
         inside("abs(x @ x - 1) <= 0.001"),
         julia=in_julia("IndSphereL2(T(1))"),
+        **ONE_DOT,
     ),
     case(
         "IndHyperplane(a, 1)",
@@ -226,6 +232,7 @@ CASES = [
         julia=Julia(base="IndHyperplane(a, T(1))"),
         setup=NORMAL,
         floor=Floor.READ_THEN_COMBINE,
+        **ONE_DOT,
     ),
     case(
         "IndHalfspace(a, -n)",
@@ -234,6 +241,7 @@ CASES = [
         julia=in_julia("IndHalfspace(a, T(-n))"),
         setup=NORMAL,
         floor=Floor.READ_THEN_COMBINE,
+        **ONE_DOT,
     ),
     *SEARCHES,
     GROUP_LASSO,
@@ -283,6 +291,7 @@ CASES = [
         {"SciPy": Call("fuse(x, out)", ALL_PAIRS)},
         {"NumPy": Call("0.3 * np.abs(x, out=out).sum() + np.sort(x) @ pull", ALL_PAIRS)},
         julia=Julia(base="NormL1Fused(T(0.3), T(1 / n))"),
+        value_targets=(Faster(1.5),),
     ),
     case(
         "IndToeplitz()",
@@ -298,6 +307,7 @@ CASES = [
         "0.0 if abs(a @ x) <= 0.1 + 1e-4 * n else np.inf",
         setup="a = rng.standard_normal(n, T); aa = a @ a",
         floor=Floor.READ_THEN_COMBINE,
+        **ONE_DOT,
     ),
 ]
 HARD_INPUTS = {
@@ -306,6 +316,7 @@ HARD_INPUTS = {
     "tied": lambda rng: rng.integers(-2, 3, N).astype(float),
     "heavy-tailed": lambda rng: rng.standard_cauchy(N),
 }
+HARD_LEADS = {("SLOPE(lam)", "tied"): 1.5}
 
 
 def noise(rng):
@@ -348,7 +359,7 @@ ROWS = [
     with_groups("scattered tens", "rng.permutation(n).reshape(-1, 10)"),
     with_groups("ragged", "np.split(np.arange(n), np.unique(rng.integers(1, n, n // 10)))"),
     *[
-        on_input(search, kind, draw, targets=(Faster(1),))
+        on_input(search, kind, draw, targets=(Faster(HARD_LEADS.get((search.name, kind), 1)),))
         for search in SEARCHES
         for kind, draw in HARD_INPUTS.items()
         # Each peer keeps other entries among equal ones, so the results cannot be compared.

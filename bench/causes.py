@@ -1,0 +1,3 @@
+"""Why rows lose to a peer: by a pattern of their names, what they are and the reason."""
+
+CAUSES = {}

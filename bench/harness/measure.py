@@ -28,6 +28,8 @@ from harness.workers import CppWorker, JuliaWorker, UnavailableError
 
 SAMPLE_SECONDS = 1e-3
 SLOW, VERY_SLOW = 0.01, 0.3
+# The threads of OpenBLAS spin for a while after a call, and would take a core from the next turn.
+REST = 0.25
 # A contender that has used up so many seconds needs only so many samples.
 ENOUGH = ((0, 7), (0.03, 3), (VERY_SLOW, 1))
 
@@ -82,7 +84,7 @@ def calibrate(contender):
     return calls, seconds / calls
 
 
-def take_turns(contenders, seconds, known):
+def take_turns(contenders, seconds, known, rest=0.0):
     """Samples in seconds a call. Turns let a busy spell of the machine slow all alike."""
     calls, samples, brief = {}, {}, set()
     for name, contender in contenders.items():
@@ -100,6 +102,8 @@ def take_turns(contenders, seconds, known):
 
     while due := list(filter(is_due, contenders)):
         for name in due:
+            if rest:
+                time.sleep(rest)
             # A process that has waited for its turn wakes to cold caches, which a brief call feels.
             if name in brief:
                 contenders[name].seconds(calls[name])
@@ -177,7 +181,8 @@ class Bench:
             first = result.first_calls
             known = {p: first[p] for p in peers_in(first) if row.after and first[p] > VERY_SLOW}
             # Rows with a target of their own are the ones that are quoted.
-            samples = take_turns(contenders, self.seconds * (4 if row.targets else 1), known)
+            seconds = self.seconds * (4 if row.targets else 1)
+            samples = take_turns(contenders, seconds, known, REST * (row.threads != 1))
             for name, each in samples.items():
                 timing = result.timings[name] = summary(each)
                 if timing["median"] < SLOW / 4:

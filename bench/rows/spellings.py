@@ -1,10 +1,11 @@
 """One computation as users may spell it: on short fibers, and on arrays as they hold them."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from harness import AtMost, Call, Faster, NearBestSpelling, Row, normal, prox
+from harness import AtMost, Call, Faster, Floor, NearBestSpelling, Row, normal, prox
 
 N = 100_000
 LENGTHS = (2, 3, 10)
@@ -102,6 +103,29 @@ def fibers(function, length, axis):
     )
 
 
+# The value of the sum in NumPy, at a point of the domain.
+VALUES = {
+    "NormL2()": "lengths(x).sum()",
+    "NormLinf()": "np.abs(x, out=out).max(axis).sum()",
+    "IndBallL2()": "0.0 if lengths(x).max() <= 1.001 else np.inf",
+    "IndSimplex()": "0.0 if x.min() >= 0 and abs(x.sum(axis) - 1).max() < 1e-4 else np.inf",
+}
+
+
+def fiber_values(function, length, axis):
+    row = fibers(function, length, axis)
+    build = f"pb.FiberSum(pb.{function}, axis={axis})"
+    return replace(
+        row,
+        name=f"{row.name}, value",
+        ours=Call("f(x)", f"f = {build}"),
+        peers={"NumPy": Call(VALUES[function])},
+        targets=(),
+        floor=Floor.READ,
+        adapt=lambda inputs, names: list(map(eval(build, names).prox, inputs)),
+    )
+
+
 @cache
 def held(shape, how):
     return lambda rng: how(rng.standard_normal(shape))
@@ -185,6 +209,7 @@ def broadcast(name, shape, weights):
 
 ROWS = [
     *[fibers(f, length, axis) for f in FIBERS for length in LENGTHS for axis in (-1, 0)],
+    *[fiber_values(f, length, axis) for f in VALUES for length in LENGTHS for axis in (-1, 0)],
     *[holding(f, name) for f in HELD_FUNCTIONS for name in HOLDINGS if can_take(f, name)],
     broadcast("a weight per column of 3", (N // 3, 3), 3),
     broadcast("a weight per row of 3", (N // 3, 3), (N // 3, 1)),

@@ -76,8 +76,9 @@ void expect_each_column_alone(const pb::AnyFunction& f, Index length) {
   const Matrix rows = x.transpose();
   Matrix along = x;
   Matrix across = rows;
-  ASSERT_TRUE(f.do_prox_of_fibers<T>({x.data(), along.data(), 37, length}, 0.7, false));
-  ASSERT_TRUE(f.do_prox_of_fibers<T>({rows.data(), across.data(), 37, length, 37}, 0.7, false));
+  ASSERT_TRUE(f.do_on_fibers<T>({pb::Oracle::Prox, {x.data(), along.data(), 37, length}, 0.7}));
+  ASSERT_TRUE(
+      f.do_on_fibers<T>({pb::Oracle::Prox, {rows.data(), across.data(), 37, length, 37}, 0.7}));
   EXPECT_EQ(along, across.transpose());
   for (Index j = 0; j < x.cols(); ++j) {
     const Eigen::VectorX<T> alone = f.prox(x.col(j), 0.7);

@@ -94,6 +94,23 @@ def test_fibers_give_what_each_gives_alone(name, dtype):
                 assert pb.FiberSum(f)(z) == 0
 
 
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_value_is_the_sum_of_those_of_the_fibers(name, dtype):
+    rng = np.random.default_rng(5)
+    for length in LENGTHS:
+        f = FUNCTIONS[name](length)
+        inside = np.array([f.prox(row) for row in awkward(rng, 43, length, dtype)])
+        for place, change in [(0, 0), (5, 0.01), (42, -0.01), (7, 3), (42, np.nan), (9, np.inf)]:
+            rows = inside.copy()
+            rows[place, -1] += change
+            values = [f(row) for row in rows]
+            rounding = 64 * np.finfo(dtype).eps * (np.abs(values).sum() + len(rows))
+            for held in (rows, np.asfortranarray(rows)):
+                np.testing.assert_allclose(
+                    pb.FiberSum(f)(held), sum(values), atol=min(1e300, rounding)
+                )
+
+
 @pytest.mark.parametrize("name", ["tiny ball", "tiny simplex", "sphere"])
 def test_a_result_far_smaller_than_its_fiber_keeps_its_digits(name, dtype):
     f = FUNCTIONS[name](3)

@@ -29,22 +29,35 @@ void ball_derivative(const Input<T>& x, const Input<T>& v, double r, const View<
   radial_derivative(x, v, length, inside ? 1 : r == 0 ? 0 : r / length, inside, out);
 }
 
-/// How fast a level must move so that the entries which it cuts keep their total, as x moves along
-/// v. `sign(x)` is ±1 at those entries, and 0 at the others.
+namespace detail {
+
 template <class T, class Sign>
-double rate_of_level(const Input<T>& x, const Input<T>& v, Step<T> gamma, const Sign& sign) {
-  using Sums = std::pair<double, double>;
+PROXBASE_KERNEL TwoSums rise_and_weight(const T* x, const T* v, const T* steps, Index n,
+                                        Sign sign) {
+  PackSum<T> rise;
+  PackSum<T> weight;
+  for_each_pack<T>(n, [&](auto lanes) {
+    const Pack<T> signs = lanes.keep(sign(lanes.load(x)));
+    // A level mostly cuts few entries, and v is read only there.
+    if (all(signs == 0)) return;
+    rise.add(signs * lanes.load(v));
+    weight.add(steps ? abs(signs) * lanes.load(steps) : abs(signs));
+  });
+  return {rise.total(), weight.total()};
+}
+
+}  // namespace detail
+
+/// How fast a level must move so that the entries which it cuts keep their total, as x moves along
+/// v. `sign(x)` is ±1 at those entries, and 0 at the others. Any `steps` are their shares of a
+/// move.
+template <class T, class Sign>
+double rate_of_level(const Input<T>& x, const Input<T>& v, const T* steps, const Sign& sign) {
   const auto of_block = [&](Index first, Index count) {
-    const View<const T> block = x.part(first, count);
-    return Sums{
-        sum_of(
-            block, [sign](auto at, auto along) { return sign(at) * along; }, v.data + first),
-        sum_of(
-            block, [sign](auto at, auto step) { return abs(sign(at)) * step; }, gamma.part(first))};
+    return detail::rise_and_weight(x.data + first, v.data + first, steps ? steps + first : steps,
+                                   count, sign);
   };
-  const auto [rise, weight] = reduce_blocks<Sums>(
-      x.size, 2, of_block,
-      +[](Sums a, Sums b) { return Sums{a.first + b.first, a.second + b.second}; });
+  const auto [rise, weight] = reduce_blocks<TwoSums>(x.size, 1, of_block, std::plus<>());
   return rise / weight;
 }
 

@@ -6,6 +6,12 @@
 
 namespace proxbase {
 
+/// NaN in place of infinity, which may come of the precision of the lanes alone.
+template <class T>
+Pack<T> finite_or_nan(Pack<T> values) {
+  return multiply_add(values, 0, values);
+}
+
 /// The Euclidean norms of the entries from `first` on; NaN where their squares leave the range.
 template <class T, Index Length>
 Pack<T> lengths_of(const Bundle<T, Length>& x, Index first = 0) {

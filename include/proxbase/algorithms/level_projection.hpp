@@ -51,11 +51,13 @@ struct LevelProjection {
     const auto sign = [stays](auto at) {
       return select(stays(at), restored(at, decltype(at)(1)), 0);
     };
-    const auto follow = [=, rate = height == floor ? 0 : rate_of_level<T>(keys, v, gamma, sign)](
-                            auto at, auto along, auto step) {
-      return select(stays(at), along - sign(at) * step * rate, 0);
-    };
-    transform(out, follow, keys, v, gamma);
+    const auto follow =
+        [=, rate = height == floor ? 0 : rate_of_level<T>(keys, v, gamma.entries, sign)](
+            auto at, auto along, auto step) {
+          if (!any(stays(at))) return Pack<T>(0);
+          return select(stays(at), along - sign(at) * step * rate, 0);
+        };
+    transform(out, follow, keys, v, Step<T>{1, gamma.entries});
   }
 
  private:

@@ -25,7 +25,10 @@ inline constexpr double kMembership =
     std::same_as<T, float> ? 3.4526698e-4 : 1.4901161193847656e-8;  // √ε
 
 /// An indicator's value: 0 if `excess` is not positive, NaN if it is NaN, and else infinite.
-inline double indicator_of(double excess) { return excess > 0 ? kInfinity : zero_or_nan(excess); }
+template <Real V>
+V indicator_of(V excess) {
+  return select(excess > 0, V(kInfinity), zero_or_nan(excess));
+}
 
 namespace detail {
 

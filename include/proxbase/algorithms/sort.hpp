@@ -57,17 +57,13 @@ class Sorter {
   static constexpr Index kMostBuckets = 2048;
   static constexpr int kDeepest = 12;
 
-  Sorter(Index n, const Workspace& workspace) : most_starts_(std::min(2 * n, kMostBuckets) + 1) {
-    const Index indices = WithIndices ? 2 * n : 0;
-    const Index counts = n + kDeepest * most_starts_;
-    auto* const memory =
-        workspace.take<std::byte>(indices * sizeof(Index) + 2 * n * sizeof(T) +
-                                  counts * sizeof(*ranks_) + n * sizeof(*buckets_));
-    items_.indices = reinterpret_cast<Index*>(memory);
-    items_.keys = reinterpret_cast<T*>(items_.indices + indices);
-    ranks_ = reinterpret_cast<std::uint32_t*>(items_.keys + 2 * n);
-    starts_ = ranks_ + n;
-    buckets_ = reinterpret_cast<std::uint16_t*>(ranks_ + counts);
+  Sorter(Index n, const Workspace& workspace) : most_buckets_(std::min(2 * n, kMostBuckets)) {
+    const Index indices = kDeepest * most_buckets_ + (WithIndices ? 2 * n : 0);
+    auto* const memory = workspace.take<std::byte>(indices * Index{sizeof(Index)} +
+                                                   n * Index{2 * sizeof(T) + sizeof(*buckets_)});
+    ends_ = reinterpret_cast<Index*>(memory);
+    items_ = {reinterpret_cast<T*>(ends_ + indices), ends_ + kDeepest * most_buckets_};
+    buckets_ = reinterpret_cast<std::uint16_t*>(items_.keys + 2 * n);
   }
 
   /// False if one is NaN.
@@ -86,13 +82,12 @@ class Sorter {
     if (n <= 2 * kSmall) return settle(given, result, n, n - 1);
     const auto [low, high, is_sorted] = survey(given.keys, n);
     if (is_sorted) return result.assign(given, n);
-    if (depth == kDeepest || !std::in_range<std::uint32_t>(n) ||
-        !(high - low < std::numeric_limits<T>::max() / 16))
+    if (depth == kDeepest || !(high - low < std::numeric_limits<T>::max() / 16))
       return sort_by_comparing(given, spare, result, n);
 
-    std::uint32_t* const starts = starts_ + depth * most_starts_;
+    Index* const ends = ends_ + depth * most_buckets_;
     const Index count = choose_buckets(given.keys, n, low, high);
-    const Index fullest = deal(given, spare, n, starts, count);
+    const Index fullest = deal(given, spare, n, ends, count);
     if (fullest <= kSmall && n <= kMostBuckets) return settle(spare, result, n, fullest - 1);
 
     // Neighbouring small buckets are settled together.
@@ -102,9 +97,8 @@ class Sorter {
       settle(spare + first, result + first, end - first, std::exchange(reach, 0));
       first = end;
     };
-    for (Index bucket = 0; bucket < count; ++bucket) {
-      const Index start = starts[bucket];
-      const Index size = starts[bucket + 1] - start;
+    for (Index bucket = 0, start = 0; bucket < count; start = ends[bucket++]) {
+      const Index size = ends[bucket] - start;
       if (size > kSmall || start + size - first > kMostBuckets) settle_up_to(start);
       if (size > kSmall) {
         sort(spare + start, given + start, result + start, size, depth + 1);
@@ -150,19 +144,26 @@ class Sorter {
     return static_cast<Index>(height(high) >> dropped) + 1;
   }
 
-  /// Writes where each bucket starts, and returns the size of the fullest.
-  PROXBASE_KERNEL Index deal(Items from, Items to, Index n, std::uint32_t* __restrict starts,
+  /// Writes where each bucket ends, and returns the size of the fullest.
+  PROXBASE_KERNEL Index deal(Items from, Items to, Index n, Index* __restrict ends,
                              Index count) const {
     const std::uint16_t* const buckets = buckets_;
-    std::uint32_t* const ranks = ranks_;
-    std::fill_n(starts, count + 1, 0);
+    std::fill_n(ends, count, 0);
     for_each_place(
-        n, [=](Index i) { return buckets[i]; },
-        [=](Index i, Index bucket) { ranks[i] = starts[bucket]++; });
-    std::uint32_t fullest = 0;
-    for (Index bucket = 0; bucket < count; ++bucket) fullest = std::max(fullest, starts[bucket]);
-    std::exclusive_scan(starts, starts + count + 1, starts, std::uint32_t{0});
-    move(from, to, n, [=](Index i) { return starts[buckets[i]] + ranks[i]; });
+        n, [=](Index i) { return buckets[i]; }, [=](Index /*i*/, Index bucket) { ++ends[bucket]; });
+    Index fullest = 0;
+    for (Index bucket = 0, start = 0; bucket < count; ++bucket) {
+      fullest = std::max(fullest, ends[bucket]);
+      start += std::exchange(ends[bucket], start);
+    }
+    std::array<Index, 256> places;
+    for (Index first = 0; first < n; first += std::ssize(places)) {
+      const Index size = std::min<Index>(places.size(), n - first);
+      for_each_place(
+          size, [=](Index i) { return buckets[first + i]; },
+          [&](Index i, Index bucket) { places[i] = ends[bucket]++; });
+      move(from + first, to, size, places.data());
+    }
     return fullest;
   }
 
@@ -187,11 +188,13 @@ class Sorter {
       }
       (forward - back).store(&places[at]);
     }
-    move(copy, result, n, [&](Index i) { return places[i]; });
+    move(copy, result, n, places.data());
   }
 
-  static void move(Items from, Items to, Index n, const auto& place_of) {
-    for_each_place(n, place_of, [=](Index i, Index place) { to.set(place, from, i); });
+  static void move(Items from, Items to, Index n, const auto* places) {
+    for_each_place(
+        n, [=](Index i) { return places[i]; },
+        [=](Index i, Index place) { to.set(place, from, i); });
   }
 
   /// For keys that buckets do not part, such as infinite ones.
@@ -208,14 +211,12 @@ class Sorter {
     }
   }
 
+  Index most_buckets_;
+  /// For each depth, where its buckets end.
+  Index* ends_;
   /// The items, and then room for as many.
   Items items_;
-  /// The bucket of each key that is being dealt, and how many came into it before.
   std::uint16_t* buckets_;
-  std::uint32_t* ranks_;
-  /// For each depth, where its buckets start.
-  std::uint32_t* starts_;
-  Index most_starts_;
 };
 
 }  // namespace proxbase

@@ -86,9 +86,8 @@ class Conjugate : public Wrapper<Conjugate<F>, F> {
   }
 
   template <class T>
-  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                          bool with_value) const {
-    return known_ ? known_->do_prox_of_fibers(fibers, gamma, with_value) : std::nullopt;
+  std::optional<double> do_on_fibers(const FibersCall<T>& call) const {
+    return known_ ? known_->do_on_fibers(call) : std::nullopt;
   }
 
   template <class T>

@@ -81,8 +81,20 @@ class PointwiseMinimum : public Combination<PointwiseMinimum<List>, List> {
     Candidate<T> next{{memory + x.size, x}};
     for_each_part(this->fs(), [&](const auto& f, Index k) {
       next.k = k;
-      next.value = prox_of<T>(f, x, gamma, next.point, true);
-      next.distance = distance<T>(x, next.point, gamma, {memory + 2 * x.size, x});
+      // A separable f is measured block by block, while its result is in the cache.
+      const auto of_block = [&](Index first, Index count) {
+        const View<T> z = next.point.part(first, count);
+        const double value = prox_of<T>(f, x.part(first, count), gamma.part(first), z, true);
+        return TwoSums{value,
+                       sum_of(z, [](auto p, auto v) { return (v - p) * (v - p); }, x.data + first)};
+      };
+      const auto [value, squares] =
+          reduce_blocks<TwoSums>(x.size, f.traits().cost, of_block, std::plus<>(),
+                                 f.works_in_blocks() ? kBlock : kAnyLength);
+      next.value = value;
+      next.distance = gamma.is_scalar() && is_safe_square<T>(squares)
+                          ? std::sqrt(squares)
+                          : distance<T>(x, next.point, gamma, {memory + 2 * x.size, x});
       if (k == 0 || next.is_nan() || next.beats(best, gamma.scalar)) std::swap(best, next);
     });
     return best;
@@ -92,10 +104,6 @@ class PointwiseMinimum : public Combination<PointwiseMinimum<List>, List> {
   template <class T>
   static double distance(const Input<T>& x, const Input<T>& z, Step<T> gamma,
                          const View<T>& scratch) {
-    if (gamma.is_scalar()) {
-      const double squares = sum_of(x, [](auto v, auto p) { return (v - p) * (v - p); }, z.data);
-      if (is_safe_square<T>(squares)) return std::sqrt(squares);
-    }
     const auto move = [](auto v, auto p, auto step) { return displacement(v, p) / sqrt(step); };
     transform(scratch, move, x, z, Step<T>{1, gamma.entries});
     return norm_l2<T>(scratch);

@@ -26,8 +26,7 @@ struct ErasedKernels {
   virtual double value(const View<const T>& x, double slack) const = 0;
   virtual double prox(const View<const T>& x, Step<T> gamma, const View<T>& out,
                       bool with_value) const = 0;
-  virtual std::optional<double> prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                               bool with_value) const = 0;
+  virtual std::optional<double> on_fibers(const FibersCall<T>& call) const = 0;
   virtual double gradient(const View<const T>& x, const View<T>& out, bool with_value) const = 0;
   virtual void other(const KernelCall<T>& call) const = 0;
   virtual double at_nonzeros(const AtNonzeros<T>& at) const = 0;
@@ -73,9 +72,8 @@ struct InPrecision : Base {
               bool with_value) const final {
     return prox_of<T>(f, x, gamma, out, with_value);
   }
-  std::optional<double> prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                       bool with_value) const final {
-    return f.do_prox_of_fibers(fibers, gamma, with_value);
+  std::optional<double> on_fibers(const FibersCall<T>& call) const final {
+    return f.do_on_fibers(call);
   }
   double gradient(const View<const T>& x, const View<T>& out, bool with_value) const final {
     return gradient_of<T>(f, x, out, with_value);
@@ -184,9 +182,8 @@ class ErasedFunction : public Forwarding<Derived> {
     return 0;
   }
   template <class T>
-  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                          bool with_value) const {
-    return kernels<T>().prox_of_fibers(fibers, gamma, with_value);
+  std::optional<double> do_on_fibers(const FibersCall<T>& call) const {
+    return kernels<T>().on_fibers(call);
   }
   template <class T>
   double do_at_nonzeros(const AtNonzeros<T>& at) const {

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "proxbase/core/array/bundle.hpp"
 #include "proxbase/core/array/sweep.hpp"
 #include "proxbase/core/function/convergence.hpp"
 #include "proxbase/core/function/description.hpp"
@@ -141,20 +140,24 @@ class Kernels : public Description {
     return is_indicator() ? indicator_at_projection<T>(out) : self().template do_value<T>(out, 0);
   }
 
-  /// The prox of each of many short vectors, if there is a quicker way than one by one. Returns the
-  /// sum of the values as `prox_kernel` does. By default that way is `prox_in_lanes(gamma)`, which
-  /// gives a function of a Bundle for `map_fibers`.
+  /// Runs a call on many short vectors and adds up the values, if there is a quicker way than one
+  /// by one. By default that is a formula for `map_fibers`, from `value_in_lanes(slack)` and
+  /// `prox_in_lanes(gamma)`.
   template <class T>
-  std::optional<double> do_prox_of_fibers([[maybe_unused]] const Fibers<T>& fibers,
-                                          [[maybe_unused]] double gamma,
-                                          [[maybe_unused]] bool with_value) const {
-    if constexpr (requires { self().prox_in_lanes(gamma); }) {
-      const Layout layout{{fibers.length}};
-      return map_fibers<T>(
-          fibers, [prox = self().prox_in_lanes(gamma)](auto& x, Index /*j*/) { return prox(x); },
-          [&](Index /*j*/, T* x) {
-            return prox_of<T>(self(), {x, layout}, {gamma}, {x, layout}, with_value);
-          });
+  std::optional<double> do_on_fibers([[maybe_unused]] const FibersCall<T>& call) const {
+    if constexpr (requires { self().prox_in_lanes(call.gamma); }) {
+      const auto alone = [&](Index /*j*/, T* x) {
+        const View<T> fiber(x, kShortLayouts[call.fibers.length]);
+        return call.oracle == Oracle::Value ? self().template do_value<T>(fiber, call.slack)
+                                            : prox_of<T>(self(), fiber, {call.gamma}, fiber,
+                                                         gives_value_and_array(call.oracle));
+      };
+      const auto for_all = [](auto formula) {
+        return [formula](auto& x, Index /*j*/) { return formula(x); };
+      };
+      if (call.oracle == Oracle::Value)
+        return map_fibers<T, false>(call.fibers, for_all(self().value_in_lanes(call.slack)), alone);
+      return map_fibers<T>(call.fibers, for_all(self().prox_in_lanes(call.gamma)), alone);
     } else {
       return std::nullopt;
     }

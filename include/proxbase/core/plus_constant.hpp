@@ -54,10 +54,9 @@ class PlusConstant : public detail::ErasedFunction<PlusConstant> {
   }
 
   template <class T>
-  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                          bool with_value) const {
-    auto value = ErasedFunction::do_prox_of_fibers(fibers, gamma, with_value);
-    if (value) *value += d_ * static_cast<double>(fibers.count);
+  std::optional<double> do_on_fibers(const FibersCall<T>& call) const {
+    auto value = ErasedFunction::do_on_fibers(call);
+    if (value) *value += d_ * static_cast<double>(call.fibers.count);
     return value;
   }
 

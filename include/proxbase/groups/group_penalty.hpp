@@ -66,14 +66,16 @@ class GroupPenalty : public Function<Derived> {
     return this->self().batch_prox(one, x, Step<T>{gamma}, out, false);
   }
 
-  /// For fibers that are one group each.
+  /// The prox of fibers that are one group each.
   template <class T>
-  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                          bool with_value) const {
-    if (groups().count(fibers.length) != 1 || !groups().covers(fibers.length)) return std::nullopt;
+  std::optional<double> do_on_fibers(const FibersCall<T>& call) const {
+    const Fibers<T>& fibers = call.fibers;
+    if (call.oracle == Oracle::Value || groups().count(fibers.length) != 1 ||
+        !groups().covers(fibers.length))
+      return std::nullopt;
     const Layout per_group{Shape{fibers.count}};
     return prox_of_short_groups<T>({Entries::all(per_group), &groups(), fibers.length}, fibers,
-                                   {gamma}, with_value);
+                                   {call.gamma}, gives_value_and_array(call.oracle));
   }
 
   template <class T>

@@ -41,6 +41,10 @@ class CubeNormL2 : public Function<CubeNormL2> {
     return value_at(shortened);
   }
 
+  [[nodiscard]] auto value_in_lanes(double /*slack*/) const {
+    return [this](const auto& x) { return finite_or_nan(value_at(lengths_of(x))); };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double gamma) const {
     return [lam = lam_, gamma](auto& x) {
       return map_lengths(x, [=]<class V>(V length) {
@@ -74,8 +78,9 @@ class CubeNormL2 : public Function<CubeNormL2> {
   [[nodiscard]] double do_lipschitz() const { return lam_ == 0 ? 0 : kInfinity; }
 
  private:
-  [[nodiscard]] double value_at(double length) const {
-    return weigh(weigh(weigh(lam_, length), length), length);
+  template <Real V>
+  [[nodiscard]] V value_at(V length) const {
+    return weigh(weigh(weigh(V(lam_), length), length), length);
   }
 
   /// √(1 + 12 γ lam length), even where that product overflows.

@@ -27,6 +27,10 @@ class NormL2 : public Norm<NormL2> {
     return weigh(lam(), shortened);
   }
 
+  [[nodiscard]] auto value_in_lanes(double /*slack*/) const {
+    return [lam = lam()](const auto& x) { return finite_or_nan(lam * lengths_of(x)); };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double gamma) const {
     return [lam = lam(), cut = gamma * lam()](auto& x) {
       return map_lengths(x, [=]<class V>(V length) {

@@ -30,7 +30,7 @@ void clip_derivative(const Input<T>& x, const Input<T>& v, double bound, const V
   const auto sign = [bound](auto at) { return select(abs(at) > bound, with_sign_of(at, 1), 0); };
   transform(
       out,
-      [sign, rate = rate_of_level<T>(x, v, {}, sign)](auto at, auto along) {
+      [sign, rate = rate_of_level<T>(x, v, nullptr, sign)](auto at, auto along) {
         return select(sign(at) == 0, along, sign(at) * rate);
       },
       x, v);
@@ -52,6 +52,14 @@ class NormLinf : public Norm<NormLinf> {
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
                      bool /*with_value*/) const {
     return lam() * clip_mass(x, gamma.scalar * lam(), out, workspace_.take<T>(x.size));
+  }
+
+  [[nodiscard]] auto value_in_lanes(double /*slack*/) const {
+    return [lam = lam()]<class T, Index Length>(const Bundle<T, Length>& x) {
+      Pack<T> top = 0;
+      x.for_each([&](Index i) { top = max(top, abs(x[i])); });
+      return finite_or_nan(lam * top) + x.sum(zero_or_nan<Pack<T>>);
+    };
   }
 
   [[nodiscard]] auto prox_in_lanes(double gamma) const {

@@ -75,7 +75,7 @@ Interval<V> widened(Interval<V> ends, double slack) {
 template <class Rule, Real V, class... Values>
 V value(const Rule& rule, double slack, V x, Values... values) {
   if constexpr (requires { rule.contains(x, slack, values...); }) {
-    return select(rule.contains(x, slack, values...), 0, abs(x) + kInfinity);
+    return select(rule.contains(x, slack, values...), 0, multiply_add(x, x, kInfinity));
   } else if constexpr (Bounded<Rule, V, Values...>) {
     const Interval<V> domain = rule.domain(x, values...);
     const auto [lower, upper] = widened(domain, slack);

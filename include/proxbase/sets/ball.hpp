@@ -23,8 +23,8 @@ class Ball : public Function<Derived> {
   }
 
   /// The indicator of excess ≤ 0, where rounding may have added `slack` to the excess.
-  template <class T>
-  [[nodiscard]] double within(double excess, double slack) const {
+  template <class T, Real V>
+  [[nodiscard]] V within(V excess, double slack) const {
     return indicator_of(excess - (slack + kMembership<T> * r_));
   }
 

@@ -46,8 +46,7 @@ class IndBallL0 : public ReadsNonzeros<IndBallL0> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     const auto [keys, free] = is_plain(*x.layout) ? Ranking<T>{x, 0} : rank(x);
-    const double nonzeros =
-        sum_of(keys, [slack](auto v) { return select(abs(v) > slack, 1, zero_or_nan(v)); });
+    const double nonzeros = sum_of(keys, CountsAsNonzero{slack});
     return indicator_of(nonzeros - static_cast<double>(free) - static_cast<double>(s_));
   }
 
@@ -61,6 +60,12 @@ class IndBallL0 : public ReadsNonzeros<IndBallL0> {
     return 0;
   }
 
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [s = static_cast<double>(s_), slack](const auto& x) {
+      return indicator_of(x.sum(CountsAsNonzero{slack}) - s);
+    };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
     return [s = s_](auto& x) { return keep_largest_of(x, s); };
   }
@@ -72,6 +77,11 @@ class IndBallL0 : public ReadsNonzeros<IndBallL0> {
   }
 
  private:
+  struct CountsAsNonzero {
+    double slack;
+    auto operator()(auto v) const { return select(abs(v) > slack, 1, zero_or_nan(v)); }
+  };
+
   /// What competes for the s places, and how many entries are kept without one.
   template <class T>
   struct Ranking {

@@ -25,6 +25,13 @@ class IndBallL1 : public Ball<IndBallL1> {
     return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
   }
 
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      return within<T>(finite_or_nan(x.sum(Magnitude())) - r(),
+                       slack * static_cast<double>(x.length()));
+    };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const { return projection(); }
 
   template <class T>

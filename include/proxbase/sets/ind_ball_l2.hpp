@@ -31,6 +31,12 @@ class IndBallL2 : public Ball<IndBallL2> {
     return 0;
   }
 
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      return within<T>(lengths_of(x) - r(), slack * std::sqrt(x.length()));
+    };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
     return [r = r()](auto& x) { return limit_lengths(x, r); };
   }

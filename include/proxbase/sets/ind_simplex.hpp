@@ -27,10 +27,7 @@ class IndSimplex : public Ball<IndSimplex> {
       if (negative == kInfinity) return negative;
       total = sum_of(x, Signed());
     }
-    const double excess = total - r();
-    // The entries are measured against the point, since the radius may be a far bound.
-    return indicator_of(negative - kMembership<T> * min(abs(total), r())) +
-           within<T>(equality_ ? abs(excess) : excess, slack * static_cast<double>(x.size));
+    return value_from<T>(total, negative, slack * static_cast<double>(x.size));
   }
 
   template <class T>
@@ -44,6 +41,14 @@ class IndSimplex : public Ball<IndSimplex> {
     return zero_or_nan(projection().apply<T>(x, gamma, out, workspace_.take<T>(x.size)));
   }
 
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      const Pack<T> negative = x.sum([slack](auto v) { return max(-v - slack, 0); });
+      return value_from<T>(finite_or_nan(x.sum(Signed())), negative,
+                           slack * static_cast<double>(x.length()));
+    };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const { return projection(); }
 
   template <class T>
@@ -52,6 +57,15 @@ class IndSimplex : public Ball<IndSimplex> {
   }
 
  private:
+  /// From the sum of the entries, and that of their parts below zero.
+  template <class T, Real V>
+  [[nodiscard]] V value_from(V total, V negative, double slack) const {
+    const V excess = total - r();
+    // The entries are measured against the point, since the radius may be a far bound.
+    return indicator_of(negative - kMembership<T> * min(abs(total), r())) +
+           within<T>(equality_ ? abs(excess) : excess, slack);
+  }
+
   [[nodiscard]] LevelProjection<Signed> projection() const {
     return {r(), equality_ ? -kInfinity : 0};
   }

@@ -28,8 +28,7 @@ class IndSOC : public Function<IndSOC> {
   template <class T>
   double do_value(View<const T> x, double slack) const {
     if (x.size == 0) return 0;
-    return indicator_of(norm_l2<T>(tail(x)) * (1 - kMembership<T>)-x[0] -
-                        slack * (1 + std::sqrt(x.size)));
+    return value_from<T, double>(norm_l2<T>(tail(x)), x[0], x.size, slack);
   }
 
   template <class T>
@@ -41,6 +40,12 @@ class IndSOC : public Function<IndSOC> {
     if (!std::isfinite(height)) return void(fill_nan(out));
     scale(tail(x), height == 0 ? 0 : height / length, tail(out));
     out[0] = static_cast<T>(height);
+  }
+
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      return value_from<T>(lengths_of(x, 1), x[0], x.length(), slack);
+    };
   }
 
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
@@ -72,6 +77,11 @@ class IndSOC : public Function<IndSOC> {
   }
 
  private:
+  template <class T, Real V>
+  static V value_from(V length, V height, Index n, double slack) {
+    return indicator_of(length * (1 - kMembership<T>)-height - slack * (1 + std::sqrt(n)));
+  }
+
   template <class T>
   static View<T> tail(const View<T>& x) {
     return x.part(1, x.size - 1);

@@ -32,6 +32,12 @@ class IndSphereL2 : public Ball<IndSphereL2> {
     return 0;
   }
 
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      return within<T>(abs(lengths_of(x) - r()), slack * std::sqrt(x.length()));
+    };
+  }
+
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
     return [r = r()](auto& x) {
       return map_lengths(x, [r]<class V>(V length) {

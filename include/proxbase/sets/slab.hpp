@@ -44,8 +44,21 @@ class SlabGeometry {
     if (distance < kMembership<T> * size_of(x.size / 32)) return 0;
     const double size = size_of(x.size);
     if (size == kInfinity) return size;
-    return indicator_of(distance - (kMembership<T> * size +
-                                    slack * root_mean_square_ * static_cast<double>(x.size)));
+    return value_from<T>(distance, size, x.size, slack);
+  }
+
+  template <class T, Index Length>
+  [[nodiscard]] Pack<T> value(const Bundle<T, Length>& x, double slack) const {
+    const double* const a = a_.values().data();
+    Pack<T> product = 0;
+    Pack<T> size = 0;
+    x.for_each([&](Index i) {
+      const Pack<T> term = x[i] * a[a_.is_uniform() ? 0 : i];
+      product += term;
+      size += abs(term);
+    });
+    return value_from<T>(abs(product - clamp(product, lower_, upper_)), finite_or_nan(size),
+                         x.length(), slack);
   }
 
   template <class T>
@@ -116,6 +129,13 @@ class SlabGeometry {
   template <class T>
   static constexpr double kCleanShare = 64 * kMembership<T>;
 
+  /// From the distance of ⟨a, x⟩ to the range, and Σ |aᵢxᵢ|.
+  template <class T, Real V>
+  [[nodiscard]] V value_from(V distance, V size, Index n, double slack) const {
+    return indicator_of(
+        distance - (kMembership<T> * size + slack * root_mean_square_ * static_cast<double>(n)));
+  }
+
   Parameter a_;
   double lower_;
   double upper_;
@@ -141,6 +161,10 @@ class Slab : public Function<Derived> {
     if (x.size == 0 && (geometry_.lower() > 0 || geometry_.upper() < 0))
       fail(this->name(), "the set is empty: x has no entries");
     return geometry_.project(x, gamma, out);
+  }
+
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack](const auto& x) { return geometry_.value(x, slack); };
   }
 
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {

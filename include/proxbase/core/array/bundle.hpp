@@ -10,13 +10,13 @@
 namespace proxbase {
 
 /// The longest vector that is worked on in a lane.
-inline constexpr Index kLongestInLanes = 32;
+inline constexpr Index kLongestInLanes = kShortVector;
 
 /// The most vectors in one call of `map_fibers`, whose sum is in their own precision.
 inline constexpr Index kMostFibers = 512;
 
-/// Vectors of one length, and the place for their results. With the stride 1 they follow one
-/// another. Otherwise they are neighbouring columns of an array whose rows are `stride` apart.
+/// Vectors of one length, and the place for their results, if any. With the stride 1 they follow
+/// one another. Otherwise they are neighbouring columns of an array whose rows are `stride` apart.
 template <class T>
 struct Fibers {
   const T* x;
@@ -29,7 +29,7 @@ struct Fibers {
     return (stride == 1 ? fiber * length : fiber) + i * stride;
   }
   [[nodiscard]] Fibers part(Index first, Index size) const {
-    return {x + position(first, 0), out + position(first, 0), size, length, stride};
+    return {x + position(first, 0), out ? out + position(first, 0) : out, size, length, stride};
   }
 };
 
@@ -54,13 +54,20 @@ class Bundle {
         (visit(I), ...);
       }(std::make_integer_sequence<Index, Length>());
     } else {
-      for (Index i = 0; i < length_; ++i) visit(i);
+      for (Index i = 0, end = length_; i < end; ++i) visit(i);
     }
   }
 
   template <class Op>
   void map(const Op& op) {
     for_each([&](Index i) { entries_[i] = op(entries_[i]); });
+  }
+
+  template <class Op>
+  [[nodiscard]] V sum(const Op& op) const {
+    V total = 0;
+    for_each([&](Index i) { total += op(entries_[i]); });
+    return total;
   }
 
   /// Reads the first vectors.
@@ -101,7 +108,7 @@ struct BundlesDone {
 };
 
 /// Goes on until less than a bundle is left, or the formula gives up on one.
-template <Index Length, class T, class Formula>
+template <bool Writes, Index Length, class T, class Formula>
 PROXBASE_KERNEL BundlesDone<T> run_bundles(const Fibers<T> fibers, Index first,
                                            const Formula formula) {
   constexpr Index width = Pack<T>::width;
@@ -117,10 +124,10 @@ PROXBASE_KERNEL BundlesDone<T> run_bundles(const Fibers<T> fibers, Index first,
     Index good = 0;
     for (; good < count; ++good) {
       const Pack<T> values = formula(x[good], first + done + good * width);
-      if (!all(values < kInfinity)) break;
+      if (Writes ? !all(values < kInfinity) : any(is_nan(values))) break;
       total += values;
     }
-    for (Index k = 0; k < good; ++k) x[k].store(place(k));
+    for (Index k = 0; Writes && k < good; ++k) x[k].store(place(k));
     done += good * width;
     if (good < count) break;
   }
@@ -141,7 +148,7 @@ PROXBASE_NOINLINE double map_fibers(const Fibers<T>& fibers,
     }
   };
   const auto copy_out = [&](Index fiber, Index copy) {
-    for (Index i = 0; i < fibers.length; ++i)
+    for (Index i = 0; fibers.out && i < fibers.length; ++i)
       fibers.out[fibers.position(fiber, i)] = copies[copy * fibers.length + i];
   };
 
@@ -178,16 +185,18 @@ PROXBASE_NOINLINE double map_fibers(const Fibers<T>& fibers,
 /// `formula(x, j)` changes a Bundle of the vectors from the j-th on, and returns their values. It
 /// need only know ordinary vectors: by a value that is not finite it gives up on a bundle. Those
 /// vectors go to `alone(j, entries)`, which works in place.
-template <class T, class Formula>
+///
+/// Without `Writes` there are only the values, and the formula gives up by NaN alone.
+template <class T, bool Writes = true, class Formula>
 double map_fibers(const Fibers<T>& fibers, const Formula& formula,
                   FunctionRef<double(Index, T*)> alone) {
   const auto in_lanes = [&](const Fibers<T>& some, Index first) {
     if constexpr (Pack<T>::width > 1) {
-      if (some.length == 2) return detail::run_bundles<2>(some, first, formula);
-      if (some.length == 3) return detail::run_bundles<3>(some, first, formula);
-      if (some.length == 4) return detail::run_bundles<4>(some, first, formula);
+      if (some.length == 2) return detail::run_bundles<Writes, 2>(some, first, formula);
+      if (some.length == 3) return detail::run_bundles<Writes, 3>(some, first, formula);
+      if (some.length == 4) return detail::run_bundles<Writes, 4>(some, first, formula);
     }
-    return detail::run_bundles<Eigen::Dynamic>(some, first, formula);
+    return detail::run_bundles<Writes, Eigen::Dynamic>(some, first, formula);
   };
   return detail::map_fibers<T>(fibers, in_lanes, alone);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/core/array/bundle.hpp"
 #include "proxbase/core/function/description.hpp"
 
 namespace proxbase {
@@ -166,6 +167,15 @@ struct KernelCall {
         f.do_lla_weights(x, out.data);
     }
   }
+};
+
+/// The call of the value or the prox on each of at most kMostFibers short vectors.
+template <class T>
+struct FibersCall {
+  Oracle oracle;
+  Fibers<T> fibers;
+  double gamma = 1;
+  double slack = 0;
 };
 
 /// A call at an array that is zero except at the entries that x lists, as an iterate stores it.

@@ -107,18 +107,7 @@ class Staged : public Kernels<Derived> {
                                       const Strided<T>& out) const {
     const Layout layout = checked_layout(x, out);
     const Step<T> step = staged_step<T>(*this, gamma, layout, out, staging_.steps);
-    const auto kernel = block_kernel<O>(step);
-    // A value is added up in the blocks of a contiguous array, so that it has the same bits.
-    if (O != Oracle::Prox || !this->works_in_blocks() || layout.shape.size() <= 8 * kBlock ||
-        x.is_contiguous(layout.order) || !out.is_contiguous(layout.order) || may_overlap(x, out))
-      return map(x, out, layout, kernel);
-    // Each block is gathered just before its turn, and is then still in the cache.
-    const auto of_block = [&](Index first, Index count) {
-      const View<T> block = View<T>(out.data, layout).part(first, count);
-      return kernel(copied(x, block), block);
-    };
-    return reduce_blocks<double>(layout.shape.size(), this->traits().cost + 1, of_block,
-                                 std::plus<>(), 2 * kBlock);
+    return map(x, out, layout, block_kernel<O>(step));
   }
 
   /// Runs a kernel from x to an output of the same shape, and adds up what it returns.

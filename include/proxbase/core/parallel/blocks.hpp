@@ -70,6 +70,16 @@ PROXBASE_NOINLINE Result reduce_blocks(Index n, double cost,
   return reduce_by_halves(0, count, [&](Index chunk) { return results[chunk]; }, combine);
 }
 
+/// For a reduction that forms two sums in one pass.
+struct TwoSums {
+  double first;
+  double second;
+
+  friend TwoSums operator+(TwoSums a, TwoSums b) {
+    return {a.first + b.first, a.second + b.second};
+  }
+};
+
 /// The sum of `visit(first, count)` over the blocks of n entries.
 template <class Visit>
 double sum_blocks(Index n, double cost, const Visit& visit) {

@@ -60,25 +60,25 @@ class Affine : public Wrapper<Affine<F>, F> {
 
   /// Vectors that follow one another are the rows of a matrix, over which the form broadcasts.
   template <class T>
-  std::optional<double> do_prox_of_fibers(const Fibers<T>& fibers, double gamma,
-                                          bool with_value) const {
+  std::optional<double> do_on_fibers(const FibersCall<T>& call) const {
     const auto of_core = [&](const Fibers<T>& some, double step) {
-      auto value = core().do_prox_of_fibers(some, step, with_value);
+      auto value = core().do_on_fibers(FibersCall<T>{call.oracle, some, step, call.slack});
       if (value) *value *= form_.alpha;
       return value;
     };
-    if (only_scales_) return of_core(fibers, Step<double>{gamma * form_.alpha}.rounded());
-    if (fibers.stride != 1 || !of_core(fibers.part(0, 0), gamma)) return std::nullopt;
+    const Fibers<T>& fibers = call.fibers;
+    if (only_scales_) return of_core(fibers, Step<double>{call.gamma * form_.alpha}.rounded());
+    if (call.oracle == Oracle::Value || fibers.stride != 1 || !of_core(fibers.part(0, 0), 1))
+      return std::nullopt;
     const Layout rows{{fibers.count, fibers.length}};
     const View<T> out(fibers.out, rows);
-    const double value =
-        at_prox_argument<T>({fibers.x, rows}, {gamma}, out, [&](View<const T> at, Step<T> step) {
-          return of_core({at.data, out.data, fibers.count, fibers.length}, step.scalar)
-              .value_or(kNaN);
-        });
+    const auto of_moved = [&](View<const T> at, Step<T> step) {
+      return of_core({at.data, out.data, fibers.count, fibers.length}, step.scalar).value_or(kNaN);
+    };
+    const double value = at_prox_argument<T>({fibers.x, rows}, {call.gamma}, out, of_moved);
     if (form_.is_shifted()) transform(out, std::plus<>(), Input<T>(out), form_.b);
-    const double other_constants = form_.d * static_cast<double>(fibers.count - 1);
-    return with_value ? value + form_.added_value<T>(out) + other_constants : 0;
+    if (call.oracle == Oracle::Prox) return 0;
+    return value + form_.added_value<T>(out) + form_.d * static_cast<double>(fibers.count - 1);
   }
 
   template <class T>

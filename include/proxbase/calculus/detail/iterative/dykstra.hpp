@@ -79,7 +79,7 @@ class Dykstra {
           later_{{(settings_.terms - 1) * x.size}},
           memory_(owner.vectors_.take<T>((2 * settings_.terms + 3) * x.size)) {}
 
-    [[nodiscard]] View<T> point() const { return vector(2 * settings_.terms); }
+    [[nodiscard]] View<T> point() const { return vector(2 * settings_.terms + turn_); }
     [[nodiscard]] double value() const { return value_; }
     [[nodiscard]] Index rounds() const { return rounds_; }
     [[nodiscard]] bool is_rough() const {
@@ -157,8 +157,8 @@ class Dykstra {
       }
     };
 
-    /// The corrections, then their last moves, then the point, the last point and a term's
-    /// argument.
+    /// The corrections, then their last moves, then the point and the last point, which take
+    /// turns, and then a term's argument.
     [[nodiscard]] View<T> vector(Index k) const { return {memory_ + k * entries_.size, entries_}; }
     /// A round depends on all corrections but the first.
     [[nodiscard]] View<T> corrections() const { return {vector(1).data, later_}; }
@@ -178,10 +178,10 @@ class Dykstra {
         transform(out, std::minus<>(), k == first ? x.data : out.data, vector(k));
     }
 
-    /// Replaces an earlier point by the move from the present one to it, and returns its length.
-    [[nodiscard]] double measure_move(const View<T>& earlier) const {
+    /// Replaces an earlier point by the move from a later one to it, and returns its length.
+    [[nodiscard]] static double measure_move(const View<T>& earlier, const View<T>& later) {
       const auto move = [](auto a, auto b) { return Evaluated<Pack<T>>{(a - b) * (a - b), a - b}; };
-      const double squares = transform_and_sum(earlier, move, earlier, point());
+      const double squares = transform_and_sum(earlier, move, earlier, later);
       return is_safe_square<T>(squares) ? std::sqrt(squares) : norm_l2<T>(earlier);
     }
 
@@ -201,33 +201,34 @@ class Dykstra {
     }
 
     Progress round(const View<const T>& x) {
-      const View<T> before = vector(2 * settings_.terms + 1);
+      const View<T> before = point();
+      turn_ = 1 - turn_;
       const View<T> argument = vector(2 * settings_.terms + 2);
-      assign<T>(before, point());
       double change = 0;
       double size = 0;
       value_ = conjugates_ = 0;
       for (Index k = 0; k < settings_.terms; ++k) {
         const View<T> correction = vector(k);
         const View<T> move = vector(settings_.terms + k);
+        // A term leaves its point where the next one will turn it into a move.
+        const View<T> reached = k + 1 < settings_.terms ? vector(settings_.terms + k + 1) : point();
         if (k == 0) write_remainder(x, 1, argument);
-        if (k > 0) combine<T>(argument, 1, point(), 1, correction);
-        if (k > 0) assign<T>(move, point());
-        const double value = prox_(k, argument, point());
+        if (k > 0) combine<T>(argument, 1, move, 1, correction);
+        const double value = prox_(k, argument, reached);
         // Between terms the point moves as their corrections do, and shows it without their
         // rounding.
-        if (k > 0) change = max(measure_move(move), change);
+        if (k > 0) change = max(measure_move(move, reached), change);
         const auto renew = [](auto given, auto z) {
           return Evaluated<Pack<T>>{(given - z) * z, given - z};
         };
         const double conjugate =
-            transform_and_sum(correction, renew, argument, point()) - gamma_ * value;
+            transform_and_sum(correction, renew, argument, reached) - gamma_ * value;
         conjugates_ += conjugate;
         size += abs(conjugate);
         value_ += value;
       }
       const double length = norm_l2<T>(point());
-      return {length * length / 2 + conjugates_, max(measure_move(before), change),
+      return {length * length / 2 + conjugates_, max(measure_move(before, point()), change),
               64 * kEpsilon<T> * (size + length * (length + scale_)), length};
     }
 
@@ -239,6 +240,7 @@ class Dykstra {
     Layout later_;
     T* memory_;
     Index rounds_ = 0;
+    Index turn_ = 0;
     double scale_ = 0;
     double value_ = 0;
     double conjugates_ = 0;

@@ -11,8 +11,8 @@
 namespace proxbase {
 
 /// f on each of many fibers, with as few calls as it allows: a short fiber costs less than a call.
-/// Its prox may take a fiber in each lane, a separable f takes their entries together, and a group
-/// penalty of one group, in any affine form, takes them as its groups.
+/// Its value and prox may take a fiber in each lane, a separable f takes their entries together,
+/// and a group penalty of one group, in any affine form, takes them as its groups.
 template <FunctionType F>
 class FiberBatch {
  public:
@@ -40,10 +40,11 @@ class FiberBatch {
     const bool is_short = length > 0 && length <= kLongestInLanes;
     if (!places_.empty() && stride > 1) return entries_by_rows(all, count, stride);
     if (!places_.empty() && is_short) return entries_in_order(all, count);
-    const bool is_prox = all.oracle == Oracle::Prox || all.oracle == Oracle::ValueAndProx;
-    if (!is_prox || !is_short || !all.gamma.is_scalar()) return std::nullopt;
-    return f_.do_prox_of_fibers(Fibers<T>{all.x, all.out, count, length, stride}, all.gamma.scalar,
-                                all.oracle == Oracle::ValueAndProx);
+    if (all.oracle > Oracle::ValueAndProx || !is_short || !all.gamma.is_scalar())
+      return std::nullopt;
+    const Fibers<T> fibers{all.x, all.oracle == Oracle::Value ? nullptr : all.out, count, length,
+                           stride};
+    return f_.do_on_fibers(FibersCall<T>{all.oracle, fibers, all.gamma.scalar, all.slack});
   }
 
   /// Runs a call on as many fibers that follow one another.

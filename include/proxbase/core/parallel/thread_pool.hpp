@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>
@@ -24,8 +25,8 @@ namespace proxbase {
 
 inline constexpr int kMaxThreads = 256;
 
-/// Workers that help the calling thread through numbered tasks. They sleep between jobs, so they
-/// never compete with a BLAS, and a forked child starts a pool of its own.
+/// Workers that help the calling thread through numbered tasks. They sleep soon after a job, so
+/// they do not compete with a BLAS, and a forked child starts a pool of its own.
 class ThreadPool {
  public:
   /// Called with the number of the task, and the index of the thread: 0 for the caller, and below
@@ -97,6 +98,7 @@ class ThreadPool {
       for (; started_ + 1 < job.threads; ++started_) std::thread([this] { serve(); }).detach();
       job_ = &job;
     }
+    ++published_;
     for (int thread = 1; thread < job.threads; ++thread) posted_.notify_one();
     return true;
   }
@@ -126,6 +128,18 @@ class ThreadPool {
       job.work(thread);
       lock.lock();
       if (--job.workers == 0) left_.notify_one();
+      const unsigned seen = published_;
+      lock.unlock();
+      linger(seen);
+      lock.lock();
+    }
+  }
+
+  /// A solver's next job often comes sooner than a sleeping thread would wake. This does not yield,
+  /// since another busy thread would then keep the core for a whole time slice.
+  void linger(unsigned seen) const {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(30);
+    while (published_ == seen && std::chrono::steady_clock::now() < end) {
     }
   }
 
@@ -133,6 +147,7 @@ class ThreadPool {
   std::condition_variable posted_;
   std::condition_variable left_;
   Job* job_ = nullptr;
+  std::atomic<unsigned> published_{0};
   int started_ = 0;
 };
 

@@ -95,6 +95,20 @@ def test_awkward_numbers():
         pb.NuclearNorm().prox([[1j, np.inf]])
 
 
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (9, 1), (37, 37), (43, 31), (31, 70), (150, 141)], ids=str
+)
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
+def test_any_share_of_the_singular_values_is_kept(shape, scale):
+    x = draw(shape) * np.geomspace(1, 1e-6, shape[1])
+    U, s, Vh = np.linalg.svd(x, full_matrices=False)
+    assert pb.NuclearNorm()(scale * x) == pytest.approx(scale * s.sum(), rel=1e-14, abs=0)
+    for level in (s[-1] / 2, np.median(s), 2 * s[0]):
+        expected = U * np.maximum(s - level, 0) @ Vh
+        z = pb.NuclearNorm(scale * level).prox(scale * x) / scale
+        assert_allclose(z, expected, rtol=0, atol=1e-14 * s[0])
+
+
 def test_long_arrays_with_weights_and_steps():
     x, weights, steps = draw((70, 101)), rng.random(101), rng.random((70, 101)) + 0.1
     expected = x * np.maximum(1 - weights * steps / abs(x), 0)

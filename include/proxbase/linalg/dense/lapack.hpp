@@ -15,7 +15,7 @@
 #define PROXBASE_LAPACK_ROUTINES(X) \
   X(gemm) X(gemv) X(syrk) X(sytrd) X(stedc) X(gebrd) X(bdsdc) X(geqrf) X(ormqr) X(potrf) X(potri)
 
-#define PROXBASE_COMPLEX_ROUTINES(X) X(gemm) X(gesdd)
+#define PROXBASE_COMPLEX_ROUTINES(X) X(gemm) X(geqrf) X(unmqr) X(gebrd) X(unmbr)
 
 namespace proxbase::linalg::lapack {
 
@@ -152,10 +152,11 @@ void call(Routine routine, Arguments... arguments) {
   std::tuple<detail::Held<Arguments>...> held(arguments...);
   std::apply(
       [&](auto&... each) {
-        // Fortran expects the length of each letter, of which there are at most two, at the end.
-        using Signature = void(decltype(detail::by_reference(each))..., std::size_t, std::size_t);
+        // Fortran expects the length of each letter, of which there are at most three, at the end.
+        using Signature =
+            void(decltype(detail::by_reference(each))..., std::size_t, std::size_t, std::size_t);
         const Address address = table().addresses[detail::position<T>(routine)];
-        reinterpret_cast<Signature*>(address)(detail::by_reference(each)..., 1, 1);
+        reinterpret_cast<Signature*>(address)(detail::by_reference(each)..., 1, 1, 1);
       },
       held);
 }

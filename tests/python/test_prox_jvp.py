@@ -92,6 +92,26 @@ def test_repeated_values(kind):
             assert_derivative(f, x, rng.standard_normal(x.shape), 1.0)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("shape", [(23, 23), (41, 23), (23, 30)], ids=str)
+@pytest.mark.parametrize("top", [3, 1000], ids=["narrow", "wide"])
+def test_dropped_singular_values_may_be_lost_in_rounding(top, shape, dtype):
+    rng = np.random.default_rng(4)
+    s = np.r_[np.geomspace(top, 1.5, 6), np.geomspace(0.5, 1e-14, 14), 0, 0, 0]
+    U, V = (np.linalg.qr(rng.standard_normal((side, 23)))[0] for side in shape)
+    v = rng.standard_normal(shape)
+    # The map is X h(XᵀX), whose derivative takes divided differences of h in the squares.
+    x, gaps = U * s @ V.T, np.subtract.outer(s**2, s**2)
+    for f, cut in ((pb.NuclearNorm(1), 1), (pb.IndBallRank(6), 0)):
+        h, slope = (np.r_[kept, np.zeros(17)] for kept in (1 - cut / s[:6], cut / 2 / s[:6] ** 3))
+        quotients = np.subtract.outer(h, h) / np.where(gaps == 0, 1, gaps) + np.diag(slope)
+        inner = V.T @ (x.T @ v + v.T @ x) @ V
+        outside = U * h @ U.T @ (v - v @ V @ V.T)
+        expected = (v @ V * h + U * s @ (quotients * inner)) @ V.T + outside
+        rounding = 64 * top * np.finfo(dtype).eps
+        assert_allclose(f.prox_jvp(x.astype(dtype), v), expected, rtol=0, atol=rounding)
+
+
 def test_long_vectors():
     rng = np.random.default_rng(3)
     x, v = rng.standard_normal((2, 30_000))

@@ -2,7 +2,7 @@
 
 #include "proxbase/linalg/dense/svd.hpp"
 #include "proxbase/linalg/dense/symmetric_eigen.hpp"
-#include "proxbase/spectral/mapped_spectrum.hpp"
+#include "proxbase/spectral/gram_spectrum.hpp"
 
 namespace proxbase::spectral {
 
@@ -14,6 +14,8 @@ struct SpectrumMap {
   /// Writes the derivative at the values along a direction.
   FunctionRef<void(View<const T>, View<const T>, View<T>)> derivative;
   std::string_view who;
+  /// Values outside it become zero.
+  Cut cut = {};
 };
 
 /// The derivative of a function of a matrix that maps its spectrum and keeps its vectors. In the
@@ -43,17 +45,20 @@ class SpectralDerivative {
     const Index k = tall.cols();
     lay_out(tall.rows(), k);
     svd_.reserve(x.rows, x.cols);
-    const std::span<const T> values = svd_.compute(tall, map.who);
-    svd_.write_u(left_);
-    svd_.write_v(right_);
+    eigen_.reserve(k);
+    const bool by_gram = decompose_gram(tall, map);
+    if (!by_gram) decompose(tall, map);
+    const std::span<const T> values(values_, k);
     linalg::multiply<T>(moved_, linalg::Operand<T>(v, tall.is_transposed), right_);
     linalg::multiply<T>(core_, transposed(left_), moved_);
-    // What v has outside the span of the left vectors grows as each value does.
-    linalg::multiply<T>(moved_, left_, core_, -1, 1);
+    linalg::copy<T>(within_, core_);
     differentiate(values, map, true);
+    // What v has outside the span of the left vectors grows as each value does. So all of v does,
+    // and the part within the span is taken back.
     for (Index j = 0; j < k; ++j) {
-      const T growth = tall.rows() > k ? quotient(images_[j], values[j], j) : 0;
-      for (Index i = 0; i < tall.rows(); ++i) moved_(i, j) *= growth;
+      const T growth = tall.rows() > k || by_gram ? quotient(images_[j], values[j], j) : 0;
+      linalg::scale_into(tall.rows(), growth, moved_.column(j), moved_.column(j));
+      linalg::axpy(k, -growth, within_.column(j), core_.column(j));
     }
     linalg::multiply<T>(moved_, left_, core_, 1, 1);
     const auto [first, second] =
@@ -68,8 +73,32 @@ class SpectralDerivative {
       moved_ = arena_.matrix<T>(rows, k);
       right_ = arena_.matrix<T>(k, k);
       core_ = arena_.matrix<T>(k, k);
-      for (T** vector : {&images_, &direction_, &diagonal_, &limits_}) *vector = arena_.array<T>(k);
+      within_ = arena_.matrix<T>(k, k);
+      for (T** vector : {&values_, &images_, &direction_, &diagonal_, &limits_})
+        *vector = arena_.array<T>(k);
     });
+  }
+
+  void decompose(const linalg::Operand<T>& a, const SpectrumMap<T>& map) {
+    std::ranges::copy(svd_.compute(a, map.who), values_);
+    svd_.write_u(left_);
+    svd_.write_v(right_);
+  }
+
+  /// By the eigenvectors of AᵀA, if that is accurate. The left vectors A v / σ of small values are
+  /// then far from orthonormal. But the map drops those values, so only σ times each vector counts.
+  bool decompose_gram(const linalg::Operand<T>& a, const SpectrumMap<T>& map) {
+    const auto all = [&](Index /*kept*/) { return a.cols(); };
+    const auto gram = gram_spectrum<T>(a, map.cut, all, eigen_, core_, map.who);
+    if (!gram) return false;
+    eigen_.write_vectors(right_);
+    linalg::multiply<T>(left_, a, right_);
+    const auto noise = static_cast<T>(kEpsilon<T> * gram->squares[0]);
+    for (Index j = 0; j < a.cols(); ++j) {
+      values_[j] = std::sqrt(max(gram->squares[j], noise));
+      linalg::scale_into(a.rows(), 1 / values_[j], left_.column(j), left_.column(j));
+    }
+    return true;
   }
 
   /// A divided difference, or its limit at value j where that is all rounding.
@@ -124,6 +153,8 @@ class SpectralDerivative {
   MatrixView<T> right_;
   MatrixView<T> moved_;
   MatrixView<T> core_;
+  MatrixView<T> within_;
+  T* values_ = nullptr;
   T* images_ = nullptr;
   T* direction_ = nullptr;
   T* diagonal_ = nullptr;

@@ -97,12 +97,11 @@ class FunctionOfSpectrum : public Function<Derived> {
       truncate(rates);
     };
     SpectralDerivative<T>& chain = derivatives_.template in<T>();
+    const SpectrumMap<T> map{replace, derivative, this->name(), cut_at(gamma.scalar)};
     if constexpr (kIsSymmetric) {
-      chain.of_eigenvalues(matrix_of(x), matrix_of(v), {replace, derivative, this->name()},
-                           matrix_of(out));
+      chain.of_eigenvalues(matrix_of(x), matrix_of(v), map, matrix_of(out));
     } else {
-      chain.of_singular_values(matrix_of(x), matrix_of(v), {replace, derivative, this->name()},
-                               matrix_of(out));
+      chain.of_singular_values(matrix_of(x), matrix_of(v), map, matrix_of(out));
     }
   }
 
@@ -156,6 +155,10 @@ class FunctionOfSpectrum : public Function<Derived> {
   }
 
  private:
+  [[nodiscard]] Cut cut_at(double step) const {
+    return {step * truncation_.level, truncation_.rank};
+  }
+
   /// Of eigenvalues, a function with a level is that times the trace on the semidefinite cone.
   [[nodiscard]] bool is_linear_on_cone() const {
     return truncation_.level > -kInfinity && truncation_.rank == Cut::kAnyRank;
@@ -183,7 +186,7 @@ class FunctionOfSpectrum : public Function<Derived> {
     const auto replace = [&](View<T> values) {
       value = this->self().prox_of_values(values, gamma, with_value);
     };
-    const Cut cut{gamma.scalar * truncation_.level, truncation_.rank};
+    const Cut cut = cut_at(gamma.scalar);
     maps_.template in<T>().apply(matrix_of(x), {cut, truncation_.partial, replace, this->name()},
                                  matrix_of(out));
     return value;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxbase/spectral/mapped_spectrum.hpp"
+#include "proxbase/spectral/gram_spectrum.hpp"
 
 namespace proxbase::spectral {
 
@@ -44,9 +44,6 @@ class SingularValueMap {
   }
 
  private:
-  /// The most that the route by AᵀA may lose beside the SVD.
-  static constexpr double kLargestLoss = 8;
-
   [[nodiscard]] MatrixView<T> left() const { return left_.columns(0, spectrum_.count()); }
   [[nodiscard]] MatrixView<T> right() const { return right_.columns(0, spectrum_.count()); }
 
@@ -61,34 +58,17 @@ class SingularValueMap {
     }
   }
 
-  /// By the eigenvectors of AᵀA, which is several times faster than the SVD. Its rounding error
-  /// ε σ₁² moves the result by ε σ₁² / s, where s is the least value that matters. Returns false,
-  /// having mapped nothing, unless that is close to the SVD's own ε σ₁.
+  /// By the eigenvectors of AᵀA. Returns false, having mapped nothing, unless that is accurate.
   bool decompose_gram(const linalg::Operand<T>& a, const Mapping<T>& mapping) {
-    const Index n = a.cols();
-    const int exponent = std::ilogb(linalg::normalizer(a.stored, mapping.who));
-    if (n == 0 || std::abs(exponent) > std::numeric_limits<T>::max_exponent / 4) return false;
-    linalg::multiply_by_transpose(right_, transposed(a));
-    eigen_.reduce(right_);
-
-    const double threshold = mapping.cut.threshold;
-    const double level = threshold * abs(threshold);
-    const Index kept = std::min(eigen_.count_above(level), mapping.cut.rank);
-    // Most failures show before any value is computed, since σ₁² is at least a third of the norm.
-    if (kept > eigen_.count_above(eigen_.norm() / (3 * kLargestLoss * kLargestLoss))) return false;
-    const auto squares = eigen_.values(std::max<Index>(spectrum_.count_to_compute(kept), 1));
-    // A value that rounding could lift above the threshold matters too.
-    const double rounding = static_cast<double>(a.rows() + n) * kEpsilon<T> * squares[0];
-    const bool is_clear = kept == mapping.cut.rank || eigen_.count_above(level - rounding) == kept;
-    const double least = is_clear ? squares[std::max<Index>(kept - 1, 0)] : level;
-    if (!(kLargestLoss * kLargestLoss * least >= squares[0] && least > 0)) return false;
-
+    const auto count_for = [&](Index kept) { return spectrum_.count_to_compute(kept); };
+    const auto gram = gram_spectrum<T>(a, mapping.cut, count_for, eigen_, right_, mapping.who);
+    if (!gram) return false;
     // A dropped value enters only as a ratio to itself, so any positive number will do for a lost
     // one.
     const auto root = [&](Index j) {
-      return std::sqrt(max(squares[j], std::numeric_limits<T>::min()));
+      return std::sqrt(max(gram->squares[j], std::numeric_limits<T>::min()));
     };
-    spectrum_.assign(std::ssize(squares), kept, root, mapping);
+    spectrum_.assign(std::ssize(gram->squares), gram->kept, root, mapping);
     eigen_.write_vectors(spectrum_.chosen(), right());
     derive_left(a);
     return true;

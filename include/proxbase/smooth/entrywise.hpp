@@ -64,7 +64,7 @@ class Entrywise : public Function<Entrywise> {
         transform(weighted, std::multiplies<>(), weighted, weights_);
       }
       LossProx search;
-      std::copy_n(search.solve(loss_, at.size, at.data, y, steps.data()), at.size,
+      std::copy_n(search.solve(loss_, at.size, at.data, y, steps.data(), kEpsilon<T>), at.size,
                   out.data + first);
       return 0.0;
     });

@@ -13,8 +13,9 @@ class LossProx {
   using Numbers = std::array<double, kMostEntries>;
 
   /// The solutions, which last as long as the object. An x that is not finite stays as it is.
+  /// `epsilon` is that of the precision in which they will be stored.
   PROXBASE_NOINLINE const double* solve(const AnyLoss& loss, Index n, const double* x,
-                                        const double* y, const double* steps) {
+                                        const double* y, const double* steps, double epsilon) {
     for_each_pack<double>(n, [&](auto lanes) {
       const V start = lanes.load(x);
       start.store(&z_[lanes.at]);
@@ -24,7 +25,7 @@ class LossProx {
     });
     do {
       loss.evaluate({n, z_.data(), y, nullptr, slope_.data(), curvature_.data()});
-    } while (advance(n, x, steps));
+    } while (advance(n, x, steps, epsilon));
     return z_.data();
   }
 
@@ -32,7 +33,8 @@ class LossProx {
   using V = Pack<double>;
 
   /// One step for each entry that has not arrived. Returns whether any is left.
-  PROXBASE_KERNEL bool advance(Index n, const double* targets, const double* steps) {
+  PROXBASE_KERNEL bool advance(Index n, const double* targets, const double* steps,
+                               double epsilon) {
     bool any_left = false;
     for_each_pack<double>(n, [&](auto lanes) {
       const FullLanes<double> own{lanes.at};
@@ -51,7 +53,8 @@ class LossProx {
       const V reach = 1 / (1 + weighted_loss(lanes.load(steps), lanes.load(curvature_.data())));
       V next = multiply_add(-residual, reach, z);
       const V rounding = 2 * kEpsilon<double> * multiply_add(abs(x) + abs(pull), reach, abs(z));
-      const auto done = abs(next - z) <= rounding && rounding < kInfinity;
+      const auto is_pinned = abs(residual) < epsilon / 4 * abs(z);
+      const auto done = is_pinned || (abs(next - z) <= rounding && rounding < kInfinity);
       const auto trusted = next >= low && next <= high && abs(next - z) < last_move * 0.5;
       if (const auto lost = moving && !(done || trusted); any(lost))
         next = select(lost, midpoints(lanes.at), next);

@@ -121,13 +121,14 @@ PROXBASE_NOINLINE void multiply(MatrixView<T> c, Operand<T> a, Operand<T> b, T a
     }
     return;
   }
-  // The prefetcher follows only a few streams, so few columns of a and c are taken at a time.
-  constexpr Index kDepth = 16;
-  const Index columns = a.cols() <= kDepth ? kWidth : 4 * kWidth;
+  // The prefetcher follows only a few streams, so few columns of a and c are taken at a time,
+  // unless a stays in the cache.
+  const Index depth = a.rows() * a.cols() <= 16 * kBlock ? 64 : 16;
+  const Index columns = a.cols() <= 16 ? kWidth : 4 * kWidth;
   for (Index j = 0; j < c.cols; j += columns) {
-    for (Index k = 0; k == 0 || k < a.cols(); k += kDepth) {
+    for (Index k = 0; k == 0 || k < a.cols(); k += depth) {
       combine<T>({c.columns(j, std::min(columns, c.cols - j)),
-                  a.stored.columns(k, std::min(kDepth, a.cols() - k)),
+                  a.stored.columns(k, std::min(depth, a.cols() - k)),
                   b.stored.data + k * down + j * across, down, across, alpha, k == 0 ? beta : 1});
     }
   }

@@ -44,6 +44,64 @@ def test_a_quadratic_of_any_form(rng, form):
         np.testing.assert_allclose(f.prox(x), np.linalg.solve(A + np.eye(9), x - b), atol=1e-13)
 
 
+def assert_to_rounding(actual, expected, ulps, scale=0):
+    rounding = np.finfo(actual.dtype).eps * max(abs(expected).max(), scale)
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=ulps * rounding)
+
+
+@pytest.mark.parametrize("p", [257, 515, 1303])
+@pytest.mark.parametrize("stored", DTYPES)
+def test_a_large_quadratic_is_read_by_one_triangle(rng, stored, p):
+    A, (b, x) = gram(rng, p, 60), random_matrix(rng, 2, p)
+    f = pb.QuadraticFunction(A.astype(stored), b)
+    for dtype in DTYPES:
+        value, gradient = f.value_and_gradient(x.astype(dtype))
+        assert value == pytest.approx(x @ A @ x / 2 + b @ x, rel=16 * float(np.finfo(dtype).eps))
+        assert_to_rounding(gradient, A @ x + b, 16)
+
+
+@pytest.mark.parametrize("shape", [(203, 187), (61, 1031), (707, 709)], ids=str)
+@pytest.mark.parametrize("scale", [2.0**-49, 1, 2.0**49], ids=["tiny", "unit", "huge"])
+def test_float32_proxes_are_right_to_single_precision(rng, shape, scale):
+    X = rng.integers(-2, 3, shape).astype(float)
+    y, x = (scale * random_matrix(rng, 1, size, 1)[0] for size in shape)
+    H, rows, gamma = X.T @ X, X[:-20], 0.03
+    shifted = np.eye(len(x)) + gamma * H
+    single = X.astype(np.float32)
+    for f, expected in (
+        (pb.LeastSquaresLoss(y, single), np.linalg.solve(shifted, x + gamma * X.T @ y)),
+        (pb.QuadraticFunction(H.astype(np.float32), -x), np.linalg.solve(shifted, x + gamma * x)),
+        (
+            pb.IndAffine(single[:-20], y[:-20]),
+            x + np.linalg.lstsq(rows, y[:-20] - rows @ x, None)[0],
+        ),
+    ):
+        z = f.prox(x.astype(np.float32), gamma)
+        assert_to_rounding(z, expected, 4, abs(x).max())
+        assert np.isfinite(f(z))
+        # The rounded copy of the basis serves float32 alone.
+        np.testing.assert_allclose(f.prox(x, gamma), expected, rtol=0, atol=1e-11 * scale)
+
+
+def test_a_float32_point_from_afar_lands_in_a_large_set(rng):
+    A = rng.standard_normal((90, 401), np.float32)
+    f = pb.IndAffine(A, 1)
+    far = 1e9 * A.sum(0)
+    assert (f(far), f(f.prox(far))) == (np.inf, 0)
+
+
+@pytest.mark.parametrize("shape", [(7, 3), (131, 150)], ids=str)
+@pytest.mark.parametrize("factor", [1, 0.1, 2.0**100], ids=["floats", "doubles", "far apart"])
+def test_kron_quadratic_in_single_precision(rng, shape, factor):
+    A, B = gram(rng, shape[0]) * factor, gram(rng, shape[1]) / factor
+    theta, C = 2.0**40 * random_matrix(rng, *shape), rng.standard_normal(shape)
+    f = pb.KronQuadratic(A, B, C)
+    for order in "CF":
+        value, gradient = f.value_and_gradient(np.array(theta, np.float32, order=order))
+        assert value == pytest.approx(np.vdot(theta, A @ theta @ B / 2 + C), rel=1e-6)
+        assert_to_rounding(gradient, A @ theta @ B + C, 8)
+
+
 def test_a_symmetric_operator_needs_no_rmatvec():
     f = pb.QuadraticFunction(LinearOperator((3, 3), lambda v: 2 * v), 1)
     assert f.gradient([1, 2, 3]).tolist() == [3, 5, 7]

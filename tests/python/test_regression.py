@@ -107,6 +107,24 @@ def test_many_responses_span_several_tiles(rng, form):
     assert_close(pb.LeastSquaresLoss(Y, FORMS[form](X)).gradient(B), X.T @ (X @ B - Y))
 
 
+@pytest.mark.usefixtures("_restored_threads")
+@pytest.mark.parametrize("width", [1, 2, 6, 7])
+@pytest.mark.parametrize("shape", [(1, 1), (2311, 259), (37, 9001), (70_003, 11)], ids=str)
+@pytest.mark.parametrize("form", ["c_order", "f_order", "float32", "float32-F", "rows-backwards"])
+def test_any_number_of_responses_in_both_precisions(rng, form, shape, width):
+    X, Y = random_matrix(rng, *shape, 1), rng.standard_normal((shape[0], width))
+    B = random_matrix(rng, shape[1] + 1, width, 1)
+    f = pb.LeastSquaresLoss(Y, FORMS[form](X), intercept=True)
+    residual = X @ B[:-1] + B[-1] - Y
+    expected = np.vstack([X.T @ residual, residual.sum(0)])
+    for dtype, relative in ((np.float64, 1e-13), (np.float32, 1e-6)):
+        pb.set_num_threads(1)
+        gradient = f.gradient(B.astype(dtype))
+        assert_close(gradient, expected, relative)
+        pb.set_num_threads(3)
+        np.testing.assert_array_equal(f.gradient(B.astype(dtype)), gradient)
+
+
 @pytest.mark.parametrize("order", "CF")
 def test_float32_sums_keep_their_digits(order):
     X = np.full((2_000_000, 2), 0.1, np.float32, order)

@@ -39,23 +39,25 @@ class IndAffine : public Function<IndAffine> {
     const double length = norm_l2<T>(x);
     if (!std::isfinite(length)) return length;
     const double rounding = (slack + std::numeric_limits<T>::min()) * std::sqrt(x.size);
-    return indicator_of(set_.residual_length(in_double(x, point_)) -
-                        (kMembership<T> * length + rounding));
+    return indicator_of(set_.residual_length(widened(x)) - (kMembership<T> * length + rounding));
   }
 
   template <class T>
   void do_prox(View<const T> x, Step<T> /*gamma*/, View<T> out) const {
-    write_from_double(out, result_,
-                      [&](double* nearest) { set_.project(in_double(x, point_), nearest); });
+    write_from_double(out, result_, [&](double* nearest) { set_.project(widened(x), nearest); });
   }
 
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> /*gamma*/, View<T> out) const {
-    write_from_double(out, result_,
-                      [&](double* rate) { set_.project(in_double(v, point_), rate, 0); });
+    write_from_double(out, result_, [&](double* rate) { set_.project(widened(v), rate, 0); });
   }
 
  private:
+  template <class T>
+  Factor widened(const View<const T>& x) const {
+    return {in_double(x, point_), A().is_single_with<T>()};
+  }
+
   [[nodiscard]] LinearOperator own_copy(const LinearOperator& A) const {
     if (A.is_implicit() && mu_) return A;
     A.validate(name(), "A");

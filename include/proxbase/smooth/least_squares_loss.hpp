@@ -41,12 +41,12 @@ class LeastSquaresLoss : public RegressionLoss<LeastSquaresLoss> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* point) { solve(widened(x).data, gamma.scalar, point, false); });
+    write(out, [&](double* point) { solve(factor_of(x), gamma.scalar, point, false); });
   }
 
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* rate) { solve(widened(v).data, gamma.scalar, rate, true); });
+    write(out, [&](double* rate) { solve(factor_of(v), gamma.scalar, rate, true); });
   }
 
   [[nodiscard]] double do_lipschitz() const {
@@ -129,14 +129,19 @@ class LeastSquaresLoss : public RegressionLoss<LeastSquaresLoss> {
             weights().is_given() ? Parameter(spread) : Parameter()};
   }
 
+  template <class T>
+  Factor factor_of(const View<const T>& x) const {
+    return {widened(x).data, model().X()->is_single_with<T>()};
+  }
+
   /// The prox, or with `linear_part` its derivative along x.
-  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* out, bool linear_part) const {
-    if (traits().iterative) return iterate(x, gamma, out, linear_part);
+  PROXBASE_NOINLINE void solve(Factor x, double gamma, double* out, bool linear_part) const {
+    if (traits().iterative) return iterate(x.values, gamma, out, linear_part);
     const double pull = linear_part ? 0 : 1;
     if (model().X()->is_sparse()) {
       const auto& equations =
           equations_.get([&] { return NormalEquations::of(weighted_system()); });
-      if (sparse_stepper_.prox(equations, x, gamma, out, pull)) return;
+      if (sparse_stepper_.prox(equations, x.values, gamma, out, pull)) return;
     }
     stepper_.prox(diagonalized(), x, gamma, out, pull);
   }

@@ -12,11 +12,7 @@ namespace proxbase {
 /// a column for each of `width` responses, and are in C order.
 class LinearPredictor {
  public:
-  /// Doubles in C order, or the stored entries of an iterate.
-  struct Coefficients : View<const double> {
-    /// See Factor::single.
-    bool single = false;
-  };
+  using Coefficients = Widened;
 
   /// Called on a block of η from a flat index on. What it leaves there meets Xᵀ.
   using Visitor = LinearOperator::RowVisitor;
@@ -75,7 +71,7 @@ class LinearPredictor {
   PROXBASE_NOINLINE void pull_back(std::span<const Index> wanted, double* out) const {
     X_->multiply_at(wanted, image(), out, width_);
     for (std::size_t e = 0; e < wanted.size(); ++e) {
-      if (wanted[e] >= p_ * width_) out[e] = total(image_column(wanted[e] % width_));
+      if (wanted[e] >= p_ * width_) out[e] = total(image_column(wanted[e] % width_), n_);
     }
   }
 
@@ -108,8 +104,13 @@ class LinearPredictor {
     scale(weights, 0, n_, factors);
     double* const squares = zeros(values_, p_ + 1);
     X_->storage().add_column_squares(factors, squares);
-    squares[p_] = total(factors);
+    squares[p_] = total(factors, n_);
     for (Index i = 0; i < features() * width_; ++i) out[i] = weigh(squares[i / width_], curvature);
+  }
+
+  static double total(const double* values, Index count) {
+    const Layout layout{{count}};
+    return sum_of(View<const double>(values, layout), std::identity());
   }
 
   static void scale(const double* factors, Index first, Index count, double* values) {
@@ -128,14 +129,9 @@ class LinearPredictor {
         .data;
   }
 
-  /// The sum of a number for each row.
-  [[nodiscard]] double total(const double* values) const {
-    const Layout layout{{n_}};
-    return sum_of(View<const double>(values, layout), std::identity());
-  }
-
   void pull_back_intercepts(double* out) const {
-    for (Index c = 0; intercept_ && c < width_; ++c) out[p_ * width_ + c] = total(image_column(c));
+    for (Index c = 0; intercept_ && c < width_; ++c)
+      out[p_ * width_ + c] = total(image_column(c), n_);
   }
 
   /// Writes X times the stored coefficients to the image, and returns the intercepts.

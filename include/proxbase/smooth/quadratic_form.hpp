@@ -16,15 +16,15 @@ class QuadraticForm : public ReadsNonzeros<Derived> {
   static constexpr bool kOmitsNothing = true;
 
   template <class T>
-  double gradient_kernel(const Input<T>& x, const View<T>& out, bool /*with_value*/) const {
+  double gradient_kernel(const Input<T>& x, const View<T>& out, bool with_value) const {
     double value = 0;
-    write(out, [&](double* gradient) { value = evaluate(widened(x), gradient); });
+    write(out, [&](double* gradient) { value = evaluate(widened(x), with_value, gradient); });
     return value;
   }
 
   template <class T>
   double do_value(View<const T> x, double /*slack*/) const {
-    return evaluate(widened(x), scratch(x.shape().size()));
+    return evaluate(widened(x), true, scratch(x.shape().size()));
   }
 
   template <class T>
@@ -36,8 +36,7 @@ class QuadraticForm : public ReadsNonzeros<Derived> {
   }
 
  protected:
-  /// Doubles in C order, or the stored entries of an iterate.
-  using Argument = View<const double>;
+  using Argument = Widened;
 
   QuadraticForm(std::string_view name, const Traits& traits, double c)
       : ReadsNonzeros<Derived>(name, traits), c_(this->require("c", c, kFinite)) {
@@ -57,7 +56,7 @@ class QuadraticForm : public ReadsNonzeros<Derived> {
 
   template <class T>
   Argument widened(const View<const T>& x) const {
-    return {in_double(x, point_), x};
+    return widen(x, point_);
   }
 
   template <class T, class Compute>
@@ -77,13 +76,16 @@ class QuadraticForm : public ReadsNonzeros<Derived> {
   static void adjust(const Layout& /*x*/, double* /*gradient*/) {}
 
  private:
-  /// Writes the gradient and returns the value.
-  PROXBASE_NOINLINE double evaluate(const Argument& x, double* gradient) const {
+  /// Writes the gradient and returns the value if `with_value`.
+  PROXBASE_NOINLINE double evaluate(const Argument& x, bool with_value, double* gradient) const {
     const double* const b = linear_term().data();
     this->self().multiply(x, gradient);
-    const double value =
-        x.indices ? value_at_stored(x, [&](Index e) { return gradient[x.indices[e]]; })
+    double value = 0;
+    if (with_value) {
+      value = x.indices
+                  ? value_at_stored(x, [&](Index e) { return gradient[x.indices[e]]; })
                   : linalg::dot(x.size, x.data, gradient) / 2 + linalg::dot(x.size, x.data, b) + c_;
+    }
     linalg::axpy<double>(x.shape().size(), 1, b, gradient);
     this->self().adjust(*x.layout, gradient);
     return value;

@@ -39,13 +39,12 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   template <class T>
   void do_prox(View<const T> x, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* point) { solve(widened(x).data, gamma.scalar, point, 1); });
+    write(out, [&](double* point) { solve(factor_of(x), gamma.scalar, point, 1); });
   }
 
   [[nodiscard]] double do_lipschitz() const {
-    return largest_eigenvalue(A_.rows(), [&](const double* v, double* out) {
-      A_.multiply(Direction::Transposed, v, out);
-    });
+    return largest_eigenvalue(A_.rows(),
+                              [&](const double* v, double* out) { A_.multiply_symmetric(v, out); });
   }
 
   void do_coordinate_lipschitz(View<double> out) const {
@@ -61,7 +60,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   template <class T>
   void do_prox_jvp(View<const T> /*x*/, View<const T> v, Step<T> gamma, View<T> out) const {
-    write(out, [&](double* point) { solve(widened(v).data, gamma.scalar, point, 0); });
+    write(out, [&](double* point) { solve(factor_of(v), gamma.scalar, point, 0); });
   }
 
  private:
@@ -89,12 +88,17 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
     return elimination_.get([&] { return eliminate_semidefinite(name(), A_); });
   }
 
+  template <class T>
+  Factor factor_of(const View<const T>& x) const {
+    return {widened(x).data, A_.is_single_with<T>()};
+  }
+
   /// The prox, or with a `pull` of 0 its linear part.
-  PROXBASE_NOINLINE void solve(const double* x, double gamma, double* out, double pull) const {
+  PROXBASE_NOINLINE void solve(Factor x, double gamma, double* out, double pull) const {
     if (!A_.is_sparse() || !StepFactor::suffices(factor_.prepare(elimination(), gamma), A_))
       return stepper_.prox(diagonalized(), x, gamma, out, pull);
     const StepWeights weights(gamma);
-    linalg::scale_into<double>(A_.rows(), weights.damping, x, out);
+    linalg::scale_into<double>(A_.rows(), weights.damping, x.values, out);
     linalg::axpy<double>(A_.rows(), -pull * weights.curvature, linear_term().data(), out);
     factor_.solve(elimination(), out);
   }
@@ -108,7 +112,7 @@ class QuadraticFunction : public QuadraticForm<QuadraticFunction> {
 
   void multiply(const Argument& x, double* out) const {
     x.indices ? A_.multiply_stored(x.listed_indices(), x.data, out)
-              : A_.multiply(Direction::Transposed, x.data, out);
+              : A_.multiply_symmetric({x.data, x.single}, out);
   }
 
   LinearOperator A_;

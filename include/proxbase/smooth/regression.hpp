@@ -161,9 +161,7 @@ class Regression : public LinearPredictor {
     if (with_derivs) scale(array_or_null(weights_), first, count, eta);
     if (!with_value) return 0;
     scale(array_or_null(weights_), first, count, values.data());
-    PackSum<double> sum;
-    for_each_pack<double>(count, [&](auto lanes) { sum.add(lanes.load(values.data())); });
-    return sum.total();
+    return total(values.data(), count);
   }
 
   AnyLoss loss_;

@@ -41,10 +41,8 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
 
   template <class T>
   void do_hessian_vec(View<const T> x, View<const T> v, View<T> out) const {
-    write(out, [&](double* product) {
-      model_.hessian_vec(widened(x), {{in_double(v, direction_), v}, std::same_as<T, float>},
-                         product);
-    });
+    write(out,
+          [&](double* product) { model_.hessian_vec(widened(x), widen(v, direction_), product); });
   }
 
   template <class T>
@@ -87,7 +85,7 @@ class RegressionLoss : public ReadsNonzeros<Derived> {
 
   template <class T>
   LinearPredictor::Coefficients widened(const View<const T>& x) const {
-    return {{in_double(x, point_), x}, std::same_as<T, float>};
+    return widen(x, point_);
   }
 
   template <class T, class Compute>

@@ -62,25 +62,25 @@ class AffineSet {
   }
 
   /// The length of A x − b, relative to that of the longest image of a unit vector.
-  [[nodiscard]] PROXBASE_NOINLINE double residual_length(const double* x) const {
+  [[nodiscard]] PROXBASE_NOINLINE double residual_length(Factor x) const {
     if (system_->by_basis)
       return row_space().rank() == 0
                  ? 0
                  : length_of(stepper_.residual(row_space(), x)) / row_space().values[0];
-    return length_of(scaled_residual(x)) / system_->norm;
+    return length_of(scaled_residual(x.values)) / system_->norm;
   }
 
   /// Writes the point of the set that is nearest to x. `out` must not overlap x. A `pull` of 0
   /// leaves b out, which gives the derivative of the projection along x.
-  PROXBASE_NOINLINE void project(const double* x, double* out, double pull = 1) const {
+  PROXBASE_NOINLINE void project(Factor x, double* out, double pull = 1) const {
     const auto n = static_cast<std::size_t>(A_.cols());
     auto* const start = start_.take<double>(A_.cols());
-    double from = length_of({x, n});
+    double from = length_of({x.values, n});
     if (!std::isfinite(from)) return void(std::fill_n(out, n, kNaN));
     // A set of one point is reached from zero, so that the rounding of x does not enter.
     const bool is_point = (system_->by_basis ? row_space().rank() : A_.rows()) == A_.cols();
     if (is_point) from = 0;
-    move_onto(is_point ? zeros(start_, A_.cols()) : x, out, pull);
+    move_onto(is_point ? Factor(zeros(start_, A_.cols())) : x, out, pull);
     // The error of a pass is relative to its starting point, so a far start needs another pass.
     constexpr double kFarRatio = 64;
     for (int pass = 0;; ++pass) {
@@ -89,7 +89,7 @@ class AffineSet {
       if (pass >= system_->refinements && !started_far) break;
       from = reached;
       std::copy_n(out, n, start);
-      move_onto(start, out, pull);
+      move_onto(x.with(start), out, pull);
     }
   }
 
@@ -181,13 +181,13 @@ class AffineSet {
     return residual;
   }
 
-  void move_onto(const double* x, double* out, double pull) const {
+  void move_onto(Factor x, double* out, double pull) const {
     if (system_->by_basis) return stepper_.prox(row_space(), x, kInfinity, out, pull);
-    const std::span<double> multipliers = scaled_residual(x, pull);
+    const std::span<double> multipliers = scaled_residual(x.values, pull);
     if (system_->gram) system_->factor.solve(*system_->gram, multipliers.data(), 1, ordered_);
     for (Index i = 0; i < A_.rows(); ++i) multipliers[i] *= system_->row_scales[i];
     A_.multiply(Direction::Transposed, multipliers.data(), out);
-    linalg::axpy<double>(A_.cols(), 1, x, out);
+    linalg::axpy<double>(A_.cols(), 1, x.values, out);
   }
 
   LinearOperator A_;

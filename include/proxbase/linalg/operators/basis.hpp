@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/core/array/made_once.hpp"
 #include "proxbase/linalg/operators/linear_operator.hpp"
 
 namespace proxbase {
@@ -13,6 +14,18 @@ class Basis : public LinearOperator {
 
   /// Whether V stays in the cache, and is too small to divide among threads.
   [[nodiscard]] bool is_small() const { return static_cast<double>(stored()) < kParallelWork; }
+
+  /// Whether V is large enough to be read faster in single precision.
+  [[nodiscard]] bool gains_by_rounding() const { return stored() > 32 * kBlock; }
+
+  /// V in single precision. Since its rows are orthonormal, that changes a product by as little as
+  /// rounding the other factor does.
+  [[nodiscard]] const LinearOperator& rounded() const {
+    return rounded_.get([&] {
+      return LinearOperator(
+          aligned_copy<float>({vectors_, cols(), rows(), spacing_}, std::make_shared<Workspace>()));
+    });
+  }
 
   /// out += Vᵀ move(lanes, V x), where `move` takes a pack of the coordinates. One loop reads a
   /// pack of rows for the first product and the pack before it, still in the L1 cache, for the
@@ -54,24 +67,33 @@ class Basis : public LinearOperator {
   }
 
  private:
-  static Index whole_lines(Index count) { return (count + 7) / 8 * 8; }
+  template <class S>
+  static Index whole_lines(Index count) {
+    constexpr Index per_line = kCacheLine / sizeof(S);
+    return (count + per_line - 1) / per_line * per_line;
+  }
 
   Basis(linalg::MatrixView<const double> vectors, const std::shared_ptr<Workspace>& memory)
-      : LinearOperator(aligned_copy(vectors, memory)),
+      : LinearOperator(aligned_copy<double>(vectors, memory)),
         vectors_(memory->take<double>(0)),
-        spacing_(whole_lines(vectors.rows)) {}
+        spacing_(whole_lines<double>(vectors.rows)) {}
 
+  template <class S>
   static std::shared_ptr<const MatrixStorage> aligned_copy(
       linalg::MatrixView<const double> vectors, const std::shared_ptr<Workspace>& memory) {
-    const Index spacing = whole_lines(vectors.rows);
-    double* const copy = zeros(*memory, spacing * whole_lines(vectors.cols));
-    linalg::copy<double>({copy, vectors.rows, vectors.cols, spacing}, vectors);
-    return std::make_shared<DenseStorage<double>>(
-        Strided<const double>{copy, {vectors.cols, vectors.rows}, {spacing, 1}}, memory);
+    const Index spacing = whole_lines<S>(vectors.rows);
+    const Index size = spacing * whole_lines<double>(vectors.cols);
+    S* const copy = memory->take<S>(size);
+    std::fill_n(copy, size, 0);
+    for (Index j = 0; j < vectors.cols; ++j)
+      std::copy_n(vectors.column(j), vectors.rows, copy + j * spacing);
+    return std::make_shared<DenseStorage<S>>(
+        Strided<const S>{copy, {vectors.cols, vectors.rows}, {spacing, 1}}, memory);
   }
 
   const double* vectors_;
   Index spacing_;
+  MadeOnce<LinearOperator> rounded_;
 };
 
 }  // namespace proxbase

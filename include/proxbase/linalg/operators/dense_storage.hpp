@@ -13,7 +13,6 @@ class DenseStorage final : public MatrixStorage {
       : MatrixStorage(profile_of(array)),
         array_(array),
         by_rows_(lies_by_rows(array)),
-        lines_ahead_(lines_in_cache(array.shape[by_rows_ ? 1 : 0])),
         owner_(std::move(owner)) {}
 
   /// A matrix that owns its values.
@@ -31,46 +30,78 @@ class DenseStorage final : public MatrixStorage {
     const bool dots = takes_dots(direction);
     if (walk.along.listed || walk.step != 1) {
       const detail::DenseLines<S, double> lines{walk.data, walk.lines, walk.spacing,
-                                                walk.along.count, 0};
+                                                walk.along.count};
       return lines.add_scattered(walk.along, walk.step, dots, x.values, out);
     }
-    if constexpr (std::same_as<S, float>) {
-      if (x.single)
-        return dots ? add_single_dots(walk, x.values, out)
-                    : add_single_combination(walk, x.values, out);
-    }
-    const auto lines = lines_of<double>(walk);
-    dots ? lines.add_dots(x.values, out) : lines.add_combination(x.values, out);
+    dots ? add<Product::Dots>(walk, {.x = x.values, .dots = out}, x.single)
+         : add<Product::Combination>(walk, {.factors = x.values, .sums = out}, x.single);
   }
 
-  void add_products(Direction direction, const double* x, double* out, Index width,
+  void add_both_products(const Term& forward, const Term& transposed) const override {
+    const Term& dotted = by_rows_ ? forward : transposed;
+    const Term& combined = by_rows_ ? transposed : forward;
+    Walk walk = walk_of(dotted.part);
+    Walk other = walk_of(combined.part);
+    // Many pieces of columns in two blocks are too short to stream side by side.
+    const bool streams = walk.along.first == other.along.first || walk.lines.count < 16;
+    if (walk.step != 1 || walk.along.count != other.along.count || !streams)
+      return MatrixStorage::add_both_products(forward, transposed);
+    const bool single = forward.x.single;
+    const auto [dotted_lines, combined_lines] = std::pair(walk.lines, other.lines);
+    const Index common = walk.lines.count = std::min(dotted_lines.count, combined_lines.count);
+    const Index apart = (combined_lines.first - dotted_lines.first) * walk.spacing +
+                        other.along.first - walk.along.first;
+    add<Product::Both>(walk, {dotted.x.values, dotted.out, combined.x.values, combined.out, apart},
+                       single);
+    walk.lines = dotted_lines.part(common, dotted_lines.count - common);
+    other.lines = combined_lines.part(common, combined_lines.count - common);
+    add<Product::Dots>(walk, {.x = dotted.x.values, .dots = dotted.out + common}, single);
+    add<Product::Combination>(other, {.factors = combined.x.values + common, .sums = combined.out},
+                              single);
+  }
+
+  void add_products(Direction direction, Factor x, double* out, Index width,
                     const Workspace& workspace) const override {
     // In column-major terms, x and out hold one row for each of their columns, and a tile of the
     // matrix one column for each of its lines.
     const Walk walk = walk_of(whole());
     const bool dots = takes_dots(direction);
-    const auto add_tile = [&](Index line, Index along, linalg::MatrixView<const double> tile) {
-      linalg::multiply<double>(
-          {out + (dots ? line : along) * width, width, dots ? tile.cols : tile.rows},
-          linalg::MatrixView<const double>{x + (dots ? along : line) * width, width,
-                                           dots ? tile.rows : tile.cols},
-          {tile, !dots}, 1, 1);
+    const auto add_tile = [&]<class T>(linalg::MatrixInput<T> tile, const T* factors, T* sums) {
+      const linalg::Operand<T> operand(tile, !dots);
+      linalg::multiply<T>({sums, width, operand.cols()},
+                          linalg::MatrixView<const T>{factors, width, operand.rows()}, operand, 1,
+                          1);
     };
+    const bool in_place = walk.step == 1 && walk.spacing >= walk.along.count;
     if constexpr (std::same_as<S, double>) {
-      if (walk.step == 1 && walk.spacing >= walk.along.count) {
-        return add_tile(0, 0, {walk.data, walk.along.count, walk.lines.count, walk.spacing});
-      }
+      if (in_place)
+        return add_tile({walk.data, walk.along.count, walk.lines.count, walk.spacing}, x.values,
+                        out);
     }
     constexpr Index kSide = 256;
-    auto* const copy = workspace.take<double>(kSide * kSide);
     for (Index line = 0; line < walk.lines.count; line += kSide) {
       for (Index along = 0; along < walk.along.count; along += kSide) {
-        const Layout tile{
-            {std::min(kSide, walk.lines.count - line), std::min(kSide, walk.along.count - along)}};
+        const Index lines = std::min(kSide, walk.lines.count - line);
+        const Index length = std::min(kSide, walk.along.count - along);
         const S* const corner = walk.data + line * walk.spacing + along * walk.step;
+        const double* const factors = x.values + (dots ? along : line) * width;
+        double* const sums = out + (dots ? line : along) * width;
+        if constexpr (std::same_as<S, float>) {
+          if (in_place && x.single) {
+            auto* const narrow = workspace.take<float>(2 * kSide * width);
+            float* const terms = narrow + kSide * width;
+            narrow_down((dots ? length : lines) * width, factors, narrow);
+            std::fill_n(terms, (dots ? lines : length) * width, 0);
+            add_tile({corner, length, lines, walk.spacing}, narrow, terms);
+            add_widened((dots ? lines : length) * width, terms, sums);
+            continue;
+          }
+        }
+        auto* const copy = workspace.take<double>(kSide * kSide);
+        const Layout tile{{lines, length}};
         gather(Strided<const S>{corner, tile.shape, {walk.spacing, walk.step}},
                View<double>(copy, tile));
-        add_tile(line, along, {copy, tile.shape[1], tile.shape[0]});
+        add_tile({copy, length, lines}, factors, sums);
       }
     }
   }
@@ -99,13 +130,17 @@ class DenseStorage final : public MatrixStorage {
   }
 
  private:
+  using Product = detail::LineProduct;
+
   static constexpr Index kItem = sizeof(S);
-  static constexpr Index kPageBytes = 4096;
-  static constexpr Index kBlockBytes = 65'536;
+  /// Two blocks of rows fit the L2 cache.
+  static constexpr Index kBlockBytes = 131'072;
+  /// A piece of a column is long enough to stream, even if a block then fits only the L3 cache.
+  static constexpr Index kPieceBytes = 8192;
   /// The pieces of lines in a product in single precision: long enough to stream.
   static constexpr Index kTile = 4 * kBlock;
-  /// A matrix up to this size is likely to stay in the cache, where prefetching only costs time.
-  static constexpr Index kLastCacheBytes = 12'000'000;
+  /// Shorter lines are read in their order, since a bundle of them is one stream already.
+  static constexpr Index kInterleavedBytes = 128;
 
   /// A submatrix in memory order: `lines` are its rows or columns, `spacing` apart, and `along` are
   /// the entries of each, `step` apart.
@@ -133,20 +168,16 @@ class DenseStorage final : public MatrixStorage {
     return by_rows_ == (direction == Direction::Forward);
   }
 
-  /// How many lines make a block that stays in the L1 or L2 cache.
-  static Index lines_in_cache(Index length) {
-    const Index bytes = std::max<Index>(length, 1) * kItem;
-    return std::clamp<Index>(kBlockBytes / bytes / 8 * 8, std::same_as<S, float> ? 32 : 8, kBlock);
-  }
-
   static Profile profile_of(const Strided<const S>& array) {
     const Index rows = array.shape[0];
     const Index columns = array.shape[1];
-    // Pieces of columns must be long enough to stream, even if they then fit only the L3 cache.
-    const Index piece = std::clamp<Index>(8 * kBlockBytes / (columns + 1) / kItem / 64 * 64,
-                                          kPageBytes / kItem, kBlock);
-    const Index cached = lies_by_rows(array) ? lines_in_cache(columns) : piece;
-    return {rows, columns, rows * columns, true, true, cached, kEpsilon<S>, lies_by_rows(array)};
+    const Index fitting = kBlockBytes / (std::max<Index>(columns, 1) * kItem);
+    // Floats take more rows at least, to repay the conversion of the vectors for each block.
+    const Index whole_rows = std::clamp(fitting, 64 / kItem, kBlock / 2);
+    const Index piece = fitting >= kBlock ? kBlock : kPieceBytes / kItem;
+    const bool by_rows = lies_by_rows(array);
+    return {rows,        columns, rows * columns, true, true, by_rows ? whole_rows : piece,
+            kEpsilon<S>, by_rows};
   }
 
   [[nodiscard]] S at(Index i, Index j) const {
@@ -168,46 +199,55 @@ class DenseStorage final : public MatrixStorage {
 
   template <class T, bool Squared = false>
   [[nodiscard]] detail::DenseLines<S, T, Squared> lines_of(const Walk& walk) const {
-    // The processor follows lines that have pages of their own better without our help.
-    const bool prefetches = profile().stored * kItem > kLastCacheBytes && !walk.lines.listed &&
-                            2 * walk.spacing * kItem <= kPageBytes;
     return {walk.data + walk.along.first, walk.lines, walk.spacing, walk.along.count,
-            prefetches ? lines_ahead_ * walk.spacing : 0};
+            walk.along.count * kItem >= kInterleavedBytes};
   }
 
-  // Single precision does twice the work in an instruction. Its sums stay accurate because they are
-  // short: the results of tiles are added in double precision.
-  void add_single_dots(Walk walk, const double* x, double* out) const {
-    alignas(64) std::array<float, kTile> narrow;
-    const Lines along = walk.along;
+  /// For contiguous lines. `single` is as in Factor.
+  template <Product P>
+  void add(const Walk& walk, const detail::LineVectors<double>& vectors, bool single) const {
+    if (walk.lines.count == 0) return;
+    if constexpr (std::same_as<S, float>) {
+      // A few lines are widened in less time than the vectors are narrowed.
+      if (single && walk.lines.count > 8) return add_in_single<P>(walk, vectors);
+    }
+    lines_of<double>(walk).template add<P>(vectors);
+  }
+
+  /// Single precision does twice the work in an instruction. Its sums stay accurate because they
+  /// are short: the results of tiles are added in double precision.
+  template <Product P>
+  PROXBASE_NOINLINE void add_in_single(Walk walk, const detail::LineVectors<double>& wide) const {
+    constexpr bool dots = P != Product::Combination;
+    constexpr bool combines = P != Product::Dots;
+    constexpr Index kLines = 32 * detail::bundle_size(P);
+    alignas(kCacheLine) std::array<float, kTile> x;
+    alignas(kCacheLine) std::array<float, kTile> sums;
+    std::array<float, kLines> factors;
+    const auto [lines, along] = std::pair(walk.lines, walk.along);
     for (Index done = 0; done < along.count; done += kTile) {
       walk.along = along.part(done, std::min(kTile, along.count - done));
-      narrow_down(walk.along.count, x + done, narrow.data());
-      lines_of<float>(walk).add_dots(narrow.data(), out);
-    }
-  }
-
-  void add_single_combination(Walk walk, const double* x, double* out) const {
-    constexpr Index kLines = 256;
-    alignas(64) std::array<float, kTile> sums;
-    const Lines lines = walk.lines;
-    const Lines along = walk.along;
-    for (Index line = 0; line < lines.count; line += kLines) {
-      walk.lines = lines.part(line, std::min(kLines, lines.count - line));
-      for (Index done = 0; done < along.count; done += kTile) {
-        walk.along = along.part(done, std::min(kTile, along.count - done));
-        std::fill_n(sums.data(), walk.along.count, 0);
-        lines_of<float>(walk).add_combination(x + line, sums.data());
-        for_each_pack<double>(walk.along.count, [&](auto lanes) {
-          lanes.store(out + done, lanes.load(out + done) + load_widened(lanes, sums.data()));
-        });
+      if constexpr (dots) narrow_down(walk.along.count, wide.x + done, x.data());
+      for (Index line = 0; line < lines.count; line += walk.lines.count) {
+        walk.lines =
+            lines.part(line, combines ? std::min(kLines, lines.count - line) : lines.count);
+        if constexpr (combines) {
+          narrow_down(walk.lines.count, wide.factors + line, factors.data());
+          std::fill_n(sums.data(), walk.along.count, 0);
+        }
+        lines_of<float>(walk).template add<P>(
+            {x.data(), dots ? wide.dots + line : nullptr, factors.data(), sums.data(), wide.apart});
+        if constexpr (combines) add_widened(walk.along.count, sums.data(), wide.sums + done);
       }
     }
   }
 
+  static void add_widened(Index count, const float* __restrict terms, double* __restrict sums) {
+    for (Index i = 0; i < count; ++i) sums[i] += terms[i];
+  }
+
   Strided<const S> array_;
   bool by_rows_;
-  Index lines_ahead_;
   Owner owner_;
 };
 

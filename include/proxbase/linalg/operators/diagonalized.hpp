@@ -24,21 +24,21 @@ class EigenStepper {
  public:
   /// out = x + Vᵀ (targets − values ∘ V x) / (values + 1/γ), which is accurate for any γ. An
   /// infinite γ gives the nearest minimizer. A `target_weight` of 0 leaves the targets out, which
-  /// gives the derivative of the prox along x.
-  PROXBASE_NOINLINE void prox(const Diagonalized& form, const double* x, double gamma, double* out,
+  /// gives the derivative of the prox along x. A `single` x may meet V in single precision.
+  PROXBASE_NOINLINE void prox(const Diagonalized& form, Factor x, double gamma, double* out,
                               double target_weight = 1) const {
-    const LinearOperator& basis = basis_of(form);
+    if (form.refinements > 0) return refined_prox(form, x.values, gamma, out, target_weight);
+    const LinearOperator& basis = basis_of(form, x.single);
     const Index width = form.width;
     const double* const values = form.values.data();
     const double* const targets = form.targets.data();
     const auto move = [damping = 1 / gamma, target_weight](auto c, auto value, auto target) {
       return (target * target_weight - value * c) / (value + damping);
     };
-    if (form.refinements > 0) return refined_prox(form, x, gamma, out, target_weight);
     auto* const image = image_.take<double>(form.rank() * width);
-    if (width == 1 && form.basis.is_small()) {
+    if (width == 1 && form.basis.is_small() && basis.epsilon() == kEpsilon<double>) {
       std::fill_n(out, basis.cols(), 0);
-      form.basis.add_round_trip(x, out, [=](auto lanes, auto c) {
+      form.basis.add_round_trip(x.values, out, [=](auto lanes, auto c) {
         return move(c, lanes.load(values), lanes.load(targets));
       });
     } else if (width == 1) {
@@ -56,15 +56,15 @@ class EigenStepper {
         for (Index e = i * width; e < (i + 1) * width; ++e)
           image[e] = move(image[e], values[i], targets[e]);
       }
-      basis.multiply(Direction::Transposed, image, out, width);
+      basis.multiply(Direction::Transposed, x.with(image), out, width);
     }
-    linalg::axpy<double>(basis.cols() * width, 1, x, out);
+    linalg::axpy<double>(basis.cols() * width, 1, x.values, out);
   }
 
   /// targets − values ∘ V x for a vector x. The result is valid until the next call.
-  [[nodiscard]] std::span<const double> residual(const Diagonalized& form, const double* x) const {
+  [[nodiscard]] std::span<const double> residual(const Diagonalized& form, Factor x) const {
     auto* const image = image_.take<double>(form.rank());
-    basis_of(form).multiply(Direction::Forward, x, image);
+    basis_of(form, x.single).multiply(Direction::Forward, x, image);
     for (Index i = 0; i < form.rank(); ++i) image[i] = form.targets[i] - form.values[i] * image[i];
     return {image, form.values.size()};
   }
@@ -96,12 +96,15 @@ class EigenStepper {
   }
 
   /// Returns this stepper's copy of the basis, which shares the entries but not the workspaces.
-  const LinearOperator& basis_of(const Diagonalized& form) const {
-    if (!*basis_) *basis_ = form.basis;
-    return **basis_;
+  const LinearOperator& basis_of(const Diagonalized& form, bool single = false) const {
+    const bool rounds = single && form.basis.gains_by_rounding();
+    std::optional<LinearOperator>& own = rounds ? *rounded_ : *basis_;
+    if (!own) own = rounds ? form.basis.rounded() : form.basis;
+    return *own;
   }
 
   Cold<std::optional<LinearOperator>> basis_;
+  Cold<std::optional<LinearOperator>> rounded_;
   Workspace image_;
 };
 

@@ -28,10 +28,10 @@ class DifferenceStorage final : public MatrixStorage {
 
   void add_product(Direction direction, const Submatrix& /*whole*/, Factor x,
                    double* out) const override {
-    add_products(direction, x.values, out, 1, {});
+    add_products(direction, x, out, 1, {});
   }
 
-  void add_products(Direction direction, const double* x, double* out, Index width,
+  void add_products(Direction direction, Factor x, double* out, Index width,
                     const Workspace& /*workspace*/) const override {
     for_each_run([&](Index row, Index column, Index count, Index distance) {
       const Index n = count * width;
@@ -40,11 +40,12 @@ class DifferenceStorage final : public MatrixStorage {
       if (direction == Direction::Forward) {
         double* const to = out + row * width;
         for_each_pack<double>(n, [&](auto lanes) {
-          lanes.store(to, lanes.load(to) + (lanes.load(x + next) - lanes.load(x + here)));
+          lanes.store(to,
+                      lanes.load(to) + (lanes.load(x.values + next) - lanes.load(x.values + here)));
         });
       } else {
-        linalg::axpy<double>(n, -1, x + row * width, out + here);
-        linalg::axpy<double>(n, 1, x + row * width, out + next);
+        linalg::axpy<double>(n, -1, x.values + row * width, out + here);
+        linalg::axpy<double>(n, 1, x.values + row * width, out + next);
       }
     });
   }

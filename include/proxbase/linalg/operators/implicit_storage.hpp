@@ -22,9 +22,9 @@ class ImplicitStorage final : public MatrixStorage {
     product_(direction, x.values, out, 1);
   }
 
-  void add_products(Direction direction, const double* x, double* out, Index width,
+  void add_products(Direction direction, Factor x, double* out, Index width,
                     const Workspace& /*workspace*/) const override {
-    product_(direction, x, out, width);
+    product_(direction, x.values, out, width);
   }
 
   void for_each_entry(Lines rows, EntryVisitor visit) const override {

@@ -1,8 +1,7 @@
 #pragma once
 
-// Products with a matrix are formed in double precision and C order, whatever the arrays hold.
-// Reading the matrix dominates the time, so this costs little and float32 results keep their
-// digits.
+// The vectors of a product with a matrix are doubles in C order, whatever the arrays hold. Reading
+// the matrix dominates the time, so this costs little and float32 results keep their digits.
 
 #include "proxbase/core/array/staging.hpp"
 
@@ -23,6 +22,17 @@ const double* in_double(const View<const T>& x, const Workspace& workspace) {
     gather(Strided<const T>::contiguous(x.data, *x.layout), View<double>(wide, by_rows));
   }
   return wide;
+}
+
+/// Doubles in C order, or the stored entries of an iterate.
+struct Widened : View<const double> {
+  /// Whether they were floats, so that a float matrix may multiply them in single precision.
+  bool single = false;
+};
+
+template <class T>
+Widened widen(const View<const T>& x, const Workspace& workspace) {
+  return {{in_double(x, workspace), x}, std::same_as<T, float>};
 }
 
 /// Writes doubles in C order to `out`, in its own precision and order.

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "proxbase/core/array/view.hpp"
+#include "proxbase/core/array/made_once.hpp"
 #include "proxbase/linalg/dense/products.hpp"
+#include "proxbase/linalg/operators/in_double.hpp"
 #include "proxbase/linalg/partial/largest_eigenvalue.hpp"
 
 namespace proxbase {
@@ -10,10 +11,9 @@ namespace proxbase {
 class Kronecker {
  public:
   using Matrix = linalg::MatrixView<const double>;
-  /// All of Θ in C order, or the stored entries of an iterate.
-  using Argument = View<const double>;
+  using Argument = Widened;
 
-  Kronecker(Matrix A, Matrix B) : A_(A), B_(B) {}
+  Kronecker(Matrix A, Matrix B) : A_(A), B_(B), holds_floats_(holds_floats(A) && holds_floats(B)) {}
 
   [[nodiscard]] Index size() const { return A_.rows * B_.rows; }
 
@@ -28,13 +28,12 @@ class Kronecker {
   /// Writes A Θ B in C order, which is B Θᵀ A in the column-major terms of the products.
   PROXBASE_NOINLINE void multiply(const Argument& theta, double* out) const {
     const auto [p, q] = std::pair(A_.rows, B_.rows);
-    const linalg::MatrixView<double> half{half_.take<double>(size()), q, p};
     if (!theta.indices) {
-      linalg::multiply<double>(half, B_, Matrix{theta.data, q, p});
-      linalg::multiply<double>({out, q, p}, half, A_);
-      return;
+      return theta.single && holds_floats_ ? multiply_in_single(theta.data, out)
+                                           : multiply_whole(A_, B_, theta.data, out);
     }
     // Only the rows of Θ with a stored entry count, and the same columns of A.
+    const linalg::MatrixView<double> half{half_.take<double>(size()), q, p};
     const linalg::MatrixView<double> chosen{chosen_.take<double>(p * p), p, p};
     auto* const place = indices_.take<Index>(p);
     std::fill_n(place, p, -1);
@@ -84,6 +83,34 @@ class Kronecker {
   }
 
  private:
+  using Floats = std::pair<Eigen::MatrixXf, Eigen::MatrixXf>;
+
+  /// Whether single precision loses nothing of a matrix, and has room for two products with such.
+  static bool holds_floats(Matrix matrix) {
+    constexpr double kRoom = 1e7;
+    const double largest = linalg::largest_magnitude(matrix);
+    return largest > 1 / kRoom && largest < kRoom &&
+           matrix.map() == matrix.map().cast<float>().cast<double>();
+  }
+
+  template <class T>
+  void multiply_whole(linalg::MatrixView<const T> A, linalg::MatrixView<const T> B, const T* theta,
+                      T* out) const {
+    const linalg::MatrixView<T> half{half_.take<T>(size()), B.rows, A.rows};
+    linalg::multiply<T>(half, B, linalg::MatrixView<const T>{theta, B.rows, A.rows});
+    linalg::multiply<T>({out, B.rows, A.rows}, half, A);
+  }
+
+  void multiply_in_single(const double* theta, double* out) const {
+    const auto& [A, B] =
+        floats_.get([&] { return Floats{A_.map().cast<float>(), B_.map().cast<float>()}; });
+    auto* const narrow = narrow_.take<float>(size());
+    std::copy_n(theta, size(), narrow);
+    multiply_whole<float>({A.data(), A.rows(), A.cols()}, {B.data(), B.rows(), B.cols()}, narrow,
+                          narrow);
+    std::copy_n(narrow, size(), out);
+  }
+
   static double norm_of(Matrix matrix) {
     return largest_eigenvalue(matrix.rows, [&](const double* v, double* out) {
       linalg::multiply_vector<double>(out, matrix, v);
@@ -92,6 +119,9 @@ class Kronecker {
 
   Matrix A_;
   Matrix B_;
+  bool holds_floats_;
+  MadeOnce<Floats> floats_;
+  Workspace narrow_;
   Workspace half_;
   Workspace chosen_;
   Workspace all_;

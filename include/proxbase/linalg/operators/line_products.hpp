@@ -9,6 +9,23 @@
 
 namespace proxbase::detail {
 
+/// The vectors of either product with some lines, or of both.
+template <Precision T>
+struct LineVectors {
+  /// dots[l] += ⟨line l, x⟩
+  const T* x = nullptr;
+  double* dots = nullptr;
+  /// sums += Σ factors[l] · line l, for as many lines that lie `apart` entries further on.
+  const T* factors = nullptr;
+  T* sums = nullptr;
+  Index apart = 0;
+};
+
+enum class LineProduct : std::uint8_t { Dots, Combination, Both };
+
+/// How many lines are read together. Each has a register for each product.
+constexpr Index bundle_size(LineProduct product) { return product == LineProduct::Both ? 4 : 8; }
+
 /// Lines of `length` entries of type S that lie side by side, multiplied in the precision T.
 /// With `Squared`, the squares of the entries take their place.
 template <Precision S, Precision T, bool Squared = false>
@@ -19,58 +36,80 @@ struct DenseLines {
   Lines lines;
   Index spacing;
   Index length;
-  /// The prefetch distance in entries, or 0 if the matrix is in the cache.
-  Index ahead;
+  /// Whether the lines that are read together come from distant parts of the matrix. Each then
+  /// continues where one of the last bundle ended, and the processor's prefetcher follows a few
+  /// long streams instead of starting anew on every line.
+  bool interleaves = false;
 
   /// out[l] += ⟨line l, x⟩
-  PROXBASE_KERNEL void add_dots(const T* x, double* out) const {
-    in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
-                                     std::index_sequence<L...>) {
-      // A sum in single precision is kept short, and then added to the total in double.
-      const Index most = std::same_as<T, float> ? 32 * V::width : length;
-      for (Index done = 0; done < length; done += most) {
-        const Index count = std::min(most, length - done);
-        if constexpr (sizeof...(L) == 1 && std::same_as<S, T> && !Squared) {
-          // For one line `dot` is faster, because it keeps several running sums.
-          out[l] += linalg::dot(count, starts[0] + done, x + done);
-        } else {
-          std::array<V, sizeof...(L)> sums{(void(L), V(0))...};
-          for_each_pack<T>(count, [&](auto lanes) {
-            lanes.at += done;
-            if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
-            const V factor = lanes.load(x);
-            ((sums[L] = add_term(load_widened(lanes, starts[L]), factor, sums[L])), ...);
-          });
-          add_lane_sums(sums, out + l);
-        }
-      }
-    });
-  }
+  void add_dots(const T* x, double* out) const { add<LineProduct::Dots>({.x = x, .dots = out}); }
 
   /// out += Σ x[l] · line l
-  PROXBASE_KERNEL void add_combination(const double* x, T* out) const {
-    in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index ahead,
-                                     std::index_sequence<L...>) {
-      const std::array factors{V(x[l + L])...};
-      for_each_pack<T>(length, [&](auto lanes) {
-        if (ahead != 0) (prefetch(starts[L] + lanes.at + ahead), ...);
+  void add_combination(const T* x, T* out) const {
+    add<LineProduct::Combination>({.factors = x, .sums = out});
+  }
+
+  /// Both products go in one loop, so that the work on lines that are in the cache hides the wait
+  /// for the others.
+  template <LineProduct Product>
+  PROXBASE_KERNEL void add(const LineVectors<T>& given) const {
+    constexpr bool dots = Product != LineProduct::Combination;
+    constexpr bool combines = Product != LineProduct::Dots;
+    const LineVectors<T> vectors = given;  // a local copy cannot alias the output
+    const PartialLanes<T> rest{length - length % V::width, length % V::width};
+    // The entries that do not fill a pack add up in a register: a load would wait for their store.
+    V rest_sum = 0;
+    const auto take = [&]<std::size_t... L>(Index l, Index gap, const auto& starts,
+                                            std::index_sequence<L...>) {
+      if constexpr (sizeof...(L) == 1 && std::same_as<S, T> && !combines && !Squared) {
+        // For one line `dot` is faster, because it keeps several running sums.
+        vectors.dots[l] += linalg::dot(rest.at + rest.size, starts[0], vectors.x);
+        return;
+      }
+      using Bundle = std::array<V, sizeof...(L)>;
+      const Bundle factors{V(combines ? vectors.factors[l + L * gap] : 0)...};
+      const auto add_dot_terms = [&](auto lanes, Bundle& sums) {
+        const V x = lanes.load(vectors.x);
+        ((sums[L] = add_term(load_widened(lanes, starts[L]), x, sums[L])), ...);
+      };
+      const auto combination = [&](auto lanes) {
         V sum = 0;
-        ((sum = add_term(load_widened(lanes, starts[L]), factors[L], sum)), ...);
-        lanes.store(out, lanes.load(out) + sum);
-      });
-    });
+        ((sum = add_term(load_widened(lanes, starts[L] + vectors.apart), factors[L], sum)), ...);
+        return sum;
+      };
+      Bundle totals{(void(L), V(0))...};
+      for (FullLanes<T> lanes{0}; lanes.at < rest.at;) {
+        // Sums in single precision are kept short, so that they stay accurate.
+        const Index end =
+            std::same_as<T, float> && dots ? std::min(rest.at, lanes.at + 32 * V::width) : rest.at;
+        Bundle sums{(void(L), V(0))...};
+        for (; lanes.at < end; lanes.at += V::width) {
+          if constexpr (dots) add_dot_terms(lanes, sums);
+          if constexpr (combines)
+            lanes.store(vectors.sums, lanes.load(vectors.sums) + combination(lanes));
+        }
+        totals = {(std::same_as<T, float> ? totals[L] + sums[L] : sums[L])...};
+      }
+      if (rest.size > 0) {
+        if constexpr (dots) add_dot_terms(rest, totals);
+        if constexpr (combines) rest_sum += combination(rest);
+      }
+      if constexpr (dots) add_lane_sums(totals, vectors.dots + l, gap);
+    };
+    in_bundles<bundle_size(Product)>(take);
+    if (combines && rest.size > 0) rest.store(vectors.sums, rest.load(vectors.sums) + rest_sum);
   }
 
   /// Either product with the entries `along` each line alone, which lie `step` apart.
   void add_scattered(Lines along, Index step, bool dots, const double* x, double* out) const {
-    in_bundles([&]<std::size_t... L>(Index l, const auto& starts, Index length, Index /*ahead*/,
-                                     std::index_sequence<L...>) {
+    in_bundles<8>([&, length = length]<std::size_t... L>(Index l, Index gap, const auto& starts,
+                                                         std::index_sequence<L...>) {
       if (dots) {
         std::array<double, sizeof...(L)> sums{};
         for (Index i = 0; i < length; ++i) ((sums[L] += starts[L][along[i] * step] * x[i]), ...);
-        ((out[l + L] += sums[L]), ...);
+        ((out[l + L * gap] += sums[L]), ...);
       } else {
-        const std::array factors{x[l + L]...};
+        const std::array factors{x[l + L * gap]...};
         for (Index i = 0; i < length; ++i)
           out[i] += ((starts[L][along[i] * step] * factors[L]) + ...);
       }
@@ -82,36 +121,42 @@ struct DenseLines {
     return multiply_add(entry, Squared ? entry * factor : factor, sum);
   }
 
-  /// Takes several lines at a time, so that they share the loads of the vector.
-  template <class Use>
-  void in_bundles(const Use& use) const {
+  /// Takes several lines at a time, so that they share the loads of the vector. A bundle holds the
+  /// lines l, l + gap, l + 2 gap, ...
+  template <Index Size, class Use>
+  void in_bundles(const Use& use, Index done = 0) const {
     const DenseLines self = *this;  // a local copy cannot alias the output
-    Index l = 0;
-    const auto take = [&]<std::size_t... L>(std::index_sequence<L...> bundle) {
-      for (; l + Index{sizeof...(L)} <= self.lines.count; l += sizeof...(L)) {
-        const auto start = [&](Index line) { return self.data + line * self.spacing; };
+    const Index bundles = (self.lines.count - done) / Size;
+    const Index gap = self.interleaves ? bundles : 1;
+    const auto start = [&](Index line) { return self.data + line * self.spacing; };
+    [&]<std::size_t... L>(std::index_sequence<L...> bundle) {
+      for (Index b = 0; b < bundles; ++b) {
+        const Index l = done + (self.interleaves ? b : b * Size);
         const Index first = self.lines.first + l;
-        const auto starts = self.lines.listed ? std::array{start(self.lines.listed[first + L])...}
-                                              : std::array{start(first + L)...};
-        use(l, starts, self.length, self.ahead, bundle);
+        const auto starts = self.lines.listed
+                                ? std::array{start(self.lines.listed[first + L * gap])...}
+                                : std::array{start(first + L * gap)...};
+        use(l, gap, starts, bundle);
       }
-    };
-    take(std::make_index_sequence<8>());
-    take(std::make_index_sequence<4>());
-    take(std::make_index_sequence<2>());
-    take(std::make_index_sequence<1>());
+    }(std::make_index_sequence<Size>());
+    if constexpr (Size > 1) in_bundles<Size / 2>(use, done + bundles * Size);
   }
 
   template <std::size_t N>
-  static void add_lane_sums(const std::array<V, N>& sums, double* out) {
+  static void add_lane_sums(const std::array<V, N>& sums, double* out, Index gap) {
     constexpr Index count = N;
+    constexpr Index used = std::min(count, V::width);
     PROXBASE_UNROLL
     for (Index first = 0; first < count; first += V::width) {
       std::array<T, V::width> totals;
       lane_sums<T>([&](Index l) { return l < count ? sums[l] : V(0); }, first).store(totals.data());
-      for_each_pack<double>(std::min(count, V::width), [&](auto lanes) {
-        lanes.store(out + first, lanes.load(out + first) + load_widened(lanes, totals.data()));
-      });
+      if (gap == 1 && used >= Pack<double>::width) {
+        for (FullLanes<double> lanes{0}; lanes.at < used; lanes.at += Pack<double>::width)
+          lanes.store(out + first, lanes.load(out + first) + load_widened(lanes, totals.data()));
+      } else {
+        PROXBASE_UNROLL
+        for (Index l = 0; l < used; ++l) out[(first + l) * gap] += totals[l];
+      }
     }
   }
 };

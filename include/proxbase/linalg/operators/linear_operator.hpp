@@ -64,10 +64,17 @@ class LinearOperator {
   /// Whether only its products are known.
   [[nodiscard]] bool is_implicit() const { return !profile().cuts_rows && !profile().cuts_columns; }
   [[nodiscard]] bool is_sparse() const { return profile().cuts_rows != profile().cuts_columns; }
+  [[nodiscard]] bool is_dense() const { return profile().cuts_rows && profile().cuts_columns; }
   /// The relative rounding of an entry.
   [[nodiscard]] double epsilon() const { return profile().epsilon; }
   [[nodiscard]] const MatrixStorage& storage() const { return *storage_; }
   [[nodiscard]] const Owner& origin() const { return origin_; }
+
+  /// Whether products with a vector of type T may be formed in single precision: both hold floats.
+  template <class T>
+  [[nodiscard]] bool is_single_with() const {
+    return std::same_as<T, float> && epsilon() == kEpsilon<float>;
+  }
 
   /// The width of the vectors in a product, from the entries of the factor and the result together.
   [[nodiscard]] Index width_for(Index entries) const {
@@ -101,8 +108,20 @@ class LinearOperator {
   PROXBASE_NOINLINE void multiply(Direction direction, Factor x, double* out,
                                   Index width = 1) const {
     if (width == 1) return product(direction, storage_->whole(), x, out);
-    std::fill_n(out, (direction == Direction::Forward ? rows() : cols()) * width, 0);
-    storage_->add_products(direction, x.values, out, width, partial_sums_);
+    const bool forward = direction == Direction::Forward;
+    const auto [written, summed] = forward ? std::pair(rows(), cols()) : std::pair(cols(), rows());
+    if (!is_dense() || width > kFewVectors) {
+      std::fill_n(out, written * width, 0);
+      return storage_->add_products(direction, x, out, width, partial_sums_);
+    }
+    auto* const factors = columns_.take<double>((summed + written) * width);
+    double* const results = factors + summed * width;
+    using linalg::MatrixView;
+    linalg::copy<double>({factors, summed, width},
+                         transposed(MatrixView<const double>{x.values, width, summed}));
+    product(direction, storage_->whole(), x.with(factors), results, width);
+    linalg::copy<double>({out, width, written},
+                         transposed(MatrixView<double>{results, written, width}));
   }
 
   /// Multiplies by some columns of X. Only those are read if X is dense or in compressed columns.
@@ -173,36 +192,67 @@ class LinearOperator {
     });
   }
 
+  /// out = X x for a symmetric X. Of a large dense one it reads only a triangle.
+  PROXBASE_NOINLINE void multiply_symmetric(Factor x, double* out) const {
+    constexpr Index kPanel = 32;
+    // The panels cost more than they save while X about fits the L2 cache.
+    const Index least = epsilon() == kEpsilon<float> ? 512 : 256;
+    if (!is_dense() || cols() < least) return multiply(Direction::Transposed, x, out);
+    const auto add_share = [&](Lines share, double* sums) {
+      for (Index done = 0; done < share.count; done += kPanel) {
+        const Lines panel = share.part(done, std::min(kPanel, share.count - done));
+        const Submatrix above{{0, panel.first}, panel};
+        const Factor own = x.with(x.values + panel.first);
+        storage_->add_both_products({above, own, sums}, {above, x, sums + panel.first});
+        storage_->add_product(Direction::Transposed, {panel, panel}, own, sums + panel.first);
+      }
+      return 0.0;
+    };
+    add_up_shares(count_shares(stored() / 2, rows()), cols(), stored() / 2,
+                  {out, static_cast<std::size_t>(rows())}, add_share, true);
+  }
+
   /// Sets image = X x, lets `visit` change it, and sets out = Xᵀ image. Returns the sum of what
   /// `visit` returns. A block of rows serves both products while it is in the cache, and
-  /// the next takes its place in `image` unless that is to be kept.
+  /// later ones take its place in `image` unless that is to be kept.
   PROXBASE_NOINLINE double round_trip(Factor x, double* image, RowVisitor visit, double* out,
                                       bool keep_image = false) const {
-    const auto visit_rows = [&](Index first, Index count) {
-      return visit(first, count, image + first);
+    const auto visit_rows = [&](Lines run, double* values, double cost) {
+      return sum_blocks(run.count, cost, [&](Index done, Index count) {
+        return visit(run.first + done, count, values + done);
+      });
     };
-    const Index shares = count_shares(stored(), cols());
-    // A wide matrix takes two plain products, since it has too few rows to divide among threads,
-    // or since its columns would be cut into pieces too short to stream.
+    const Index deserved = count_shares(stored(), cols());
+    // Columns are not cut into pieces too short to stream.
+    const Index cached = std::max<Index>(profile().cached_rows, 1);
+    const Index shares = profile().by_rows
+                             ? deserved
+                             : std::min(deserved, power_of_two_in(3 * rows() / (2 * cached)));
+    // A wide matrix takes two plain products, since it has too few rows to divide among threads.
     if (!profile().cuts_rows || (shares < 2 && count_shares(stored(), rows()) > 1) ||
-        (!profile().by_rows && 2 * rows() < shares * profile().cached_rows)) {
+        2 * shares < std::min(deserved, kMostShares / 2)) {
       multiply(Direction::Forward, x, image);
-      const double total = sum_blocks(rows(), kVisitCost, visit_rows);
+      const double total = visit_rows({0, rows()}, image, kVisitCost);
       multiply(Direction::Transposed, x.with(image), out);
       return total;
     }
     const auto add_share = [&](Lines share, double* sums) {
-      const Lines all{0, cols()};
-      const Index step = profile().cached_rows;
+      // Blocks are of one size, since a short last one would read short pieces of the columns.
+      const Index blocks = std::max<Index>(share.count / cached, 1);
+      const Index step = (share.count + 8 * blocks - 1) / (8 * blocks) * 8;
+      // The first product with a block goes beside the second with the block before it.
+      MatrixStorage::Term behind{{{share.first, 0}, {0, cols()}}, x, sums};
       double total = 0;
       for (Index done = 0; done < share.count; done += step) {
-        const Lines block = share.part(done, std::min(step, share.count - done));
-        double* const values = image + (keep_image ? block.first : share.first);
-        std::fill_n(values, block.count, 0);
-        storage_->add_product(Direction::Forward, {block, all}, x, values);
-        total += visit(block.first, block.count, values);
-        storage_->add_product(Direction::Transposed, {block, all}, x.with(values), sums);
+        const Submatrix block{share.part(done, std::min(step, share.count - done)), {0, cols()}};
+        double* const values = image + share.first + (keep_image ? done : done % (2 * step));
+        std::fill_n(values, block.rows.count, 0);
+        done == 0 ? storage_->add_product(Direction::Forward, block, x, values)
+                  : storage_->add_both_products({block, x, values}, behind);
+        total += visit_rows(block.rows, values, 0);
+        behind = {block, x.with(values), sums};
       }
+      storage_->add_product(Direction::Transposed, behind.part, behind.x, sums);
       return total;
     };
     return add_up_shares(shares, rows(), stored(), {out, static_cast<std::size_t>(cols())},
@@ -229,6 +279,9 @@ class LinearOperator {
 
  private:
   static constexpr Index kMostShares = 32;
+  /// Up to this many vectors take turns at a tile of a dense matrix. BLAS would first repack the
+  /// matrix, which takes as long as that (benchmark rows "MultinomialLoss" and "10 responses").
+  static constexpr Index kFewVectors = 6;
 
   template <EigenStorage X>
   static std::shared_ptr<const MatrixStorage> storage_of(const X& x, Owner owner) {
@@ -266,14 +319,19 @@ class LinearOperator {
   /// sums. It does not depend on the number of threads, so the order of the additions does not.
   static Index count_shares(Index work, Index overhead) {
     const Index least = std::max(static_cast<Index>(kParallelWork / 2), 32 * overhead);
-    return static_cast<Index>(
-        std::bit_floor(static_cast<std::size_t>(std::clamp<Index>(work / least, 1, kMostShares))));
+    return power_of_two_in(std::min(work / least, kMostShares));
+  }
+
+  /// The largest that is not above `count`, or 1.
+  static Index power_of_two_in(Index count) {
+    return static_cast<Index>(std::bit_floor(static_cast<std::size_t>(std::max<Index>(count, 1))));
   }
 
   /// Cuts `count` lines into shares. `add` adds the terms of one to zeroed sums, and returns a
-  /// number. Writes the total of the sums to `out`, and returns that of the numbers.
+  /// number. Writes the total of the sums to `out`, and returns that of the numbers. The order in
+  /// which the shares are taken changes no bit.
   double add_up_shares(Index shares, Index count, Index work, std::span<double> out,
-                       FunctionRef<double(Lines, double*)> add) const {
+                       FunctionRef<double(Lines, double*)> add, bool last_first = false) const {
     const Index size = std::ssize(out);
     std::ranges::fill(out, 0);
     if (shares == 1) return add({0, count}, out.data());
@@ -284,7 +342,8 @@ class LinearOperator {
     };
     std::array<double, kMostShares> numbers{};
     ThreadPool::run(shares, threads_for(static_cast<double>(work)),
-                    [&](Index share, int /*thread*/) {
+                    [&](Index task, int /*thread*/) {
+                      const Index share = last_first ? shares - 1 - task : task;
                       std::fill_n(sums + share * spacing, size, 0);
                       numbers[share] =
                           add({edge(share), edge(share + 1) - edge(share)}, sums + share * spacing);
@@ -295,36 +354,68 @@ class LinearOperator {
     return std::accumulate(numbers.begin(), numbers.end(), 0.0);
   }
 
-  void product(Direction direction, const Submatrix& part, Factor x, double* out) const {
+  /// Here x and `out` hold `width` vectors, one after the other.
+  void product(Direction direction, const Submatrix& part, Factor x, double* out,
+               Index width = 1) const {
     const bool forward = direction == Direction::Forward;
     const Lines written = forward ? part.rows : part.columns;
     const Lines summed = forward ? part.columns : part.rows;
-    const auto add = [&](Lines to, Lines from, const double* factors, double* sums) {
-      storage_->add_product(direction, forward ? Submatrix{to, from} : Submatrix{from, to},
-                            x.with(factors), sums);
+    const bool writes_lines = forward == profile().by_rows;
+    // `to` and `from` are runs of positions in the result and in x.
+    const auto add = [&](Lines to, Lines from, double* sums) {
+      const Lines results = written.part(to.first, to.count);
+      const Lines terms = summed.part(from.first, from.count);
+      for (Index c = 0; c < width; ++c) {
+        storage_->add_product(
+            direction, forward ? Submatrix{results, terms} : Submatrix{terms, results},
+            x.with(x.values + c * summed.count + from.first), sums + c * written.count + to.first);
+      }
+    };
+    const auto add_share = [&](Lines to, Lines from, double* sums) {
+      if (width == 1) {
+        add(to, from, sums);
+      } else if (writes_lines) {
+        in_tiles(to, from, [&](Lines lines, Lines along) { add(lines, along, sums); });
+      } else {
+        in_tiles(from, to, [&](Lines lines, Lines along) { add(along, lines, sums); });
+      }
       return 0.0;
     };
-    const Index work = part.columns.count * (stored() / std::max<Index>(cols(), 1));
+    const Index work = width * part.columns.count * (stored() / std::max<Index>(cols(), 1));
+    const Index size = written.count * width;
     const bool cuts_written = forward ? profile().cuts_rows : profile().cuts_columns;
     const bool cuts_summed = forward ? profile().cuts_columns : profile().cuts_rows;
     // A dense matrix streams best in whole lines, if it has enough of them for every share.
-    const bool writes_lines = forward == profile().by_rows;
     const Index lines = writes_lines ? written.count : summed.count;
     const bool prefers_written =
-        lines >= 32 * count_shares(work, 0) ? writes_lines : written.count >= summed.count;
+        lines >= 16 * count_shares(work, 0) ? writes_lines : written.count >= summed.count;
+    // A transposed product mostly follows a forward one, whose last shares are still in the cache.
+    const bool last_first = !forward;
     if (cuts_written && (!cuts_summed || prefers_written)) {
-      std::fill_n(out, written.count, 0);
-      add_up_shares(
-          count_shares(work, 0), written.count, work, {}, [&](Lines share, double* /*sums*/) {
-            return add(written.part(share.first, share.count), summed, x.values, out + share.first);
-          });
+      std::fill_n(out, size, 0);
+      const auto write = [&](Lines share, double* /*sums*/) {
+        return add_share(share, {0, summed.count}, out);
+      };
+      add_up_shares(count_shares(work, 0), written.count, work, {}, write, last_first);
     } else {
-      const Index shares = cuts_summed ? count_shares(work, written.count) : 1;
-      add_up_shares(shares, summed.count, work, {out, static_cast<std::size_t>(written.count)},
-                    [&](Lines share, double* sums) {
-                      return add(written, summed.part(share.first, share.count),
-                                 x.values + share.first, sums);
-                    });
+      const auto sum = [&](Lines share, double* sums) {
+        return add_share({0, written.count}, share, sums);
+      };
+      add_up_shares(cuts_summed ? count_shares(work, size) : 1, summed.count, work,
+                    {out, static_cast<std::size_t>(size)}, sum, last_first);
+    }
+  }
+
+  /// Cuts some lines of a dense matrix, and the entries along them, into tiles for the L2 cache.
+  static void in_tiles(Lines lines, Lines along, FunctionRef<void(Lines, Lines)> visit) {
+    constexpr Index kEntries = 32 * kBlock;
+    const Index length = std::clamp<Index>(along.count, 1, 2 * kBlock);
+    const Index count = kEntries / length / 8 * 8;
+    for (Index l = 0; l < lines.count; l += count) {
+      for (Index i = 0; i < along.count; i += length) {
+        visit(lines.part(l, std::min(count, lines.count - l)),
+              along.part(i, std::min(length, along.count - i)));
+      }
     }
   }
 
@@ -332,6 +423,7 @@ class LinearOperator {
   Owner origin_;
   Workspace partial_sums_;
   Workspace spread_;
+  Workspace columns_;
   Workspace chosen_;
   Workspace factors_;
   Workspace input_;

@@ -78,6 +78,13 @@ class MatrixStorage {
     bool by_rows = true;
   };
 
+  /// The product of a submatrix with x, which is to be added to `out`.
+  struct Term {
+    Submatrix part;
+    Factor x;
+    double* out;
+  };
+
   explicit MatrixStorage(const Profile& profile) : profile_(profile) {}
   MatrixStorage(const MatrixStorage&) = delete;
   MatrixStorage& operator=(const MatrixStorage&) = delete;
@@ -92,8 +99,15 @@ class MatrixStorage {
   virtual void add_product(Direction direction, const Submatrix& part, Factor x,
                            double* out) const = 0;
 
+  /// Adds one product of each direction, which some matrices do faster together. Their rows and
+  /// columns are runs, and neither writes what the other reads or writes.
+  virtual void add_both_products(const Term& forward, const Term& transposed) const {
+    add_product(Direction::Transposed, transposed.part, transposed.x, transposed.out);
+    add_product(Direction::Forward, forward.part, forward.x, forward.out);
+  }
+
   /// Adds the product of the whole matrix with the `width` columns of x to `out`, both in C order.
-  virtual void add_products(Direction direction, const double* x, double* out, Index width,
+  virtual void add_products(Direction direction, Factor x, double* out, Index width,
                             const Workspace& workspace) const = 0;
 
   /// Calls `visit(i, j, value)` once on each entry that may not be zero in a run of rows.

@@ -70,12 +70,12 @@ class SparseStorage final : public MatrixStorage {
     gathers(direction) ? add_dots(lines, x.values, out) : add_combination(lines, x.values, out);
   }
 
-  void add_products(Direction direction, const double* x, double* out, Index width,
+  void add_products(Direction direction, Factor x, double* out, Index width,
                     const Workspace& /*workspace*/) const override {
     const bool gather = gathers(direction);
     for (Index l = 0; l < matrix_.lines(); ++l) {
       for (Index e = matrix_.starts[l]; e < matrix_.starts[l + 1]; ++e) {
-        const double* const from = x + (gather ? matrix_.indices[e] : l) * width;
+        const double* const from = x.values + (gather ? matrix_.indices[e] : l) * width;
         double* const to = out + (gather ? l : matrix_.indices[e]) * width;
         for_each_pack<double>(width, [&](auto lanes) {
           lanes.store(to, multiply_add(lanes.load(from), matrix_.values[e], lanes.load(to)));

@@ -221,7 +221,7 @@ class Columns {
   /// Some columns of a matrix, to multiply with several at a time.
   static detail::DenseLines<double, double> lines_of(linalg::MatrixView<const double> a,
                                                      Slots slots) {
-    return {a.data, Lines::of(slots), a.stride, a.rows, 0};
+    return {a.data, Lines::of(slots), a.stride, a.rows};
   }
 
  private:

@@ -132,7 +132,7 @@ def regression(function, value, slope, proximal=None, **options):
         setup=DATA,
         inputs=coefficients,
         sizes=DESIGNS,
-        **options,
+        **{"one_call": ("value",)} | options,
     )
 
 
@@ -152,6 +152,8 @@ def newton(x):
 """
 SOFTMAX = "from scipy.special import log_softmax, softmax"
 CLASSES = "rows = np.arange(len(X)); labels = rows % 3; hot = np.eye(3, dtype=T)[labels]"
+# The slopes of a coupled loss wait for all of the predictor, so each product is a pass over X.
+TWO_PASSES = ("value", "gradient")
 CASES = [
     regression(
         "LeastSquaresLoss(y, X)",
@@ -179,11 +181,17 @@ CASES = [
         julia=Julia(base="HuberLoss(y, X, T(0.5))"),
     ),
     regression("GLMLoss(pb.losses.Squared(), y, X)", "(r := eta - y) @ r / 2", "eta - y"),
-    regression("SqrtLeastSquaresLoss(y, X)", "norm(eta - y)", "(r := eta - y) / norm(r)"),
+    regression(
+        "SqrtLeastSquaresLoss(y, X)",
+        "norm(eta - y)",
+        "(r := eta - y) / norm(r)",
+        one_call=TWO_PASSES,
+    ),
     regression(
         "CoxLoss(-np.arange(len(y)), y, X)",
         "y @ (np.log(np.cumsum(np.exp(eta))) - eta)",
         "(e := np.exp(eta)) * np.cumsum((y / np.cumsum(e))[::-1])[::-1] - y",
+        one_call=TWO_PASSES,
     ),
     Case(
         "MultinomialLoss(labels, X)",
@@ -214,6 +222,7 @@ CASES = [
         Floor.READ_MATRIX,
         setup=GRAM + "b = x.copy()",
         sizes={"10": 3, "1e3": 32, "1e5": 316},
+        one_call=("value", "gradient"),
     ),
     Case(
         "KronQuadratic(X, X, C)",
@@ -228,6 +237,7 @@ CASES = [
         Julia(base="KronQuadratic(X, X, C)"),
         setup=GRAM + "C = x.copy()",
         sizes={"10": (3, 3), "1e3": (32, 32), "1e5": (316, 316)},
+        one_call=True,
     ),
     Case(
         "IndAffine(X, y)",
@@ -242,6 +252,7 @@ CASES = [
         setup=DATA,
         inputs=coefficients,
         sizes={"10": (2, 5), "1e3": (20, 50), "1e5": (100, 1000)},
+        one_call=("value",),
     ),
     Case(
         "Entrywise(pb.losses.Logistic(), y)",
@@ -282,7 +293,7 @@ ROWS = [
         for n, p in [(1000, 500), (20_000, 1000), (50, 50_000)]
         for order in "CF"
     ],
-    gradient("least_squares", "2000×500, 10 responses", dense(2000, 500), (500, 10)),
+    gradient("least_squares", "2000×500, 10 responses", dense(2000, 500), (500, 10), one_call=True),
     Row(
         "LeastSquaresLoss 2000×500, 10 responses, restricted to 50 rows",
         normal(500),

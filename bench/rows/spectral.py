@@ -100,6 +100,7 @@ CASES = [
         f"0.0 if {IS_PSD} else np.inf",
         julia=PSD,
         inputs=symmetric,
+        one_call=("value",),
         sizes=SIZES,
     ),
     Case(
@@ -108,6 +109,7 @@ CASES = [
         f"0.5 * x.trace() if {IS_PSD} else np.inf",
         julia=Julia(base="TracePSD(T(0.5))"),
         inputs=symmetric,
+        one_call=("value",),
         sizes=SIZES,
     ),
     Case(
@@ -125,6 +127,7 @@ CASES = [
         LOG_DET,
         setup="S = x.copy()",
         inputs=definite,
+        one_call=("value",),
         sizes=SIZES,
     ),
     Case(
@@ -132,6 +135,7 @@ CASES = [
         "np.matmul(*np.linalg.svd(x)[::2], out=out)",
         "0.0 if abs(x.T @ x - eye).max() <= 1e-4 else np.inf",
         setup="eye = np.eye(len(x), dtype=T)",
+        one_call=("value",),
         sizes=SIZES,
     ),
 ]

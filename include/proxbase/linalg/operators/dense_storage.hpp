@@ -172,8 +172,9 @@ class DenseStorage final : public MatrixStorage {
     const Index rows = array.shape[0];
     const Index columns = array.shape[1];
     const Index fitting = kBlockBytes / (std::max<Index>(columns, 1) * kItem);
-    // Floats take more rows at least, to repay the conversion of the vectors for each block.
-    const Index whole_rows = std::clamp(fitting, 64 / kItem, kBlock / 2);
+    // A few long rows of floats would not repay the conversion of the vectors for each block.
+    const bool outgrows = std::same_as<S, float> && fitting < 64;
+    const Index whole_rows = outgrows ? 128 : std::clamp<Index>(fitting, 8, kBlock / 2);
     const Index piece = fitting >= kBlock ? kBlock : kPieceBytes / kItem;
     const bool by_rows = lies_by_rows(array);
     return {rows,        columns, rows * columns, true, true, by_rows ? whole_rows : piece,

@@ -130,6 +130,8 @@ const std::map<std::string, std::unique_ptr<Contender> (*)(R)> kFunctions = {
      [](R r) { return smooth(r, MoreauEnvelope(NormL1(), r.number(0))); }},
     {"Precompose(NormL1(),_,_)",
      [](R r) { return proximable(r, Precompose(NormL1(), matrix(r, 0), r.number(1))); }},
+    {"PrecomposeDiagonal(NormL1(),_)",
+     [](R r) { return proximable(r, PrecomposeDiagonal(NormL1(), r.vector(0))); }},
     {"LeastSquaresLoss(_,_)",
      [](R r) { return smooth(r, LeastSquaresLoss(r.vector(0), matrix(r, 1))); }},
     {"QuadraticFunction(_,_)",

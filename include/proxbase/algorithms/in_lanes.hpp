@@ -15,14 +15,18 @@ Pack<T> finite_or_nan(Pack<T> values) {
 /// The Euclidean norms of the entries from `first` on; NaN where their squares leave the range.
 template <class T, Index Length>
 Pack<T> lengths_of(const Bundle<T, Length>& x, Index first = 0) {
-  Pack<T> squares = 0;
-  Pack<T> top = 0;
-  x.for_each([&](Index i) {
-    if (i < first) return;
-    squares = multiply_add(x[i], x[i], squares);
-    top = max(top, abs(x[i]));
-  });
-  return sqrt(select(is_safe_square<T>(squares) || top == 0, squares, kNaN));
+  const auto sum_from_first = [&](const auto& add) {
+    Pack<T> total = 0;
+    x.for_each([&](Index i) { total = i < first ? total : add(total, x[i]); });
+    return total;
+  };
+  const Pack<T> squares =
+      sum_from_first([](auto total, auto v) { return multiply_add(v, v, total); });
+  Mask<T> is_exact = is_safe_square<T>(squares);
+  // Vectors of zeros are exact too. Where they are very short, looking costs less than a branch.
+  if (Length != Eigen::Dynamic || !all(is_exact))
+    is_exact = is_exact || sum_from_first([](auto total, auto v) { return total + abs(v); }) == 0;
+  return sqrt(select(is_exact, squares, kNaN));
 }
 
 /// Scales each vector to the length that `op` gives for its own, as an Evaluated, and returns the

@@ -43,8 +43,9 @@ class Sorter {
     const Sorter sorter(n, workspace);
     const Items items = sorter.items_;
     if constexpr (WithIndices) std::iota(items.indices, items.indices + n, 0);
-    if (write_keys(x, n, key, items.keys)) sorter.sort(items, items + n, items, n, 0);
-    return items;
+    if (!write_keys(x, n, key, items.keys)) return items;
+    sorter.sort(items, items + n, items + n, n, 0);
+    return items + n;
   }
 
  private:

@@ -30,7 +30,7 @@ class TautString {
 
   /// Writes the values of the pools from `first` to `end`, given the sides there, and the sides of
   /// the jumps between them.
-  PROXBASE_NOINLINE void solve(Index first, Index end) {
+  PROXBASE_KERNEL void solve(Index first, Index end) {
     const double right = sides_[end];
     done_ = first;
     side_ = sides_[first];

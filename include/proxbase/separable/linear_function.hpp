@@ -50,6 +50,13 @@ class LinearFunction : public Separable<LinearFunction, LinearRule, Parameter> {
     return Separable::prox_kernel<T>(x, gamma, out, with_value) + x.share_of(d_);
   }
 
+  template <Oracle O, class T>
+    requires(O == Oracle::Value || O == Oracle::Prox || O == Oracle::Gradient)
+  PROXBASE_INLINE double on_short_vector(const T* x, Index n, double gamma, T* out) const {
+    const double sum = short_sweep<O>(x, n, gamma, out);
+    return sum < kInfinity && n > 0 ? sum + d_ : run_short_apart<O>(*this, x, n, gamma, out);
+  }
+
   /// The loop of the rule knows nothing of d.
   static std::optional<FramedLoop> do_framed_loop() { return std::nullopt; }
 

@@ -46,20 +46,9 @@ class Separable : public Function<Derived> {
   template <Oracle O, class T>
     requires(!kCostly && (Field<Fields> && ...) &&
              (O == Oracle::Value || O == Oracle::Prox || (O == Oracle::Gradient && kSloped)))
-  PROXBASE_FLATTEN double on_short_vector(const T* x, Index n, double gamma, T* out) const {
-    const auto run = [&](auto... values) {
-      return terms_.template on_short_vector<O>(x, n, gamma, out, values...);
-    };
-    double value = kNaN;
-    if constexpr (O != Oracle::Value || rule_has_value()) {
-      if (terms_.is_uniform()) {
-        value =
-            std::apply([&](const auto&... each) { return run(each.scalar()...); }, terms_.fields);
-      } else if constexpr (sizeof...(Fields) == 1) {
-        if (const T* const values = field<0>().template in_place<T>({&kShortLayouts[n], n}))
-          value = run(values);
-      }
-    }
+  PROXBASE_INLINE double on_short_vector(const T* x, Index n, double gamma, T* out) const {
+    const double value =
+        O != Oracle::Value || rule_has_value() ? short_sweep<O>(x, n, gamma, out) : kNaN;
     return value < kInfinity ? value : run_short_apart<O>(this->self(), x, n, gamma, out);
   }
 
@@ -155,6 +144,21 @@ class Separable : public Function<Derived> {
   }
 
   [[nodiscard]] const Terms<Rule, Fields...>& terms() const { return terms_; }
+
+  /// The rule on a short vector. Returns NaN, and writes nothing, if the fields need copying.
+  template <Oracle O, class T>
+  PROXBASE_FLATTEN double short_sweep(const T* x, Index n, double gamma, T* out) const {
+    const auto run = [&](auto... values) {
+      return terms_.template on_short_vector<O>(x, n, gamma, out, values...);
+    };
+    if (terms_.is_uniform())
+      return std::apply([&](const auto&... each) { return run(each.scalar()...); }, terms_.fields);
+    if constexpr (sizeof...(Fields) == 1) {
+      if (const T* const values = field<0>().template in_place<T>({&kShortLayouts[n], n}))
+        return run(values);
+    }
+    return kNaN;
+  }
 
   template <std::size_t I>
   [[nodiscard]] const auto& field() const {

@@ -62,8 +62,7 @@ class SlabGeometry {
   }
 
   template <class T>
-  double project(const View<const T>& given, Step<T> gamma, const View<T>& out) const {
-    View<const T> x(given.data, given);
+  double project(const View<const T>& x, Step<T> gamma, const View<T>& out, int round = 1) const {
     if (x.size == 0) return 0;
     const double unit = unit_;
     const Step<T> metric{1, gamma.entries};
@@ -73,20 +72,21 @@ class SlabGeometry {
             : sum_of(
                   View<const T>(gamma.entries, x),
                   [unit](auto step, auto a) { return step * (a * unit) * (a * unit); }, a_);
+    const double excess = residual(x);
+    if (!std::isfinite(excess)) return fill_nan(out);
+    if (excess == 0) {
+      assign(out, x);
+      return 0;
+    }
+    const auto move = [unit, length = excess * unit / weight](auto v, auto step, auto a) {
+      const auto z = multiply_add(a * unit * step, -length, v);
+      return Evaluated<Pack<T>>{abs(z * a), z};
+    };
     // A move much longer than the result leaves its rounding error in the residual; the next
     // projection removes that.
-    for (int round = 0; round < kMostRounds; ++round, x.data = out.data) {
-      const double excess = residual(x);
-      if (!std::isfinite(excess)) return fill_nan(out);
-      if (excess == 0) break;
-      const auto move = [unit, length = excess * unit / weight](auto v, auto step, auto a) {
-        const auto z = multiply_add(a * unit * step, -length, v);
-        return Evaluated<Pack<T>>{abs(z * a), z};
-      };
-      if (transform_and_sum(out, move, x, metric, a_) > kCleanShare<T> * abs(excess)) return 0;
-    }
-    assign(out, x);
-    return 0;
+    const bool is_clean =
+        transform_and_sum(out, move, x, metric, a_) > kCleanShare<T> * abs(excess);
+    return is_clean || round == kMostRounds ? 0 : project<T>(out, gamma, out, round + 1);
   }
 
   /// The first round of the same in each lane. Returns zeros, or NaN where another is needed.

@@ -61,8 +61,11 @@ struct View : Entries {
   // Field by field, since a copy of the whole goes through memory, and stalls on a short vector.
   View(T* data, const Entries& of)
       : Entries{of.layout, of.size, of.first, of.indices, of.group}, data(data) {}
+  View(const View& other) : View(other.data, other) {}
   View(T* data, const Layout& layout) : View(data, all(layout)) {}
   View(T* data, const Layout&& layout) = delete;
+  View& operator=(const View&) = default;
+  ~View() = default;
 
   // NOLINTNEXTLINE(google-explicit-constructor): as T* converts to const T*
   operator View<const T>() const { return {data, *this}; }

@@ -94,18 +94,18 @@ struct RootSearch {
   }
 
  private:
-  [[nodiscard]] double least_step(double near) const {
-    return max(max(resolution, kEpsilon<T> * near), std::numeric_limits<T>::min());
+  [[nodiscard]] double least_step(double magnitude) const {
+    return max(max(resolution, kEpsilon<T> * magnitude), std::numeric_limits<T>::min());
   }
 
   /// Halves the range of exponents while that is wide, and then the interval.
   [[nodiscard]] double middle(double low, double high) const {
-    const double near = max(max(low, -high), least_step(0));
-    const double far = max(-low, high);
-    return far > 1024 * near && (low >= 0 || high <= 0)
-               ? std::copysign(std::sqrt(near) * std::sqrt(far), low + high)
-           : low < 0 && high > 0 && far > 1024 * min(-low, high) ? 0
-                                                                 : low / 2 + high / 2;
+    const double inner = max(max(low, -high), least_step(0));
+    const double outer = max(-low, high);
+    return outer > 1024 * inner && (low >= 0 || high <= 0)
+               ? std::copysign(std::sqrt(inner) * std::sqrt(outer), low + high)
+           : low < 0 && high > 0 && outer > 1024 * min(-low, high) ? 0
+                                                                   : low / 2 + high / 2;
   }
 };
 

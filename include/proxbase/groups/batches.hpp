@@ -74,8 +74,8 @@ class Batcher {
     return free + in_batches(groups, per_group, cost, [&](const Batch& batch) {
              const Index start = groups.start(batch.first);
              const Index size = batch.start(batch.size);
-             alignas(kCacheLine) std::array<T, 2 * kBlock + Pack<T>::width> near;
-             T* const together = batch.ends_in_long_group() ? room + start : near.data();
+             alignas(kCacheLine) std::array<T, 2 * kBlock + Pack<T>::width> local;
+             T* const together = batch.ends_in_long_group() ? room + start : local.data();
              gather_at(positions + start, size, x.data, together);
              const double value = visit(batch, together, out ? together : nullptr);
              if (out) scatter_at(positions + start, size, together, out);

@@ -118,9 +118,9 @@ class DivideAndConquer {
     const bool is_last = j + 1 == count;
     double origin = poles_[j];
     // Where the other pole is, or a bound on the last root.
-    double far = is_last ? 2 * std::accumulate(weights_, weights_ + count, 0.0)
-                         : (poles_[j + 1] - origin) * (poles_[j + 1] + origin);
-    auto [low, x, high] = std::array{0.0, far / 2, far};
+    double other = is_last ? 2 * std::accumulate(weights_, weights_ + count, 0.0)
+                           : (poles_[j + 1] - origin) * (poles_[j + 1] + origin);
+    auto [low, x, high] = std::array{0.0, other / 2, other};
     double* const gaps = right_.column(j);
     for (bool is_first = true;; is_first = false) {
       const auto [below, below_slope] = secular_sum(0, j + 1, origin, x, gaps);
@@ -128,16 +128,16 @@ class DivideAndConquer {
       const double excess = 1 + below + above;
       if (!(abs(excess) > kEpsilon<double> * (1 - below + above))) break;
       if (is_first && !is_last && excess < 0)
-        std::tie(origin, far, x, high) = std::tuple(poles_[j + 1], -far, -x, 0.0);
+        std::tie(origin, other, x, high) = std::tuple(poles_[j + 1], -other, -x, 0.0);
       (excess < 0 ? low : high) = x;
       // Each sum is modelled by a constant and its nearest pole, which gives a quadratic for x.
       const auto [near_slope, far_slope] =
-          far > 0 ? std::pair(below_slope, above_slope) : std::pair(above_slope, below_slope);
-      const double c = excess + x * near_slope - (far - x) * far_slope;
+          other > 0 ? std::pair(below_slope, above_slope) : std::pair(above_slope, below_slope);
+      const double c = excess + x * near_slope - (other - x) * far_slope;
       const double near_weight = x * x * near_slope;
-      const double b = c * far + near_weight + (far - x) * (far - x) * far_slope;
-      const double root = std::sqrt(abs(b * b - 4 * c * near_weight * far));
-      double next = b > 0 ? 2 * near_weight * far / (b + root) : (b - root) / (2 * c);
+      const double b = c * other + near_weight + (other - x) * (other - x) * far_slope;
+      const double root = std::sqrt(abs(b * b - 4 * c * near_weight * other));
+      double next = b > 0 ? 2 * near_weight * other / (b + root) : (b - root) / (2 * c);
       if (!is_first && abs(next - x) <= kEpsilon<double> * abs(x)) break;
       if (!(low < next && next < high)) next = (low + high) / 2;
       if (!(low < next && next < high)) break;

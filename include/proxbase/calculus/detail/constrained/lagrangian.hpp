@@ -128,10 +128,10 @@ class Lagrangian {
         minimizer(block, low, to.data);
         return 0.0;
       }
-      const View<T> far = minimizer(block, high, space);
+      const View<T> at_high = minimizer(block, high, space);
       transform(
           to, [share](auto start, auto end) { return blend(start, end, share); },
-          minimizer(block, low, to.data), far);
+          minimizer(block, low, to.data), at_high);
       return 0.0;
     });
   }

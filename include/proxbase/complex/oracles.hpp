@@ -76,7 +76,7 @@ struct OraclesAt<X> {
   }
   static double map(const auto& f, Oracle oracle, const X& x, const auto& gamma, auto&& out) {
     return on_complex(f, oracle, Strided<const ScalarIn<X>>(strided(stored(x))), gamma,
-                      Strided<ScalarIn<X>>(strided(out)));
+                      writable<ScalarIn<X>>(out));
   }
 };
 

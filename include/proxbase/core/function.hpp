@@ -14,12 +14,17 @@ concept PointOrTuple = Point<X> || TupleType<X>;
 template <class X>
 concept RealArray = Array<X> && !ComplexArray<X>;
 
+/// An array of integers, say, which real_input refuses.
+template <class X>
+concept WrongArray = RealArray<X> && !Precision<ScalarIn<X>>;
+
 /// The oracles of every function. They check their arguments, bring them into the form that the
 /// kernels of `Derived` take (see Kernels), and write nothing when they throw.
 ///
 /// An array is an Eigen vector, matrix, map, block or expression, a contiguous range or a Strided,
 /// of float or double. A Point may also be an iterate. For a function of a tuple of
-/// arrays, `out` is a tuple of references, as from std::tie. `out` may be `x` or overlap it.
+/// arrays, `out` is a tuple of references, as from std::tie. `out` may be `x` or overlap it,
+/// and is resized if it is empty.
 /// `gamma` is a number, or where the function allows it an array with a step per entry or per
 /// group. A function owns its workspace, so each thread needs its own copy.
 template <class Derived>
@@ -29,7 +34,9 @@ class Function : public CoordinateOracles<Derived> {
   template <PointOrTuple X>
   double operator()(const X& x) const {
     const auto monitor = this->monitor();
-    if constexpr (RealArray<X>) {
+    if constexpr (WrongArray<X>) {
+      return (*this)(real_input(stored(x)));
+    } else if constexpr (RealArray<X>) {
       if (const auto run = as_run(x)) return this->value_of_run(*run);
       return this->template staged_value<ScalarIn<X>>(strided(stored(x)));
     } else {
@@ -95,7 +102,7 @@ class Function : public CoordinateOracles<Derived> {
   void hessian_vec(const X& x, const V& v, Out&& out) const {
     require_smooth("hessian_vec");
     this->with_input(x, [&]<class T>(View<const T> in) {
-      this->template write_apart<T>(strided(out), *in.layout, [&](View<T> to) {
+      this->template write_apart<T>(writable<T>(out, in.shape()), *in.layout, [&](View<T> to) {
         self().do_hessian_vec(in, direction_at(in, stored(v)), to);
       });
     });
@@ -110,7 +117,7 @@ class Function : public CoordinateOracles<Derived> {
     this->with_input(x, [&]<class T>(View<const T> in) {
       const auto& source = stored(v);
       const View<const T> along = direction_at(in, source);
-      const Strided<T> array = strided(out);
+      const Strided<T> array = writable<T>(out, in.shape());
       this->check_output(array.shape, in.shape());
       const Step<T> step = staged_step<T>(*this, gamma, *in.layout, array, this->staging().steps);
       const auto shares = [&](const T* input) {
@@ -131,13 +138,7 @@ class Function : public CoordinateOracles<Derived> {
   /// Writes the linear predictor of a loss of a design matrix; `out` has `predictor_shape(x)`.
   template <Point X, class Out>
   void predictor(const X& x, Out&& out) const {
-    Shape point;
-    if constexpr (IterateType<X>) {
-      point = x.shape();
-    } else {
-      point = strided(stored(x)).shape;
-    }
-    const std::optional<Shape> shape = this->predictor_shape(point);
+    const std::optional<Shape> shape = this->predictor_shape(shape_of(x));
     this->require_oracle(shape.has_value(), "predictor", "a loss of a design matrix");
     write_from(Oracle::Predictor, x, out, {*shape});
   }
@@ -153,7 +154,7 @@ class Function : public CoordinateOracles<Derived> {
   template <class Out>
   void coordinate_lipschitz(Out&& out) const {
     require_smooth("coordinate_lipschitz");
-    const Strided<double> array = strided(out);
+    const Strided<double> array = writable<double>(out, this->shape().value_or(Shape()));
     const Layout layout{array.shape};
     this->check_real(layout);
     this->template write_apart<double>(
@@ -170,12 +171,19 @@ class Function : public CoordinateOracles<Derived> {
   double map_at(const X& x, const Gamma& gamma, Out& out) const {
     require_offered(*this, O);
     const auto monitor = this->monitor();
-    if constexpr (IterateType<X> && O >= Oracle::Gradient) {
+    if constexpr (Resizable<Out> && Point<X>) {
+      if (out.size() == 0) resize_if_empty(out, shape_of(x));
+    }
+    if constexpr (WrongArray<X>) {
+      return (*this)(x);
+    } else if constexpr (IterateType<X> && O >= Oracle::Gradient) {
       return write_from(O, x, out, x.layout());
     } else if constexpr (IterateType<Out>) {
       return OraclesAt<Out>::map(self(), O, x, gamma, out);
     } else if constexpr (!RealArray<X>) {
       return OraclesAt<X>::map(self(), O, x, gamma, out);
+    } else if constexpr (!WritableAs<Out, ScalarIn<X>>) {
+      return (*this)(writable<ScalarIn<X>>(out));
     } else {
       if constexpr (std::is_arithmetic_v<Gamma>) {
         if (const auto runs = this->plain_runs(x, out))
@@ -193,7 +201,7 @@ class Function : public CoordinateOracles<Derived> {
     double value = 0;
     const auto write = [&]<class T>(const View<const T>& in, bool are_nonzeros = false) {
       for (const Index i : wanted) check_index(this->name(), "S", i, in.shape().size(), "entries");
-      this->template write_apart<T>(strided(out), result, [&](View<T> to) {
+      this->template write_apart<T>(writable<T>(out, result.shape), result, [&](View<T> to) {
         if (oracle == Oracle::GradientEntries) to = {to.data, Entries::listed(*in.layout, wanted)};
         const KernelCall<T> call{oracle, in, to};
         value = are_nonzeros ? self().do_at_nonzeros(AtNonzeros<T>{call}) : call.run(self());
@@ -213,7 +221,7 @@ class Function : public CoordinateOracles<Derived> {
   /// `v`, checked and laid out like x.
   template <class T, class V>
   View<const T> direction_at(const View<const T>& x, const V& v) const {
-    const Strided<const T> direction = strided(v);
+    const Strided<const T> direction = real_input(v);
     if (direction.shape != x.shape())
       fail(this->name(), "v must have the shape of x, ", x.shape(), ", got ", direction.shape);
     return staged_input(direction, *x.layout, this->staging().magnitudes);

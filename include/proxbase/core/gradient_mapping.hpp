@@ -8,10 +8,10 @@ namespace proxbase {
 /// `out` holds the intermediate results, so it must not overlap x.
 template <FunctionType F, FunctionType G, Array X, class Gamma, class Out>
 void gradient_mapping(const F& f, const G& g, const X& x, const Gamma& gamma, Out&& out) {
-  using T = ScalarIn<X>;
+  using T = RealIn<X>;
   const auto& source = stored(x);
-  const Strided<const T> point = strided(source);
-  const Strided<T> result = strided(out);
+  const Strided<const T> point = real_input(source);
+  const Strided<T> result = writable<T>(out, point.shape);
   if (point.shape.size() > 0 && may_overlap(point, result))
     fail("gradient_mapping", "out must not overlap x");
   if (result.shape != point.shape)

@@ -19,8 +19,8 @@ inline Shape product_shape(const LinearOperator& A, const Shape& x) {
 template <Point X, class Out>
 void matvec(const LinearOperator& A, const X& x, Out&& out, const Staging& staging = {}) {
   const auto multiply = [&]<class T>(const View<const T>& in) {
-    const Strided<T> target = strided(out);
     const Layout layout{product_shape(A, in.shape())};
+    const Strided<T> target = writable<T>(out, layout.shape);
     if (target.shape != layout.shape)
       fail("matvec", "out must have shape ", layout.shape, ", got ", target.shape);
     A.validate_structure("matvec", "A", in);
@@ -32,7 +32,7 @@ void matvec(const LinearOperator& A, const X& x, Out&& out, const Staging& stagi
     multiply(x.stored_entries(staging));
   } else {
     const auto& source = stored(x);
-    const Strided<const ScalarIn<X>> array = strided(source);
+    const auto array = real_input(source);
     const Layout layout = layout_of(array);
     multiply(staged_input(array, layout, staging.input));
   }

@@ -132,7 +132,7 @@ class Slab : public Function<Derived> {
              .differentiable_prox = true,
              .cost = 2}),
         geometry_(name, a, lower, upper) {
-    this->declare_parameter("a", a.shape());
+    this->declare_parameter("a", a);
   }
 
  private:

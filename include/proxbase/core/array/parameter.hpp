@@ -29,6 +29,7 @@ class Parameter {
     std::vector<double> copy(array.shape.size());
     gather(array, View<double>(copy.data(), layout));
     *this = Parameter(array.shape, std::move(copy));
+    column_ = EigenColumn<X>;
   }
   // NOLINTEND(google-explicit-constructor)
 
@@ -48,6 +49,8 @@ class Parameter {
   }
 
   [[nodiscard]] bool is_given() const { return given_; }
+  /// Whether it was given as an Eigen column vector.
+  [[nodiscard]] bool is_column() const { return column_; }
   /// Whether one number, `scalar()`, serves every entry.
   [[nodiscard]] bool is_uniform() const { return uniform_ || !array_; }
   [[nodiscard]] double scalar() const { return scalar_; }
@@ -158,6 +161,7 @@ class Parameter {
   double scalar_ = 0;
   bool uniform_ = true;
   bool given_ = false;
+  bool column_ = false;
 };
 
 inline double largest_magnitude(const Parameter& p) {

@@ -50,8 +50,6 @@ std::optional<Runs<ScalarIn<X>>> as_runs(const X& x, Out& out) {
   const auto distance = std::abs(reinterpret_cast<std::intptr_t>(from->data()) -
                                  reinterpret_cast<std::intptr_t>(to->data()));
   if (distance != 0 && std::cmp_less(distance, from->size_bytes())) return std::nullopt;
-  static_assert(std::same_as<decltype(strided(out).data), T*>,
-                "out must be writable, and of the precision of x");
   return Runs<T>{from->data(), const_cast<T*>(to->data()), std::ssize(*from)};
 }
 

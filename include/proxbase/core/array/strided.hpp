@@ -135,6 +135,9 @@ concept EigenExpression = requires(const X& x) { x.derived().eval().innerStride(
 template <class X>
 concept EigenStorage = EigenExpression<X> && (X::Flags & Eigen::DirectAccessBit) != 0;
 
+template <class X>
+concept EigenColumn = X::ColsAtCompileTime == 1;
+
 /// Sees an Eigen vector, matrix, map or block, or a contiguous range, as a Strided.
 template <class X>
 auto strided(X&& x) {

@@ -30,8 +30,8 @@ class CoordinateOracles : public Staged<Derived> {
   template <class X>
     requires Array<std::remove_cvref_t<X>>
   auto prox_coordinate(X&& x, Index k, double gamma = 1) const {
-    using T = ScalarIn<std::remove_cvref_t<X>>;
-    const Strided<T> array = strided(x);
+    using T = RealIn<std::remove_cvref_t<X>>;
+    const Strided<T> array = writable<T>(x);
     const Layout layout{array.shape};
     const Step<T> step{checked_step(*this, gamma)};
     const View<T> coordinate = coordinate_of<T>(array, layout, k, "prox_coordinate");
@@ -51,9 +51,9 @@ class CoordinateOracles : public Staged<Derived> {
   /// smooth part: positive when it should leave.
   template <Array G, std::integral K>
   [[nodiscard]] double kkt_violation(const G& g, K k) const {
-    using T = ScalarIn<G>;
+    using T = RealIn<G>;
     const auto& source = stored(g);
-    const Strided<const T> array = strided(source);
+    const Strided<const T> array = real_input(source);
     const Layout layout{array.shape};
     T violation = 0;
     self().template do_kkt_violation<T>(coordinate_of<T>(array, layout, k, "kkt_violation"),
@@ -65,18 +65,18 @@ class CoordinateOracles : public Staged<Derived> {
   template <Array G, class Out>
     requires Array<std::remove_cvref_t<Out>>
   void kkt_violation(const G& g, Out&& out) const {
-    using T = ScalarIn<G>;
+    using T = RealIn<G>;
     require_coordinates("kkt_violation");
-    per_coordinate<T>(strided(stored(g)), strided(out),
+    per_coordinate<T>(real_input(stored(g)), writable<T>(out, coordinates_shape(shape_of(g))),
                       [&](View<const T> in, T* to) { self().do_kkt_violation(in, to); });
   }
 
   /// The steepest rate of descent of coordinate k at x, an array or an iterate.
   template <Array G, std::integral K, Point X>
   [[nodiscard]] double kkt_violation(const G& g, K k, const X& x) const {
-    using T = ScalarIn<G>;
+    using T = RealIn<G>;
     const auto& source = stored(g);
-    const Strided<const T> array = strided(source);
+    const Strided<const T> array = real_input(source);
     const Layout layout{array.shape};
     const View<T> slopes = coordinate_of<T>(array, layout, k, "kkt_violation");
     T violation = 0;
@@ -87,15 +87,16 @@ class CoordinateOracles : public Staged<Derived> {
   template <Array G, class Out, Point X>
     requires Array<std::remove_cvref_t<Out>>
   void kkt_violation(const G& g, Out&& out, const X& x) const {
-    using T = ScalarIn<G>;
+    using T = RealIn<G>;
     require_coordinates("kkt_violation");
     const auto& source = stored(g);
-    const Strided<const T> array = strided(source);
+    const Strided<const T> array = real_input(source);
     const Layout layout{array.shape};
     this->check_real(layout);
     const View<const T> point = copy_of<T>(x, Entries::all(layout));
     const View<const T> slopes = staged_input(array, layout, this->staging().input);
-    this->template write_apart<T>(strided(out), {coordinates_shape(array.shape)},
+    const Layout result{coordinates_shape(array.shape)};
+    this->template write_apart<T>(writable<T>(out, result.shape), result,
                                   [&](View<T> to) { violations_at<T>(point, slopes, to.data); });
   }
 
@@ -114,9 +115,9 @@ class CoordinateOracles : public Staged<Derived> {
   /// The weights of the local linear approximation at x; `out` has `coordinates_shape(x)`.
   template <Array X, class Out>
   void lla_weights(const X& x, Out&& out) const {
-    using T = ScalarIn<X>;
+    using T = RealIn<X>;
     require_folded_concave("lla_weights");
-    per_coordinate<T>(strided(stored(x)), strided(out),
+    per_coordinate<T>(real_input(stored(x)), writable<T>(out, coordinates_shape(shape_of(x))),
                       [&](View<const T> in, T* to) { self().do_lla_weights(in, to); });
   }
 
@@ -125,7 +126,8 @@ class CoordinateOracles : public Staged<Derived> {
     using T = typename X::Scalar;
     require_folded_concave("lla_weights");
     this->check_real(x.layout());
-    this->template write_apart<T>(strided(out), {coordinates_shape(x.shape())},
+    const Layout result{coordinates_shape(x.shape())};
+    this->template write_apart<T>(writable<T>(out, result.shape), result,
                                   [&](View<T> to) { OraclesAt<X>::lla_weights(self(), x, to); });
   }
 

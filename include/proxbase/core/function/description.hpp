@@ -17,6 +17,15 @@ inline int checked_depth(std::string_view who, int depth) {
   return depth;
 }
 
+/// A vector broadcasts along the rows of a matrix, as in NumPy, but an Eigen user expects a column
+/// vector to run down the columns. On a square matrix both would fit, so neither is assumed.
+inline void refuse_column_on_square(std::string_view who, std::string_view argument,
+                                    const Shape& x) {
+  if (x.rank() != 2 || x[0] != x[1]) return;
+  fail(who, argument, " given as a column vector is ambiguous on a square x, of shape ", x,
+       "; pass v.transpose() for a value per column, or MatrixXd(v) for a value per row");
+}
+
 /// A condition on a number, and how an error states it.
 struct Requirement {
   std::string_view text;
@@ -151,7 +160,7 @@ class Description {
   /// Checks a parameter, and notes that it must broadcast to x.
   PROXBASE_NOINLINE Parameter require(std::string_view argument, const Parameter& values,
                                       const Requirement& requirement) {
-    declare_parameter(argument, values.shape());
+    declare_parameter(argument, values);
     return requirement.check(name_, argument, values);
   }
 
@@ -176,6 +185,11 @@ class Description {
 
   /// For a function whose kernels see only the entries in C order: they now have another shape.
   void declare_reshaped(const Shape& shape) { shape_ = assumed_shape_ = shape; }
+
+  void declare_parameter(std::string_view argument, const Parameter& values) {
+    has_column_ |= values.is_column() && !values.is_uniform();
+    declare_parameter(argument, values.shape());
+  }
 
   void declare_parameter(std::string_view argument, const Shape& shape) {
     if (shape.rank() == 0) return;
@@ -252,6 +266,7 @@ class Description {
 
   /// For a wrapper: x must suit `inner` too.
   void declare_arguments_of(const Description& inner) {
+    has_column_ |= inner.has_column_;
     declare_parameter(inner.parameter_names_, inner.parameter_shape_);
     if (inner.shape_) declare_shape(*inner.shape_);
     if (assumed_shape_.size() == kAnyLength) assumed_shape_ = inner.assumed_shape_;
@@ -271,6 +286,7 @@ class Description {
       fail(name_, parameter_names_, " of shape ", parameter_shape_,
            " must broadcast to x, of shape ", x);
     }
+    if (has_column_) refuse_column_on_square(name_, parameter_names_, x);
   }
 
   std::string name_;
@@ -280,6 +296,7 @@ class Description {
   std::string parameter_names_;
   Shape assumed_shape_{kAnyLength};
   bool ambiguous_ = false;
+  bool has_column_ = false;
   std::optional<Groups> coordinate_groups_;
   std::optional<Shape> predictor_shape_;
   std::string_view prox_advice_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "proxbase/core/array/staging.hpp"
+#include "proxbase/core/function/arguments.hpp"
 #include "proxbase/core/function/steps.hpp"
 #include "proxbase/core/kernels.hpp"
 
@@ -48,7 +49,7 @@ class Staged : public Kernels<Derived> {
       use(x.all_entries(staging_));
     } else {
       const auto& source = stored(x);
-      const Strided<const ScalarIn<X>> array = strided(source);
+      const auto array = real_input(source);
       const Layout layout = layout_of(array);
       this->check_real(layout);
       use(staged_input(array, layout, staging_.input));

@@ -72,6 +72,7 @@ Step<T> staged_step(const Description& f, const Gamma& given, const Layout& layo
       fail(f.name(), "gamma of shape ", gamma.shape, " must broadcast to x, of shape ",
            layout.shape);
     } else {
+      if constexpr (EigenColumn<Gamma>) refuse_column_on_square(f.name(), "gamma", layout.shape);
       const auto spread = gamma.broadcast_to(layout.shape);
       if constexpr (std::same_as<ScalarIn<Gamma>, T>) {
         if (spread.is_contiguous(layout.order) && !may_overlap(spread, out)) steps = spread.data;

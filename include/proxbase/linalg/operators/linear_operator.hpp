@@ -42,7 +42,12 @@ class LinearOperator {
   // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
   LinearOperator(X&& x) {
     using Plain = std::remove_cvref_t<X>;
-    if constexpr (Borrowable<Plain> && (std::is_lvalue_reference_v<X> || kIsEigenMap<Plain>)) {
+    if constexpr (!Precision<typename Plain::Scalar>) {
+      static_assert(
+          Precision<typename Plain::Scalar>,
+          "proxbase: this matrix must hold float or double; convert it with .cast<double>()");
+    } else if constexpr (Borrowable<Plain> &&
+                         (std::is_lvalue_reference_v<X> || kIsEigenMap<Plain>)) {
       storage_ = storage_of(x, {});
     } else {
       const auto kept = std::make_shared<typename Plain::PlainObject>(std::forward<X>(x));

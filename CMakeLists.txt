@@ -8,6 +8,8 @@ option(PROXBASE_PYTHON "Build the Python extension modules" OFF)
 option(PROXBASE_LAPACK "Link BLAS and LAPACK into C++ programs; without them Eigen serves" OFF)
 option(PROXBASE_TESTS "Build the C++ tests" OFF)
 option(PROXBASE_BENCHMARKS "Build the C++ benchmarks" OFF)
+option(PROXBASE_UNITY "Compile several files as one, which shortens a whole build" ON)
+option(PROXBASE_INCREMENTAL "Keep the families apart even so, which shortens a rebuild" OFF)
 
 if(PROXBASE_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)

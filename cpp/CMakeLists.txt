@@ -1,19 +1,36 @@
 find_package(pybind11 3 CONFIG REQUIRED)
 
+set(PROXBASE_ISAS all CACHE STRING
+  "The instruction sets to build a module for: a list, all, or host for the best that runs here")
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT MSVC AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
-  set(default_isas baseline v3 v4)
+  set(isas baseline v3 v4)
 else()
-  set(default_isas baseline)
+  set(isas baseline)
 endif()
-set(PROXBASE_ISAS "${default_isas}" CACHE STRING "The instruction sets to build a module for")
+if(PROXBASE_ISAS STREQUAL "host")
+  set(probe ${CMAKE_CURRENT_BINARY_DIR}/host_level.cpp)
+  file(WRITE ${probe} "#include <highest_level.hpp>\nint main() { return highest_level(); }\n")
+  try_run(host_level probe_built ${CMAKE_CURRENT_BINARY_DIR} ${probe}
+    CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${CMAKE_CURRENT_SOURCE_DIR})
+  list(GET isas ${host_level} isas)
+elseif(NOT PROXBASE_ISAS STREQUAL "all")
+  set(isas ${PROXBASE_ISAS})
+endif()
 
 file(GLOB families CONFIGURE_DEPENDS families/*.cpp)
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
 # The files that include pybind11 are compiled as one, so that it is parsed once.
 set_source_files_properties(${bindings} PROPERTIES UNITY_GROUP bindings)
-option(PROXBASE_UNITY "Compile the bindings as one file" ON)
+if(NOT PROXBASE_INCREMENTAL)
+  # The families share a quarter of their code, which one unit compiles once. The two units that
+  # remain take about equally long.
+  set_source_files_properties(${families} PROPERTIES UNITY_GROUP families)
+  set_source_files_properties(families/separable.cpp families/solvers.cpp
+    PROPERTIES UNITY_GROUP bindings)
+endif()
 
-foreach(isa IN LISTS PROXBASE_ISAS)
+foreach(isa IN LISTS isas)
   set(module _core_${isa})
   pybind11_add_module(${module} NO_EXTRAS ${families} ${bindings})
   proxbase_compile_for(${module} ${isa})

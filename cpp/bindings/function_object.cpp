@@ -8,8 +8,8 @@ namespace {
 
 std::vector<ClassEntry> classes;
 
-std::shared_ptr<Copies> copies_of(AnyFunction f) {
-  return std::make_shared<Copies>(Copies{std::move(f)});
+std::shared_ptr<Copies> copies_of(AnyFunction f, Loans loans = {}) {
+  return std::make_shared<Copies>(Copies{std::move(f), std::move(loans)});
 }
 
 }  // namespace
@@ -24,7 +24,11 @@ void add_class(const char* name, const char* example, const std::type_info& type
 
 FunctionObject& FunctionObject::of(py::handle self) {
   auto& object = self.cast<FunctionObject&>();
-  if (!object.copies_) object.copies_ = copies_of(UserFunction::lent_by(self));
+  const py::scoped_critical_section guard(self);
+  if (!object.copies_) {
+    object.self_ = self;
+    object.copies_ = copies_of(UserFunction::lent_by(self));
+  }
   return object;
 }
 
@@ -35,52 +39,77 @@ py::object FunctionObject::wrap(const AnyFunction& f) {
   const py::object type = py::module_::import("proxbase").attr(entry->name);
   py::object self = type.attr("__new__")(type);
   auto& object = self.cast<FunctionObject&>();
-  object.copies_ = copies_of(f);
-  if (Loans::current) object.loans_ = *Loans::current;
+  object.self_ = self;
+  object.copies_ = copies_of(f, Loans::current ? *Loans::current : Loans());
   object.entry_ = &*entry;
   return self;
 }
 
-void FunctionObject::initialize(const ClassEntry& entry, const py::tuple& arguments) {
+void FunctionObject::initialize(py::handle self, const ClassEntry& entry,
+                                const py::tuple& arguments) {
   if (arguments.size() != entry.fields.size())
     fail<TypeError>(entry.name, "takes ", entry.fields.size(), " arguments, got ",
                     arguments.size());
-  if (copies_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
-  build(entry, arguments);
+  auto& object = self.cast<FunctionObject&>();
+  if (object.copies_) fail<TypeError>(entry.name, "a function cannot be initialized twice");
+  object.self_ = self;
+  object.build(entry, arguments);
+  object.entry_ = &entry;
 }
 
 void FunctionObject::build(const ClassEntry& entry, const py::tuple& arguments) {
   Loans loans;
   const Loans::Scope scope(loans);
-  copies_ = copies_of(entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr())));
-  loans_ = std::move(loans);
-  entry_ = &entry;
+  AnyFunction f = entry.construct(entry, PySequence_Fast_ITEMS(arguments.ptr()));
+  std::shared_ptr<Copies> built = copies_of(std::move(f), std::move(loans));
+  const py::scoped_critical_section guard(self_);
+  copies_.swap(built);
 }
 
-void FunctionObject::follow_matrices() {
-  if (!loans_.are_stale()) return;
+std::shared_ptr<Copies> FunctionObject::copies() const {
+  const py::scoped_critical_section guard(self_);
+  return copies_;
+}
+
+std::shared_ptr<Copies> FunctionObject::current_copies() {
+  if (std::shared_ptr<Copies> held = copies(); !held->loans.are_stale()) return held;
   py::tuple arguments(entry_->fields.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = parameter(i);
   build(*entry_, arguments);
+  return copies();
 }
 
-const AnyFunction& FunctionObject::lend() {
-  follow_matrices();
-  if (Loans::current) Loans::current->add(loans_);
-  return function();
+std::shared_ptr<const AnyFunction> FunctionObject::function() const {
+  const std::shared_ptr<const Copies> held = copies();
+  return {held, &held->original};
+}
+
+AnyFunction FunctionObject::lend() {
+  const std::shared_ptr<const Copies> held = current_copies();
+  if (Loans::current) Loans::current->add(held->loans);
+  return held->original;
 }
 
 py::object FunctionObject::parameter(std::size_t i) {
-  const std::shared_ptr<const Copies> held = copies_;
-  Loans loans = loans_;
+  const std::shared_ptr<const Copies> held = copies();
+  Loans loans = held->loans;
   const Loans::Scope scope(loans);
   return py::reinterpret_steal<py::object>(entry_->fields.at(i).read(held->original));
 }
 
+Convergence FunctionObject::convergence() const {
+  const py::scoped_critical_section guard(self_);
+  return convergence_;
+}
+
 void FunctionObject::record(const AnyFunction& f, Index failures) {
-  convergence_ = f.convergence();
-  if (convergence_.failures == failures) return;
-  const std::string message = f.name() + ": no convergence in " + to_text(convergence_.iterations) +
+  const Convergence& report = f.convergence();
+  {
+    const py::scoped_critical_section guard(self_);
+    convergence_ = report;
+  }
+  if (report.failures == failures) return;
+  const std::string message = f.name() + ": no convergence in " + to_text(report.iterations) +
                               " iterations; raise maxiter or tol if it takes them, or the problem "
                               "may be infeasible or ill-conditioned";
   const py::object category = package_helper("_function", "ConvergenceWarning").object;
@@ -88,9 +117,9 @@ void FunctionObject::record(const AnyFunction& f, Index failures) {
     throw py::error_already_set();
 }
 
-FunctionObject::Lease::Lease(FunctionObject& owner) : owner_(owner) {
-  owner.follow_matrices();
-  copies_ = owner.copies_;
+FunctionObject::Lease::Lease(FunctionObject& owner)
+    : owner_(owner), copies_(owner.current_copies()) {
+  const py::scoped_critical_section guard(owner_.self_);
   if (!std::exchange(copies_->is_leased, true)) return;
   if (copies_->spares.empty()) {
     spare_.push_back(copies_->original);
@@ -100,6 +129,7 @@ FunctionObject::Lease::Lease(FunctionObject& owner) : owner_(owner) {
 }
 
 FunctionObject::Lease::~Lease() {
+  const py::scoped_critical_section guard(owner_.self_);
   if (spare_.empty()) copies_->is_leased = false;
   copies_->spares.splice(copies_->spares.begin(), spare_);
 }

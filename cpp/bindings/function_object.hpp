@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pybind11/critical_section.h>
+
 #include <list>
 
 #include "convert.hpp"
@@ -10,11 +12,13 @@ namespace proxbase::python {
 /// A function, and the copies of it that were made for callers who found it in use.
 struct Copies {
   AnyFunction original;
+  Loans loans = {};
   bool is_leased = false;
   std::list<AnyFunction> spares = {};
 };
 
-/// What a Python function object holds. All its methods need the GIL.
+/// What a Python function object holds. All its methods need the GIL. Where Python has none, they
+/// guard the members by a critical section on the object, which is free in other builds.
 class FunctionObject {
  public:
   /// The object behind `self`, which must be an instance.
@@ -23,13 +27,14 @@ class FunctionObject {
   /// A new Python object of the class that belongs to `f`.
   static py::object wrap(const AnyFunction& f);
 
-  void initialize(const ClassEntry& entry, const py::tuple& arguments);
+  static void initialize(py::handle self, const ClassEntry& entry, const py::tuple& arguments);
 
-  [[nodiscard]] const AnyFunction& function() const { return copies_->original; }
+  /// The function stays alive for the caller, even if another thread builds it again.
+  [[nodiscard]] std::shared_ptr<const AnyFunction> function() const;
   /// The same for a wrapper to copy, with any borrowed matrix as it is now.
-  [[nodiscard]] const AnyFunction& lend();
+  [[nodiscard]] AnyFunction lend();
   /// Of the last call, by whichever thread.
-  [[nodiscard]] const Convergence& convergence() const { return convergence_; }
+  [[nodiscard]] Convergence convergence() const;
   [[nodiscard]] bool is_users() const { return entry_ == nullptr; }
   [[nodiscard]] py::object parameter(std::size_t i);
 
@@ -62,12 +67,14 @@ class FunctionObject {
   void record(const AnyFunction& f, Index failures);
 
   void build(const ClassEntry& entry, const py::tuple& arguments);
-  /// Builds the function again if a matrix that it borrows has new arrays.
-  void follow_matrices();
+  [[nodiscard]] std::shared_ptr<Copies> copies() const;
+  /// The same, built again first if a matrix that the function borrows has new arrays.
+  std::shared_ptr<Copies> current_copies();
 
   /// Shared with the leases, which a call that builds the function again must not disturb.
   std::shared_ptr<Copies> copies_;
-  Loans loans_;
+  /// The Python object that holds this one.
+  py::handle self_;
   Convergence convergence_;
   const ClassEntry* entry_ = nullptr;
 };

@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 
 #include <chrono>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -63,6 +64,17 @@ class WithGil {
   PyThreadState* released_;
   PyGILState_STATE state_{};
 };
+
+/// Guards what the GIL guards in other builds of Python, where it costs nothing. Python must not
+/// run while it is held.
+#ifdef Py_GIL_DISABLED
+using MutexWithoutGil = std::mutex;
+#else
+struct MutexWithoutGil {
+  void lock() {}
+  void unlock() {}
+};
+#endif
 
 /// A reference that C++ may copy and drop without the GIL.
 inline std::shared_ptr<const py::object> shared_reference(const py::object& object) {

@@ -9,7 +9,8 @@ namespace {
 
 Groups groups_from(py::handle given, Argument argument) {
   if (!py::isinstance<FunctionObject>(given)) return Convert<Groups>::from(given, argument);
-  if (const auto& groups = FunctionObject::of(given).function().coordinate_groups()) return *groups;
+  const auto f = FunctionObject::of(given).function();
+  if (const auto& groups = f->coordinate_groups()) return *groups;
   if (!py::hasattr(given, "groups")) wrong_type(argument, "groups or a group penalty", given);
   return Convert<Groups>::from(given.attr("groups"), argument);
 }

@@ -12,6 +12,7 @@ class IterateObject {
  public:
   template <class T>
   explicit IterateObject(std::unique_ptr<Iterate<T>> iterate) : iterate_(std::move(iterate)) {}
+  IterateObject(IterateObject&& other) noexcept : iterate_(std::move(other.iterate_)) {}
 
   /// The object behind `given`, or null if that is no iterate.
   static IterateObject* in(py::handle given) {
@@ -54,23 +55,28 @@ class IterateObject {
  private:
   class Access {
    public:
-    Access(IterateObject& object, bool writes) : users_(object.users_), change_(writes ? -1 : 1) {
-      if (writes ? users_ != 0 : users_ < 0)
+    Access(IterateObject& object, bool writes) : object_(object), change_(writes ? -1 : 1) {
+      const std::scoped_lock guard(object_.mutex_);
+      if (writes ? object_.users_ != 0 : object_.users_ < 0)
         throw std::runtime_error("this iterate is in use by another call");
-      users_ += change_;
+      object_.users_ += change_;
     }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
-    ~Access() { users_ -= change_; }
+    ~Access() {
+      const std::scoped_lock guard(object_.mutex_);
+      object_.users_ -= change_;
+    }
 
    private:
-    int& users_;
+    IterateObject& object_;
     int change_;
   };
 
   std::variant<std::unique_ptr<Iterate<double>>, std::unique_ptr<Iterate<float>>> iterate_;
   /// The number of readers, or −1 for a writer.
   int users_ = 0;
+  MutexWithoutGil mutex_;
 };
 
 /// Calls `use` with an Iterate, or with a Strided of anything else.

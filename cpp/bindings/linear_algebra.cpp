@@ -1,10 +1,11 @@
 #include "linear_algebra.hpp"
 
 #include <atomic>
+#include <mutex>
 
 #include "proxbase/linalg/dense/lapack.hpp"
 
-// The GIL is the only lock: a thread that held another while it waited for the GIL could deadlock.
+// No lock is held while Python runs: a thread that waited for the GIL with one could deadlock.
 const proxbase::linalg::lapack::Table& proxbase::linalg::lapack::table() {
   static Table routines;
   static std::atomic<bool> filled;
@@ -16,7 +17,8 @@ const proxbase::linalg::lapack::Table& proxbase::linalg::lapack::table() {
   const pybind11::list addresses = library.attr("addresses");
   for (std::size_t i = 0; i < kNames.size(); ++i)
     found.addresses[i] = std::bit_cast<Address>(addresses[i].cast<std::uintptr_t>());
-  if (!filled) routines = found;  // Python may have let another thread finish first
+  static std::once_flag first;  // several threads may have come this far
+  std::call_once(first, [&] { routines = found; });
   filled = true;
   return routines;
 }

@@ -32,14 +32,14 @@ void define_traits(py::class_<FunctionObject>& type) {
     type.def_property_readonly(
         trait.name,
         [member = trait.member](py::handle self) {
-          return FunctionObject::of(self).function().traits().*member;
+          return FunctionObject::of(self).function()->traits().*member;
         },
         trait.doc);
   }
   type.def_property_readonly(
       "shape",
       [](py::handle self) {
-        return Convert<std::optional<Shape>>::to(FunctionObject::of(self).function().shape());
+        return Convert<std::optional<Shape>>::to(FunctionObject::of(self).function()->shape());
       },
       "The shape that x must have, or None.");
 }
@@ -47,8 +47,8 @@ void define_traits(py::class_<FunctionObject>& type) {
 void define_convergence(py::class_<FunctionObject>& type) {
   const auto report = [](py::handle self) {
     const FunctionObject& object = FunctionObject::of(self);
-    if (!object.function().traits().iterative)
-      throw py::attribute_error(object.function().name() + ": this function does not iterate");
+    if (!object.function()->traits().iterative)
+      throw py::attribute_error(object.function()->name() + ": this function does not iterate");
     return object.convergence();
   };
   type.def_property_readonly(
@@ -86,14 +86,14 @@ void define_module(py::module_& module) {
 
   py::class_<FunctionObject> type(module, "Oracles", py::module_local());
   type.def(py::init<>());
-  type.def("_initialize", [](FunctionObject& self, std::size_t entry, const py::tuple& arguments) {
-    self.initialize(registry().at(entry), arguments);
+  type.def("_initialize", [](py::handle self, std::size_t entry, const py::tuple& arguments) {
+    FunctionObject::initialize(self, registry().at(entry), arguments);
   });
   type.def("_parameter",
            [](py::handle self, std::size_t i) { return FunctionObject::of(self).parameter(i); });
   type.def_property_readonly("_coordinate_groups", [](py::handle self) {
     return Convert<std::optional<Groups>>::to(
-        FunctionObject::of(self).function().coordinate_groups());
+        FunctionObject::of(self).function()->coordinate_groups());
   });
   define_traits(type);
   define_convergence(type);
@@ -128,4 +128,6 @@ void define_module(py::module_& module) {
 }  // namespace proxbase::python
 
 // NOLINTNEXTLINE: the body of the macro is pybind11's
-PYBIND11_MODULE(PROXBASE_MODULE, module) { proxbase::python::define_module(module); }
+PYBIND11_MODULE(PROXBASE_MODULE, module, pybind11::mod_gil_not_used()) {
+  proxbase::python::define_module(module);
+}

@@ -4,6 +4,9 @@ Each shard stays on its Dask worker with its decomposition, and only coefficient
 real cluster, give `Client` the address of its scheduler.
 """
 
+# Dask's client is not fully annotated.
+# mypy: allow-untyped-calls
+
 import numpy as np
 from dask.distributed import Client, LocalCluster
 

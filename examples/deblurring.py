@@ -2,6 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 from scipy.sparse.linalg import LinearOperator
 from sklearn.datasets import load_sample_image
@@ -11,9 +12,9 @@ import proxbase as pb
 clean = load_sample_image("china.jpg")[120:216, 130:226] / 255
 
 
-def blur(x):
+def blur(x: NDArray[np.float64]) -> NDArray[np.float64]:
     """The mean over a square of 5 × 5 pixels, which is its own transpose."""
-    return uniform_filter(x.reshape(clean.shape), (5, 5, 1), mode="wrap").ravel()
+    return np.asarray(uniform_filter(x.reshape(clean.shape), (5, 5, 1), mode="wrap")).ravel()
 
 
 blurred = blur(clean) + 0.01 * np.random.default_rng(0).standard_normal(clean.size)

@@ -10,14 +10,17 @@ from sklearn.linear_model import Lasso
 
 import proxbase as pb
 
+Vector = NDArray[np.float64]
 
-def fista(loss: pb.Function, penalty: pb.Function, beta: NDArray, tol: float = 1e-12) -> NDArray:
+
+def fista(loss: pb.Function, penalty: pb.Function, beta: Vector, tol: float = 1e-12) -> Vector:
     """Accelerated proximal gradient descent, restarted whenever its momentum points uphill."""
     step = 1 / loss.lipschitz()
     ahead, gradient, t = beta.copy(), np.empty_like(beta), 1.0
     for _ in range(100_000):
         previous = beta
-        beta = penalty.prox(ahead - step * loss.gradient(ahead, out=gradient), step)
+        beta = ahead - step * loss.gradient(ahead, out=gradient)
+        penalty.prox(beta, step, out=beta)
         if np.linalg.norm(beta - ahead) <= tol * np.linalg.norm(beta):
             return beta
         if (ahead - beta) @ (beta - previous) > 0:

@@ -3,6 +3,9 @@
 Only the first ten coefficients are ever nonzero, which the weights should discover.
 """
 
+# PyTorch is not fully annotated.
+# mypy: allow-untyped-calls
+
 import torch
 
 import proxbase as pb
@@ -13,12 +16,12 @@ step = 1 / torch.linalg.matrix_norm(X, 2).item() ** 2
 shrink = pb.interop.to_torch(pb.NormL1())
 
 
-def problems(count):
+def problems(count: int) -> tuple[torch.Tensor, torch.Tensor]:
     truth = torch.randn(count, 40, dtype=torch.float64) * (torch.arange(40) < 10)
     return truth, truth @ X.T + 0.05 * torch.randn(count, 20, dtype=torch.float64)
 
 
-def error(weights, truth, y):
+def error(weights: torch.Tensor, truth: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """Of thirty steps of proximal gradient descent."""
     beta = torch.zeros_like(truth)
     for _ in range(30):

@@ -12,7 +12,7 @@ truth = rng.standard_normal((400, 5)) @ rng.standard_normal((5, 300))
 observed = rng.random(truth.shape) < 0.4
 
 
-def complete(partial: bool) -> NDArray:
+def complete(partial: bool) -> NDArray[np.float64]:
     estimate, start = np.zeros_like(truth), time.perf_counter()
     for lam in (60, 20, 6, 2):  # a falling level keeps the rank low all the way
         penalty = pb.NuclearNorm(lam, partial=partial)

@@ -3,6 +3,9 @@
 The data are the Wisconsin diagnostic breast cancer data of Wolberg, Street and Mangasarian (1995).
 """
 
+# NumPy's masked arrays are not fully annotated.
+# mypy: allow-untyped-calls
+
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 

@@ -28,7 +28,7 @@ print(f"objective {objective:.4f} of at most {bound:.4f}, on {pixels} of 64 pixe
 assert abs(bound - objective) < 1e-4 * bound
 assert pixels < 32
 
-_, panels = plt.subplots(1, 2 * k, figsize=(7, 2.1), layout="constrained")
+figure, panels = plt.subplots(1, 2 * k, figsize=(7, 2.1), layout="constrained")
 components = [
     (f"{name} {j}", np.linalg.eigh(matrix)[1][:, -j])
     for name, matrix in (("PCA", S), ("sparse PCA", P))

@@ -1,10 +1,20 @@
-"""Print the stub of the classes that the extension module registers."""
+"""Write the stubs of the compiled classes, with their docstrings, to the folder that is given.
 
+The stub of the registered classes is made whole. The others keep their signatures, which are
+written by hand.
+"""
+
+import ast
+import inspect
 import subprocess
 import sys
+import textwrap
+from importlib import import_module
+from pathlib import Path
 
 from proxbase._classes import CLASSES
 
+PACKAGE = Path(__file__).resolve().parents[1] / "python" / "proxbase"
 HEADER = '''"""Written by `make stubs` from the binding entries."""
 
 from collections.abc import Iterable, Sequence
@@ -40,14 +50,51 @@ def class_stub(cls):
         yield f"    def {field.name}(self) -> {optional(field.returns, field)}: ..."
 
 
-def stub():
+def catalogue():
     lines = [line for name in sorted(CLASSES) for line in class_stub(CLASSES[name])]
-    text = "\n".join([HEADER, f"__all__ = {sorted(CLASSES)}", *lines])
+    return "\n".join([HEADER, f"__all__ = {sorted(CLASSES)}", *lines])
+
+
+def method_docstring(method, name):
+    """Without the signature that pybind11 puts first."""
+    text = method.__doc__ or ""
+    return text.partition("\n\n")[2] if text.startswith(f"{name}(") else text
+
+
+def wrapped(text):
+    """The paragraphs at a width that fits in the class, and the example as it is."""
+    prose, heading, example = text.partition("\n\nExample::")
+    width = 100 - 2 * len('"""') - 4 * (1 if heading else 2)
+    paragraphs = (textwrap.fill(p, width, break_on_hyphens=False) for p in prose.split("\n\n"))
+    return "\n\n".join(paragraphs) + heading + example
+
+
+def document(node, text):
+    if text := wrapped(text):
+        kept = [statement for statement in node.body if not isinstance(statement, ast.Expr)]
+        node.body = [ast.Expr(ast.Constant(text + "\n" if "\n" in text else text)), *kept]
+
+
+def documented(source, module):
+    tree = ast.parse(source)
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef) and hasattr(module, node.name):
+            cls = getattr(module, node.name)
+            document(node, inspect.cleandoc(cls.__doc__ or ""))
+            for method in node.body:
+                if isinstance(method, ast.FunctionDef) and method.name != "__init__":
+                    document(method, method_docstring(getattr(cls, method.name), method.name))
+    return ast.unparse(tree)
+
+
+def formatted(text):
     for command in (["check", "--fix-only", "--quiet"], ["format"]):
-        ruff = [sys.executable, "-m", "ruff", *command, "--stdin-filename", "python/proxbase/_.pyi"]
-        text = subprocess.run(ruff, input=text, capture_output=True, text=True, check=True).stdout
+        ruff = [sys.executable, "-m", "ruff", *command, "--stdin-filename", PACKAGE / "_.pyi"]
+        text = subprocess.check_output(ruff, input=text, encoding="utf-8")
     return text
 
 
-if __name__ == "__main__":
-    print(stub(), end="")
+sources = {path.stem: path.read_text(encoding="utf-8") for path in PACKAGE.glob("*.pyi")}
+for name, source in (sources | {"_catalogue": catalogue()}).items():
+    stub = formatted(documented(source, import_module(f"proxbase.{name}")))
+    Path(sys.argv[1], f"{name}.pyi").write_text(stub, encoding="utf-8")

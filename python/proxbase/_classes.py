@@ -85,15 +85,11 @@ class BuiltIn(Function):
         vars(self).update(attributes)
 
 
-def docstring(name: str, *example: str) -> str:
+def _docstring(name: str, example: str) -> str:
     """The comment on the C++ class of this name, and the lines of an example."""
-    return f"{DESCRIPTIONS[name]}\n\nExample::\n\n" + "".join(f"    {line}\n" for line in example)
-
-
-def _example_lines(name: str, example: str) -> tuple[str, str]:
     arguments, _, point = example.partition(" | ")
     call = point if point.startswith("f") else f"f.prox({point or '[3.0, -0.5, 2.0]'})"
-    return f"f = pb.{name}({arguments})", call
+    return f"{DESCRIPTIONS[name]}\n\nExample::\n\n    f = pb.{name}({arguments})\n    {call}\n"
 
 
 def _make_class(entry: int, name: str, example: str, rows: list[Any]) -> type[BuiltIn]:
@@ -107,7 +103,7 @@ def _make_class(entry: int, name: str, example: str, rows: list[Any]) -> type[Bu
     __init__.__signature__ = Signature([this, *parameters])  # type: ignore[attr-defined]
     namespace: dict[str, Any] = {
         "__module__": "proxbase",
-        "__doc__": docstring(name, *_example_lines(name, example)),
+        "__doc__": _docstring(name, example),
         "__init__": __init__,
         "_entry": entry,
         "_fields": fields,

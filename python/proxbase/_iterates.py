@@ -10,7 +10,6 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from proxbase._arrays import as_real
-from proxbase._classes import docstring
 from proxbase._loader import core
 from proxbase._storage import Storage
 
@@ -44,10 +43,9 @@ class Iterate(Storage, NDArrayOperatorsMixin):
 
     _kind: str
 
-    def __init_subclass__(cls, example: tuple[str, ...] = ()) -> None:
+    def __init_subclass__(cls) -> None:
         if cls.__module__ == __name__:
             cls.__module__, cls._kind = "proxbase", cls.__name__
-            cls.__doc__ = docstring(cls.__name__, *example, "pb.NormL1().prox(x, out=x)")
 
     def __init__(self, source: Any, groups: Any, dtype: DTypeLike | None) -> None:
         """`source` is a shape if it is an int or a tuple, and data otherwise."""
@@ -118,19 +116,52 @@ class Iterate(Storage, NDArrayOperatorsMixin):
         return f"<{self._kind} of shape {self.shape} and dtype {self.dtype}, {active}>"
 
 
-class SparseIterate(Iterate, example=("x = pb.SparseIterate(1000)", "x[7] = 3")):
+class SparseIterate(Iterate):
+    """An array of any shape that stores only some entries.
+
+    Reading and writing an entry take O(1), and a function that preserves zeros touches only the
+    stored ones.
+
+    Example::
+
+        x = pb.SparseIterate(1000)
+        x[7] = 3
+        pb.NormL1().prox(x, out=x)
+    """
+
     def __init__(self, shape: ArrayLike, *, dtype: DTypeLike | None = None) -> None:
         super().__init__(shape, None, dtype)
 
 
-class SymmetricSparseIterate(
-    Iterate, example=("x = pb.SymmetricSparseIterate(100)", "x[2, 7] = 3")
-):
+class SymmetricSparseIterate(Iterate):
+    """A symmetric p × p matrix that stores only some entries, each once.
+
+    The flat indices r·p + c and c·p + r name one coordinate, which is listed with r ≥ c.
+
+    Example::
+
+        x = pb.SymmetricSparseIterate(100)
+        x[2, 7] = 3
+        pb.NormL1().prox(x, out=x)
+    """
+
     def __init__(self, p: ArrayLike, *, dtype: DTypeLike | None = None) -> None:
         super().__init__((p, p) if isinstance(p, Integral) else p, None, dtype)
 
 
-class AtomIterate(Iterate, example=("x = pb.AtomIterate(1000, groups=2)", "x.atom(7)[:] = 3, 4")):
+class AtomIterate(Iterate):
+    """An array whose coordinates are groups that partition its entries, of which it stores only
+    some.
+
+    A group penalty with the same groups touches only the active ones.
+
+    Example::
+
+        x = pb.AtomIterate(1000, groups=2)
+        x.atom(7)[:] = 3, 4
+        pb.NormL1().prox(x, out=x)
+    """
+
     def __init__(self, p: ArrayLike, groups: Any, *, dtype: DTypeLike | None = None) -> None:
         super().__init__(p, groups, dtype)
 

@@ -8,8 +8,16 @@ from importlib import import_module
 
 from proxbase._loader import core
 
-# How NumPy 2's wheels, NumPy 1's, Apple's Accelerate and a system library spell a routine.
-SPELLINGS = ("scipy_{}_64_", "scipy_{}_", "{}_64_", "{}$NEWLAPACK$ILP64", "{}_")
+# How NumPy 2's wheels, NumPy 1's, Apple's Accelerate and a system library spell a routine. The
+# order matters: Accelerate also exports a legacy LAPACK under the last spelling.
+SPELLINGS = (
+    "scipy_{}_64_",
+    "scipy_{}_",
+    "{}_64_",
+    "{}$NEWLAPACK$ILP64",
+    "{}$NEWLAPACK",
+    "{}_",
+)
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,23 @@ def _library(source: str, address_of: Callable[[str], int]) -> Library:
     return Library(description, [address_of(name) for name in core.lapack_routines], width)
 
 
+def spelling_in(module: object) -> str | None:
+    """The first spelling under which a shared library exports every routine."""
+    names = ("ilaver", *core.lapack_routines)
+    return next((s for s in SPELLINGS if all(hasattr(module, s.format(n)) for n in names)), None)
+
+
 def from_numpy() -> Library | None:
     """The library that NumPy calls, if it exports the routines. Its threads are then shared."""
     module = ctypes.CDLL(import_module("numpy.linalg._umath_linalg").__file__)
-    names = ("ilaver", *core.lapack_routines)
-    for spelling in SPELLINGS:
-        if all(hasattr(module, spelling.format(name)) for name in names):
-            found = {n: ctypes.cast(module[spelling.format(n)], ctypes.c_void_p) for n in names}
-            return _library("NumPy's", {n: p.value or 0 for n, p in found.items()}.__getitem__)
-    return None
+    spelling = spelling_in(module)
+    if spelling is None:
+        return None
+
+    def address_of(name: str) -> int:
+        return ctypes.cast(module[spelling.format(name)], ctypes.c_void_p).value or 0
+
+    return _library("NumPy's", address_of)
 
 
 def from_scipy() -> Library:

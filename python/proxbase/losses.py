@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from proxbase._arrays import as_real
-from proxbase._classes import docstring
 from proxbase._function import Function
 from proxbase._loader import core
 from proxbase._overrides import refuse_hooks
@@ -116,11 +115,6 @@ class _BuiltIn(ScalarLoss):
 
     _loss: Any
 
-    def __init_subclass__(cls, example: str = "") -> None:
-        if cls.__module__ == __name__ and cls.__name__ in __all__:
-            call = f"loss = pb.losses.{cls.__name__}({example})"
-            cls.__doc__ = docstring(cls.__name__, call, "loss.value_and_deriv([-2.0, 0.5], 1)")
-
     @property
     def curvature(self) -> float:  # type: ignore[override]
         """An upper bound on the second derivative; inf if there is none."""
@@ -146,26 +140,69 @@ class _BuiltIn(ScalarLoss):
 
 
 class Squared(_BuiltIn):
+    """The squared loss, (η − y)² / 2.
+
+    Example::
+
+        loss = pb.losses.Squared()
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self) -> None:
         self._loss = core.Loss("Squared", ())
 
 
 class Logistic(_BuiltIn):
+    """The logistic loss, log(1 + exp(η)) − y η, for a label y of 0 or 1, or a proportion.
+
+    Example::
+
+        loss = pb.losses.Logistic()
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self) -> None:
         self._loss = core.Loss("Logistic", ())
 
 
 class Poisson(_BuiltIn):
+    """The Poisson loss with the log link, exp(η) − y η, for a count y ≥ 0. Its curvature is
+    unbounded.
+
+    Example::
+
+        loss = pb.losses.Poisson()
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self) -> None:
         self._loss = core.Loss("Poisson", ())
 
 
 class Gamma(_BuiltIn):
+    """The Gamma loss with the log link, y exp(−η) + η, for y > 0. Its curvature is unbounded.
+
+    Example::
+
+        loss = pb.losses.Gamma()
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self) -> None:
         self._loss = core.Loss("Gamma", ())
 
 
-class Tweedie(_BuiltIn, example="1.5"):
+class Tweedie(_BuiltIn):
+    """Tweedie's loss with the log link, y exp((1 − p) η) / (p − 1) + exp((2 − p) η) / (2 − p).
+
+    The power p is strictly between 1 and 2, and y ≥ 0. Its curvature is unbounded.
+
+    Example::
+
+        loss = pb.losses.Tweedie(1.5)
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     @property
     def power(self) -> float:
         return cast(float, self._parameter(0))
@@ -174,7 +211,15 @@ class Tweedie(_BuiltIn, example="1.5"):
         self._loss = core.Loss("Tweedie", (power,))
 
 
-class Huber(_BuiltIn, example="1.0"):
+class Huber(_BuiltIn):
+    """Huber's loss of r = η − y: r² / 2 up to |r| = delta, and delta (|r| − delta / 2) beyond.
+
+    Example::
+
+        loss = pb.losses.Huber(1.0)
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     @property
     def delta(self) -> float:
         return cast(float, self._parameter(0))
@@ -184,6 +229,14 @@ class Huber(_BuiltIn, example="1.0"):
 
 
 class SquaredHinge(_BuiltIn):
+    """The squared hinge loss, max(0, 1 − y η)², for a label y of ±1.
+
+    Example::
+
+        loss = pb.losses.SquaredHinge()
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self) -> None:
         self._loss = core.Loss("SquaredHinge", ())
 
@@ -198,12 +251,33 @@ class _QuantileLoss(_BuiltIn):
         return cast(float, self._parameter(1))
 
 
-class SmoothCheck(_QuantileLoss, example="0.25, h=0.5"):
+class SmoothCheck(_QuantileLoss):
+    """The Moreau envelope, at the scale h, of the check loss of u = y − η.
+
+    It is u² / (2h) from u = −h (1 − tau) to u = h tau, and linear beyond. 0 < tau < 1 and h > 0.
+
+    Example::
+
+        loss = pb.losses.SmoothCheck(0.25, h=0.5)
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     def __init__(self, tau: float, h: float) -> None:
         self._loss = core.Loss("SmoothCheck", (tau, h))
 
 
-class ConvolutionCheck(_QuantileLoss, example="0.25, h=0.5"):
+class ConvolutionCheck(_QuantileLoss):
+    """The check loss of u = y − η, convolved with a kernel of bandwidth h.
+
+    It is the check loss for |u| ≥ h, and a polynomial between. 0 < tau < 1 and h > 0; the kernel is
+    "epanechnikov" or "uniform".
+
+    Example::
+
+        loss = pb.losses.ConvolutionCheck(0.25, h=0.5)
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     @property
     def kernel(self) -> str:
         return cast(str, self._parameter(2))
@@ -214,7 +288,19 @@ class ConvolutionCheck(_QuantileLoss, example="0.25, h=0.5"):
         self._loss = core.Loss("ConvolutionCheck", (tau, h, kernel))
 
 
-class Smoothed(_BuiltIn, example="pb.NormL1(), gamma=0.5"):
+class Smoothed(_BuiltIn):
+    """The Moreau envelope of a convex scalar function phi at r = η − y: the least value over t of
+    phi(t) + (t − r)² / (2 gamma).
+
+    phi is a separable function whose parameters are numbers. Smoothed(NormL1(delta), 1) is
+    Huber(delta). The sign of r matters: Smoothed(CheckLoss(tau), gamma) fits the 1 − tau quantile.
+
+    Example::
+
+        loss = pb.losses.Smoothed(pb.NormL1(), gamma=0.5)
+        loss.value_and_deriv([-2.0, 0.5], 1)
+    """
+
     @property
     def phi(self) -> Function:
         return cast(Function, self._parameter(0))

@@ -16,17 +16,17 @@ def python(*arguments):
     return result.stdout
 
 
-def headers(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.hpp")}
+def files(folder, pattern):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob(pattern)}
 
 
 def test_the_headers_are_those_of_the_source():
-    assert headers(Path(pb.get_include())) == headers(ROOT / "include")
+    assert files(Path(pb.get_include()), "*.hpp") == files(ROOT / "include", "*.hpp")
 
 
-def test_the_generated_stub_is_up_to_date():
-    stub = (PACKAGE / "_catalogue.pyi").read_text(encoding="utf-8")
-    assert python("tools/stubs.py") == stub, "run `make stubs`"
+def test_the_stubs_and_their_docstrings_are_up_to_date(tmp_path):
+    python("tools/stubs.py", tmp_path)
+    assert files(tmp_path, "*.pyi") == files(PACKAGE, "*.pyi"), "run `make stubs`"
 
 
 def test_the_stubs_match_the_runtime():

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -46,10 +47,11 @@ def norm(x):
     return np.linalg.norm(np.asarray(x, np.float64))
 
 
-def assert_to_rounding(actual, expected, x):
+def assert_to_rounding(actual, expected, x, error_of_expected=0):
     """Within the error of the two decompositions that are compared."""
     assert actual.dtype == x.dtype
-    assert norm(actual - expected) <= 48 * np.finfo(x.dtype).eps * max(norm(x), norm(expected))
+    rounding = 48 * np.finfo(x.dtype).eps * max(norm(x), norm(expected))
+    assert norm(actual - expected) <= rounding + error_of_expected
 
 
 @every_dtype
@@ -59,6 +61,10 @@ def assert_to_rounding(actual, expected, x):
 )
 def test_functions_of_singular_values(shape, spectrum, dtype):
     x = with_singular_values(np.random.default_rng(0), shape, spectrum(min(shape))).astype(dtype)
+    # NumPy's factors are those of some x + E, so the reference is the prox at x + E. A convex prox
+    # is nonexpansive, so that is within ‖E‖ of the prox at x. ‖E‖ depends on the LAPACK: on the
+    # graded spectrum it reaches 81 ε ‖x‖ with that of NumPy 2.6.
+    backward_error = norm(map_singular_values(x, lowered(0)) - x)
     for f, change in (
         (pb.NuclearNorm(), lowered(1)),
         (pb.NuclearNorm(0), lowered(0)),
@@ -66,7 +72,7 @@ def test_functions_of_singular_values(shape, spectrum, dtype):
         (pb.SingularValue(pb.IndBallLinf(2.9)), lambda s: np.minimum(s, 2.9)),
     ):
         value, z = f.value_and_prox(x)
-        assert_to_rounding(z, map_singular_values(x, change), x)
+        assert_to_rounding(z, map_singular_values(x, change), x, backward_error)
         assert value == pytest.approx(f(z), abs=48 * np.finfo(dtype).eps * min(shape) * norm(x))
 
 
@@ -387,6 +393,13 @@ with ThreadPoolExecutor(4) as pool:
 """)
     assert len(errors) == 4
     assert max(map(float, errors)) < 1e-12
+
+
+@pytest.mark.parametrize("suffix", ["$NEWLAPACK", "$NEWLAPACK$ILP64"])
+def test_accelerate_is_bound_by_its_new_names_and_not_its_legacy_ones(suffix):
+    names = ("ilaver", *pb._loader.core.lapack_routines)
+    exported = {name + ending: None for name in names for ending in ("_", suffix)}
+    assert pb._lapack.spelling_in(SimpleNamespace(**exported)) == "{}" + suffix
 
 
 def test_show_config_names_the_blas(capsys):

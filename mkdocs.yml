@@ -1,52 +1,80 @@
+# The manual, which Zensical builds.
 site_name: proxbase
 site_description: Building blocks for proximal, coordinate-descent and active-set solvers
 use_directory_urls: false
-strict: true
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections, navigation.footer]
 
-hooks: [tools/manual.py]
 extra_css: [manual.css]
 
-markdown_extensions:
-  - md_in_html
-  - pymdownx.arithmatex: { generic: true }
-  - pymdownx.superfences
-  - toc: { permalink: true }
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options:
+            extensions: [tools/reference.py]
+            docstring_style: null
+            filters: ["!^_"]
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
 
-validation:
-  omitted_files: warn
-  anchors: warn
+markdown_extensions:
+  - admonition
+  - formulas
+  - links
+  - pymdownx.arithmatex: { generic: true }
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.snippets: { check_paths: true }
+  - pymdownx.superfences
+  - tables
+  - toc: { permalink: true, toc_depth: 3 }
 
 nav:
   - Getting started: index.md
-  - Solvers: solvers.md
-  - Examples: examples.md
-  - Functions:
-      - Catalogue: catalogue.md
-      - Oracles and promises: oracles.md
-      - Smooth losses: smooth.md
-      - Spectral functions: spectral.md
-      - Polyhedra and cones: cones.md
-      - The calculus: calculus.md
-      - Sparse iterates: iterates.md
-      - A step per entry: steps.md
-      - Complex arrays: complex.md
-      - Images: images.md
-      - The derivative of a prox: derivatives.md
-      - Other packages: interop.md
-      - scikit-learn estimators: estimators.md
-      - Your own functions: own-functions.md
-      - Reference: reference.md
-  - Coming from:
-      - ProximalBase.jl: from-julia.md
-      - PyProximal: from-pyproximal.md
+  - Installing: installing.md
+  - Fit a model:
+      - solvers.md
+      - smooth.md
+      - penalties.md
+      - images.md
+      - complex.md
+      - estimators.md
+      - examples.md
+  - Write your own solver:
+      - oracles.md
+      - coordinate-descent.md
+      - iterates.md
+      - steps.md
+      - derivatives.md
+      - interop.md
+  - Compose functions:
+      - calculus.md
+      - constraints.md
+      - cones.md
+      - parts.md
+      - spectral.md
+  - Extend:
+      - own-functions.md
+      - cpp-functions.md
+  - Embed in C++:
+      - cpp.md
+  - Reference:
+      - catalogue.md
+      - reference.md
+      - promises.md
+      - methods.md
+      - matrices.md
+      - from-julia.md
+      - from-pyproximal.md
+      - performance.md
   - The project:
-      - Installing: installing.md
-      - C++: cpp.md
-      - Performance: performance.md
-      - Architecture: architecture.md
-      - Developing: developing.md
+      - architecture.md
+      - developing.md

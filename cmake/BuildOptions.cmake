@@ -13,7 +13,11 @@ function(proxbase_compile_for target isa)
   # The other two flags change no result; they let constants be computed outside of loops.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
   # The hot loops are vectorized by hand, so -O3 would only lengthen the build.
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize> -Wall -Wextra)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2 -ftree-vectorize>)
+  # Warnings are for developers, and lengthen the build of a wheel.
+  if(NOT SKBUILD)
+    target_compile_options(${target} PRIVATE -Wall -Wextra)
+  endif()
   if(isa STREQUAL "native")
     target_compile_options(${target} PRIVATE -march=native)
   elseif(NOT isa STREQUAL "baseline")

@@ -30,6 +30,14 @@ if(NOT PROXBASE_INCREMENTAL)
     PROPERTIES UNITY_GROUP bindings)
 endif()
 
+# A unit takes the compiler up to 4 GB, which limits how many may run at once.
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR units "(${megabytes} + 2000) / 4000")
+if(NOT PROXBASE_INCREMENTAL AND units GREATER 0)
+  set_property(GLOBAL APPEND PROPERTY JOB_POOLS units=${units})
+  set(CMAKE_JOB_POOL_COMPILE units)
+endif()
+
 foreach(isa IN LISTS isas)
   set(module _core_${isa})
   pybind11_add_module(${module} NO_EXTRAS ${families} ${bindings})

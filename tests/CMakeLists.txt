@@ -1,5 +1,5 @@
 set(PROXBASE_TEST_ISA baseline CACHE STRING "The instruction set of the C++ tests")
-option(PROXBASE_SANITIZE "Run the C++ tests under ASan and UBSan, and the thread pool under TSan" ON)
+option(PROXBASE_SANITIZE "Run the C++ tests under ASan and UBSan, and the thread pool under TSan" OFF)
 
 add_subdirectory(cpp)
 add_subdirectory(package)

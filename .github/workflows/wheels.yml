@@ -30,7 +30,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python -m pip install "cibuildwheel>=3"
+      - run: python -m pip install "cibuildwheel>=4"
       - run: python -m cibuildwheel
       - uses: actions/upload-artifact@v4
         with:

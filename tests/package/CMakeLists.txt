@@ -1,18 +1,6 @@
 # The library as its users get it: each public header alone, the installed package, and a subproject.
 
-# One file for each header, all linked together, which also finds a definition that is not inline.
-# Those under detail/ come with the others, and would take longest alone.
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
-  ${PROJECT_SOURCE_DIR}/include/*.hpp)
-list(FILTER headers EXCLUDE REGEX "/detail/")
-add_library(proxbase_headers SHARED)
-foreach(header IN LISTS headers)
-  file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
-  target_sources(proxbase_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
-endforeach()
-proxbase_compile_for(proxbase_headers ${PROXBASE_TEST_ISA})
-target_compile_options(proxbase_headers PRIVATE -O0 -Wpedantic -Werror)
-target_precompile_headers(proxbase_headers PRIVATE <Eigen/Core>)
+include(headers.cmake)
 
 # Builds the project in `source` apart from this one, and runs its `program`.
 function(add_consumer_test name source program)
@@ -33,12 +21,24 @@ set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED installed
 
 add_consumer_test(add_subdirectory ${CMAKE_CURRENT_SOURCE_DIR}/subproject example/coordinate_descent)
 
-# Ways of compiling that would give wrong results must say so.
-add_executable(fast_math EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/proxbase/simd/pack.hpp.cpp)
-target_link_libraries(fast_math PRIVATE proxbase::proxbase)
-target_compile_options(fast_math PRIVATE -ffast-math)
-add_test(NAME package.fast_math COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target fast_math)
-set_tests_properties(package.fast_math PROPERTIES PASS_REGULAR_EXPRESSION "proxbase needs IEEE arithmetic")
+# The build of `source` with `flag` must stop at one error, which says `message`.
+function(add_refusal_test name source flag message)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE proxbase::proxbase)
+  target_compile_options(${name} PRIVATE -O0 ${flag})
+  add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${name})
+  set_tests_properties(package.${name} PROPERTIES RESOURCE_LOCK build_folder
+    PASS_REGULAR_EXPRESSION "${message}" FAIL_REGULAR_EXPRESSION ": error: .*: error: ")
+endfunction()
+
+add_refusal_test(fast_math ${CMAKE_CURRENT_BINARY_DIR}/proxbase/simd/pack.hpp.cpp -ffast-math
+  "proxbase needs IEEE arithmetic")
+foreach(call IN ITEMS VALUE_OF_INTEGERS PROX_OF_INTEGERS VIOLATION_OF_INTEGERS)
+  add_refusal_test(${call} misuse.cpp -D${call} "must hold float or double")
+endforeach()
+foreach(call IN ITEMS CONST_OUT OUT_OF_ANOTHER_PRECISION)
+  add_refusal_test(${call} misuse.cpp -D${call} "out must not be const")
+endforeach()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   file(CONFIGURE OUTPUT avx2.cpp CONTENT "#include <proxbase/simd/pack.hpp>\nint main() {}\n")

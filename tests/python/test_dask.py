@@ -14,6 +14,7 @@ from proxbase.interop import from_dask
 
 da, distributed = map(pytest.importorskip, ("dask.array", "distributed"))
 
+pytestmark = pytest.mark.adapters
 rng = np.random.default_rng(5)
 X = rng.standard_normal((300, 6))
 Y = 1.0 * (rng.random(300) < expit(2 * X[:, 0] - X[:, 1] + 1))

@@ -17,7 +17,10 @@ with warnings.catch_warnings():
         pytest.importorskip, ("copt", "pylops", "pyproximal", "torch")
     )
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+pytestmark = [
+    pytest.mark.adapters,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning"),
+]
 rng = np.random.default_rng(12)
 X, Y = rng.standard_normal((20, 8)), rng.standard_normal(20)
 LOSS = pb.LeastSquaresLoss(Y, X)

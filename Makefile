@@ -7,6 +7,8 @@ ISAS ?= host
 ISA ?= baseline
 
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+# pip compiles no bytecode here, so Python must keep that of the modules which are really imported.
+unexport PYTHONDONTWRITEBYTECODE
 PY := $(abspath $(VENV))/bin/python
 CMAKE := cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE=$(PY) --log-level=WARNING
 # The workers fill the cores, so more threads of BLAS would only wait for each other.
@@ -98,7 +100,7 @@ portability: $(VENV)/build.group build/eigen5
 	tools/system_packages.sh googletest libeigen3-dev g++-aarch64-linux-gnu qemu-user \
 	  g++-mingw-w64-x86-64-posix wine wine64 clang-19 libc++-19-dev libc++abi-19-dev
 	for platform in $(PLATFORMS); do \
-	  cmake -G Ninja -S tests/portability -B build/$$platform --toolchain $$platform.cmake && \
+	  cmake -G Ninja -Wno-deprecated -S tests/portability -B build/$$platform --toolchain $$platform.cmake && \
 	  cmake --build build/$$platform -j $(JOBS) && $(CTEST) --test-dir build/$$platform || exit; \
 	done
 

@@ -12,6 +12,16 @@ std::shared_ptr<Copies> copies_of(AnyFunction f, Loans loans = {}) {
   return std::make_shared<Copies>(Copies{std::move(f), std::move(loans)});
 }
 
+/// pybind11's cast looks up both types in hash tables, which takes a sixth of a small call. An
+/// initialized instance with no other C++ base needs none of that.
+FunctionObject& held_by(py::handle self) {
+  const auto* const instance = reinterpret_cast<py::detail::instance*>(self.ptr());
+  if (PyObject_TypeCheck(self.ptr(), FunctionObject::type) != 0 && instance->simple_layout &&
+      instance->simple_holder_constructed)
+    return *static_cast<FunctionObject*>(instance->simple_value_holder[0]);
+  return self.cast<FunctionObject&>();
+}
+
 }  // namespace
 
 const std::vector<ClassEntry>& registry() { return classes; }
@@ -23,7 +33,7 @@ void add_class(const char* name, const char* example, const std::type_info& type
 }
 
 FunctionObject& FunctionObject::of(py::handle self) {
-  auto& object = self.cast<FunctionObject&>();
+  FunctionObject& object = held_by(self);
   const py::scoped_critical_section guard(self);
   if (!object.copies_) {
     object.self_ = self;
@@ -36,8 +46,8 @@ py::object FunctionObject::wrap(const AnyFunction& f) {
   if (const auto* const users = f.as<UserFunction>()) return users->copy_of_object();
   const auto entry = std::ranges::find(registry(), std::type_index(f.type()), &ClassEntry::type);
   if (entry == registry().end()) fail<TypeError>(f.name(), "this function has no Python class");
-  const py::object type = py::module_::import("proxbase").attr(entry->name);
-  py::object self = type.attr("__new__")(type);
+  const py::object cls = py::module_::import("proxbase").attr(entry->name);
+  py::object self = cls.attr("__new__")(cls);
   auto& object = self.cast<FunctionObject&>();
   object.self_ = self;
   object.copies_ = copies_of(f, Loans::current ? *Loans::current : Loans());

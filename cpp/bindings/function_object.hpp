@@ -38,6 +38,8 @@ class FunctionObject {
   [[nodiscard]] bool is_users() const { return entry_ == nullptr; }
   [[nodiscard]] py::object parameter(std::size_t i);
 
+  static inline PyTypeObject* type = nullptr;
+
   /// The sole use of the function's workspace for one call. A caller who finds it taken, by another
   /// thread or by one that a fork left behind, works on a spare copy, so nobody ever waits.
   class Lease {

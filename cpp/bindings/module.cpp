@@ -85,6 +85,7 @@ void define_module(py::module_& module) {
   py::register_local_exception_translator(translate_error);
 
   py::class_<FunctionObject> type(module, "Oracles", py::module_local());
+  FunctionObject::type = reinterpret_cast<PyTypeObject*>(type.ptr());
   type.def(py::init<>());
   type.def("_initialize", [](py::handle self, std::size_t entry, const py::tuple& arguments) {
     FunctionObject::initialize(self, registry().at(entry), arguments);

@@ -12,6 +12,7 @@ function(add_tests name level sanitizers)
   gtest_discover_tests(${name} TEST_PREFIX "${name}." DISCOVERY_MODE PRE_TEST)
 endfunction()
 
+# -O0 compiles quickest, but the tests of matrices would then run long.
 add_tests(proxbase_tests -O0 address,undefined ${function_tests})
 add_tests(proxbase_matrix_tests -Og address,undefined ${matrix_tests})
 

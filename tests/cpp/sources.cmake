@@ -8,8 +8,7 @@ list(REMOVE_ITEM function_tests ${matrix_tests})
 set_source_files_properties(${function_tests} PROPERTIES UNITY_GROUP functions)
 set_source_files_properties(${matrix_tests} PROPERTIES UNITY_GROUP matrices)
 
-# With Eigen's assertions. `level` is -O0, which compiles quickest, or -Og for tests that would then
-# run too long.
+# With Eigen's assertions, at an optimization `level`.
 function(proxbase_compile_tests target isa level)
   proxbase_compile_for(${target} ${isa})
   target_link_libraries(${target} PRIVATE GTest::gtest_main)

@@ -30,12 +30,20 @@ if(NOT PROXBASE_INCREMENTAL)
     PROPERTIES UNITY_GROUP bindings)
 endif()
 
-# A unit takes the compiler up to 4 GB, which limits how many may run at once.
+# A unit takes the compiler about 4 GB, so the memory limits how many run at once, as the cores do.
 cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
-math(EXPR units "(${megabytes} + 2000) / 4000")
-if(NOT PROXBASE_INCREMENTAL AND units GREATER 0)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR units "1 + ${megabytes} / 5000")
+if(units GREATER cores)
+  set(units ${cores})
+endif()
+if(NOT PROXBASE_INCREMENTAL)
   set_property(GLOBAL APPEND PROPERTY JOB_POOLS units=${units})
   set(CMAKE_JOB_POOL_COMPILE units)
+  # GCC spends a tenth of its time collecting garbage. With this it starts only when it has used
+  # half of its share of the memory.
+  math(EXPR kilobytes "${megabytes} * 256 / ${units}")
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=${kilobytes}>)
 endif()
 
 foreach(isa IN LISTS isas)

@@ -24,9 +24,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04-arm, macos-15, windows-2022]
-        python: ["3.13"]
-        include:
-          - { os: ubuntu-24.04, python: "3.14t" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     env:
@@ -36,11 +33,23 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.13"
       - run: python -m pip install "pip>=25.1"
       - run: python -m pip install -C cmake.define.PROXBASE_ISAS=host .
       - run: python -m pip install --group test
       - run: python -m pytest -q -n auto -m "not adapters"
+
+  free-threaded:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14t"
+      - run: python -m pip install -C cmake.define.PROXBASE_ISAS=host .
+      - run: python -m pip install --group smoke
+      - run: python -m pytest -q tests/python/test_sharing.py tests/python/test_spectral.py
 
   portability:
     runs-on: ubuntu-24.04

@@ -26,6 +26,7 @@ function(add_refusal_test name source flag message)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${name} PRIVATE proxbase::proxbase)
   target_compile_options(${name} PRIVATE -O0 ${flag})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_test(NAME package.${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${name})
   set_tests_properties(package.${name} PROPERTIES RESOURCE_LOCK build_folder
     PASS_REGULAR_EXPRESSION "${message}" FAIL_REGULAR_EXPRESSION ": error: .*: error: ")
@@ -52,3 +53,5 @@ endif()
 # Others build these files; the targets give clang-tidy their compile commands.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cpp example EXCLUDE_FROM_ALL)
 add_library(count_allocations OBJECT EXCLUDE_FROM_ALL ../python/count_allocations.cpp)
+add_library(misuse OBJECT EXCLUDE_FROM_ALL misuse.cpp)
+target_link_libraries(misuse PRIVATE proxbase::proxbase)

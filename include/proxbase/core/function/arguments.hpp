@@ -7,20 +7,9 @@
 
 namespace proxbase {
 
-namespace detail {
-
-template <class Scalar>
-struct CheckedPrecision {
-  static_assert(Precision<Scalar>,
-                "proxbase: this array must hold float or double; convert it with .cast<double>()");
-  using Type = std::conditional_t<Precision<Scalar>, Scalar, double>;
-};
-
-}  // namespace detail
-
-/// The precision of an array that must be real.
+/// The precision of an array that must be real, or double as a stand-in.
 template <Array X>
-using RealIn = typename detail::CheckedPrecision<ScalarIn<X>>::Type;
+using RealIn = std::conditional_t<Precision<ScalarIn<X>>, ScalarIn<X>, double>;
 
 /// `strided(x)` for an array that must be real.
 template <Array X>
@@ -28,6 +17,9 @@ Strided<const RealIn<X>> real_input(const X& x) {
   if constexpr (Precision<ScalarIn<X>>) {
     return strided(x);
   } else {
+    static_assert(
+        std::is_same_v<ScalarIn<X>, RealIn<X>>,
+        "proxbase: this array must hold float or double; convert it with .cast<double>()");
     return {};
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxbase/algorithms/pools.hpp"
 #include "proxbase/algorithms/reductions.hpp"
 
 namespace proxbase {
@@ -28,21 +29,63 @@ void ball_derivative(const Input<T>& x, const Input<T>& v, double r, const View<
   radial_derivative(x, v, length, inside ? 1 : r == 0 ? 0 : r / length, inside, out);
 }
 
+/// How fast a level must move so that the entries which it cuts keep their total, as x moves along
+/// v. `sign(x)` is ±1 at those entries, and 0 at the others.
+template <class T, class Sign>
+double rate_of_level(const Input<T>& x, const Input<T>& v, Step<T> gamma, const Sign& sign) {
+  using Sums = std::pair<double, double>;
+  const auto of_block = [&](Index first, Index count) {
+    const View<const T> block = x.part(first, count);
+    return Sums{
+        sum_of(
+            block, [sign](auto at, auto along) { return sign(at) * along; }, v.data + first),
+        sum_of(
+            block, [sign](auto at, auto step) { return abs(sign(at)) * step; }, gamma.part(first))};
+  };
+  const auto [rise, weight] = reduce_blocks<Sums>(
+      x.size, 2, of_block,
+      +[](Sums a, Sums b) { return Sums{a.first + b.first, a.second + b.second}; });
+  return rise / weight;
+}
+
 /// Replaces each run of equal values in z by the mean of v there, weighted by 1/γ. A run from
 /// `first` to `last` is left at v unless `is_pool(first, last)`.
 template <class T, class IsPool>
 void average_over_runs(T* z, const T* v, Index n, Step<T> gamma, IsPool is_pool) {
+  using V = Pack<double>;
+  constexpr Index kMostRuns = 256;
+  std::array<double, kMostRuns> totals;
+  std::array<double, kMostRuns> weights;
+  std::array<double, kMostRuns> sizes;
   for (Index first = 0, end = 0; first < n; first = end) {
-    double total = zero_or_nan(z[first]);
-    double weight = 0;
-    do {
-      const double share = gamma.is_scalar() ? 1 : gamma[first] / gamma[end];
-      total += share * v[end];
+    // Short runs would mispredict a branch each, so the sums start afresh through a mask.
+    Index runs = 0;
+    V total = 0;
+    V weight = 0;
+    for (Index start = first; end < n && runs < kMostRuns; ++end) {
+      const double share = gamma.is_scalar() ? 1 : gamma[start] / gamma[end];
+      const double next = end + 1 < n ? z[end + 1] : kNaN;
+      const Mask<double> goes_on = V(z[end]) == next;
+      total += share * v[end] + zero_or_nan(V(z[end]));
       weight += share;
-      ++end;
-    } while (end < n && z[end] == z[first]);
-    const bool pooled = end - first == 1 || is_pool(first, end - 1);
-    for (Index i = first; i < end; ++i) z[i] = pooled ? static_cast<T>(total / weight) : v[i];
+      totals[runs] = total.first();
+      weights[runs] = weight.first();
+      sizes[runs] = static_cast<double>(end + 1 - start);
+      total = select(goes_on, total, 0);
+      weight = select(goes_on, weight, 0);
+      const Index ends = 1 - (goes_on.bits() & 1U);
+      runs += ends;
+      start += ends * (end + 1 - start);
+    }
+    Pools{totals.data(), sizes.data(), runs}.spread([&](Index k) { return totals[k] / weights[k]; },
+                                                    z + first, end - first);
+    for (Index k = 0, start = first; k < runs; ++k) {
+      const auto size = static_cast<Index>(sizes[k]);
+      // One test, which seldom passes, in place of two that are hard to predict.
+      if (Index{is_pool(start, start + size - 1)} * size + 1 < size)
+        std::copy_n(v + start, size, z + start);
+      start += size;
+    }
   }
 }
 

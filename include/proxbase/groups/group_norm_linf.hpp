@@ -40,13 +40,19 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
     BlockBuffer<T> buffer;
     const View<T> bounds(buffer.data(), batch);
     find_bounds(batch, in, gamma, bounds);
-    const auto clip = [](auto v, auto bound) {
-      return clamp(v + zero_or_nan(bound), -bound, bound);
+    const auto clip = [in](auto lanes, auto bound) {
+      return clamp(lanes.load(in) + zero_or_nan(bound), -bound, bound);
     };
-    map_groups(batch, in, bounds.data, clip, out);
+    map_groups(batch, out, clip, bounds.data);
     return lam_ * sum_of(
                       bounds, [](auto bound, auto weight) { return weigh(bound, weight); },
                       group_weights());
+  }
+
+  [[nodiscard]] auto group_prox_in_lanes() const {
+    return [lam = lam_](auto& x, auto step, auto weight) {
+      return lam * weigh(clip_mass(x, step * (lam * weight)), weight);
+    };
   }
 
   template <class T>
@@ -87,13 +93,13 @@ class GroupNormLinf : public GroupPenalty<GroupNormLinf> {
     const auto mass = [&](Index j) { return gamma[j] * level(batch, j); };
     for (Index j = 0; j < batch.size; ++j) bounds[j] = static_cast<T>(mass(j));
     for_each_pack<T>(batch.size, [&](auto lanes) {
-      lanes.store(bounds.data,
-                  levels_of(GroupLanes<T>(batch, lanes.at, in), lanes.load(bounds.data)));
+      const Bundle<T> groups = GroupLanes<T>(batch, lanes.at, in).bundle();
+      lanes.store(bounds.data, levels_of(groups, Magnitude(), lanes.load(bounds.data), 0).value());
     });
     BlockBuffer<T> buffer;
     for (Index j = 0; j < batch.size; ++j) {
       const View<const T> group = batch.members(in, j);
-      if (GroupLanes<T>::is_short(group.size)) continue;
+      if (GroupLanes<T>::is_short(group.size) && std::isfinite(bounds[j])) continue;
       T* const scratch =
           fits_the_stack(group.size) ? buffer.data() : workspace_.take<T>(group.size);
       bounds[j] = static_cast<T>(

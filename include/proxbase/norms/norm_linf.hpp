@@ -14,17 +14,23 @@ double clip_mass(const View<const T>& x, double mass, const View<T>& out, T* scr
   return level;
 }
 
+/// The same in each lane.
+template <class T, Index Length>
+Pack<T> clip_mass(Bundle<T, Length>& x, Like<Pack<T>> mass) {
+  const Pack<T> level = levels_of(x, Magnitude(), mass, 0).value();
+  x.map([level](Pack<T> v) { return clamp(v, -level, level); });
+  return level;
+}
+
 /// The derivative of the clipping at a bound that takes a fixed mass off x: the clipped entries
 /// move together. `out` may be v.
 template <class T>
 void clip_derivative(const Input<T>& x, const Input<T>& v, double bound, const View<T>& out) {
   if (!(bound > 0)) return write_constant<T>(zero_or_nan(bound), v, out);
   const auto sign = [bound](auto at) { return select(abs(at) > bound, with_sign_of(at, 1), 0); };
-  const double rise = sum_of(x, [sign](auto at, auto along) { return sign(at) * along; }, v.data);
-  const double clipped = sum_of(x, [sign](auto at) { return abs(sign(at)); });
   transform(
       out,
-      [sign, rate = rise / clipped](auto at, auto along) {
+      [sign, rate = rate_of_level<T>(x, v, {}, sign)](auto at, auto along) {
         return select(sign(at) == 0, along, sign(at) * rate);
       },
       x, v);
@@ -46,6 +52,10 @@ class NormLinf : public Norm<NormLinf> {
   double prox_kernel(const Input<T>& x, Step<T> gamma, const View<T>& out,
                      bool /*with_value*/) const {
     return lam() * clip_mass(x, gamma.scalar * lam(), out, workspace_.take<T>(x.size));
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double gamma) const {
+    return [lam = lam(), mass = gamma * lam()](auto& x) { return lam * clip_mass(x, mass); };
   }
 
   template <class T>

@@ -14,6 +14,7 @@ class SlabGeometry {
     const View<const double> values(a_.values().data(), layout);
     root_mean_square_ = norm_l2<double>(values) / std::sqrt(values.size);
     if (!(root_mean_square_ > 0)) fail(who, "a must not be zero");
+    unit_ = 1 / root_mean_square_;
   }
 
   [[nodiscard]] const Parameter& a() const { return a_; }
@@ -25,7 +26,9 @@ class SlabGeometry {
   /// ⟨a, x⟩ less the nearest number in the range.
   template <class T>
   [[nodiscard]] double residual(const View<const T>& x) const {
-    const double product = sum_of(x, std::multiplies<>(), a_);
+    const T* const a = x.size <= kShortVector ? a_.in_place<T>(x) : nullptr;
+    const double product = a ? sum_short<T>(x.size, std::multiplies<>(), x.data, a)
+                             : sum_of(x, std::multiplies<>(), a_);
     return product - clamp(product, lower_, upper_);
   }
 
@@ -46,9 +49,10 @@ class SlabGeometry {
   }
 
   template <class T>
-  double project(View<const T> x, Step<T> gamma, const View<T>& out) const {
+  double project(const View<const T>& given, Step<T> gamma, const View<T>& out) const {
+    View<const T> x(given.data, given);
     if (x.size == 0) return 0;
-    const double unit = 1 / root_mean_square_;
+    const double unit = unit_;
     const Step<T> metric{1, gamma.entries};
     const double weight =
         gamma.is_scalar()
@@ -58,7 +62,7 @@ class SlabGeometry {
                   [unit](auto step, auto a) { return step * (a * unit) * (a * unit); }, a_);
     // A move much longer than the result leaves its rounding error in the residual; the next
     // projection removes that.
-    for (int round = 0; round < kMostRounds; ++round, x = out) {
+    for (int round = 0; round < kMostRounds; ++round, x.data = out.data) {
       const double excess = residual(x);
       if (!std::isfinite(excess)) return fill_nan(out);
       if (excess == 0) break;
@@ -66,10 +70,31 @@ class SlabGeometry {
         const auto z = multiply_add(a * unit * step, -length, v);
         return Evaluated<Pack<T>>{abs(z * a), z};
       };
-      if (transform_and_sum(out, move, x, metric, a_) > 64 * kMembership<T> * abs(excess)) return 0;
+      if (transform_and_sum(out, move, x, metric, a_) > kCleanShare<T> * abs(excess)) return 0;
     }
     assign(out, x);
     return 0;
+  }
+
+  /// The first round of the same in each lane. Returns zeros, or NaN where another is needed.
+  [[nodiscard]] auto projection_in_lanes() const {
+    return [a = a_.values().data(), spacing = Index{!a_.is_uniform()}, unit = unit_, lower = lower_,
+            upper = upper_]<class T, Index Length>(Bundle<T, Length>& x) {
+      using V = Pack<T>;
+      V product = 0;
+      x.for_each([&](Index i) { product = multiply_add(x[i], a[i * spacing], product); });
+      const V excess = product - clamp(product, lower, upper);
+      const V move = excess * unit * (-unit / static_cast<double>(x.length()));
+      V size = 0;
+      x.for_each([&](Index i) {
+        const V normal = a[i * spacing];
+        x[i] = multiply_add(move, normal, x[i]);
+        size += abs(x[i] * normal);
+      });
+      const auto is_clean =
+          size >= kCleanShare<T> * abs(excess) && abs(move) >= std::numeric_limits<T>::min();
+      return select(is_clean || excess == 0, size * 0, kNaN);
+    };
   }
 
   /// v inside the slab, and outside it the projection of v onto the parallel plane through zero.
@@ -87,11 +112,16 @@ class SlabGeometry {
  private:
   /// Enough to cross the whole range of exponents.
   static constexpr int kMostRounds = 48;
+  /// A result of at least this share of the move is clear of the move's rounding.
+  template <class T>
+  static constexpr double kCleanShare = 64 * kMembership<T>;
 
   Parameter a_;
   double lower_;
   double upper_;
   double root_mean_square_;
+  /// Its reciprocal.
+  double unit_;
 };
 
 template <class Derived>
@@ -111,6 +141,10 @@ class Slab : public Function<Derived> {
     if (x.size == 0 && (geometry_.lower() > 0 || geometry_.upper() < 0))
       fail(this->name(), "the set is empty: x has no entries");
     return geometry_.project(x, gamma, out);
+  }
+
+  [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
+    return geometry_.projection_in_lanes();
   }
 
   template <class T>

@@ -48,8 +48,8 @@ struct Entries {
   /// Their share of a constant term, which goes with the first entry so that it is counted once.
   [[nodiscard]] double share_of(double constant) const {
     if (constant == 0) return 0;
-    const bool has_first = indices ? std::count(indices, indices + size, 0) > 0 : first == 0;
-    return has_first ? constant : 0;
+    const Index firsts = indices ? std::count(indices, indices + size, 0) : Index{first == 0};
+    return firsts == 0 ? 0 : constant * static_cast<double>(firsts);
   }
 };
 
@@ -58,8 +58,10 @@ template <class T>
 struct View : Entries {
   T* data = nullptr;
 
-  View(T* data, const Entries& entries) : Entries(entries), data(data) {}
-  View(T* data, const Layout& layout) : Entries(all(layout)), data(data) {}
+  // Field by field, since a copy of the whole goes through memory, and stalls on a short vector.
+  View(T* data, const Entries& of)
+      : Entries{of.layout, of.size, of.first, of.indices, of.group}, data(data) {}
+  View(T* data, const Layout& layout) : View(data, all(layout)) {}
   View(T* data, const Layout&& layout) = delete;
 
   // NOLINTNEXTLINE(google-explicit-constructor): as T* converts to const T*

@@ -75,6 +75,7 @@ nav:
       - from-julia.md
       - from-pyproximal.md
       - performance.md
+      - performance-linalg.md
   - The project:
       - architecture.md
       - developing.md

@@ -8,7 +8,7 @@ add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
 add_subdirectory(../.. proxbase)
 include(../cpp/sources.cmake)
 
-list(FILTER function_tests INCLUDE REGEX "/test_(oracles|smooth|images|threads)\\.cpp$")
+list(FILTER function_tests INCLUDE REGEX "/test_(oracles|short_vectors|smooth|images|threads)\\.cpp$")
 add_executable(spread ${function_tests} ../cpp/spectral.cpp)
 # Without inlining, the names of the sections would overflow a Windows object file.
 proxbase_compile_tests(spread baseline -O1)

@@ -82,7 +82,7 @@ test-headers: system-packages $(VENV)/build.group
 # The compositions, on a module built with ASan and UBSan. Python itself is not, so the sanitizer is
 # loaded first, with the C++ library whose exceptions it must see.
 SANITIZED_TESTS = crossings call_sequences random_compositions calculus conjugates iterates \
-  user_functions borrowing extremes membership unlike_scales sums coordinates prox_jvp \
+  user_functions borrowing extremes membership unlike_scales sums coordinates prox_jvp short_vectors long_vectors \
   minimize minimize_crossings minimize_path minimize_scales coordinate_descent regression_models
 test-sanitized: $(VENV)/build.group $(VENV)/test.group
 	$(CMAKE) -B build/sanitized -DCMAKE_BUILD_TYPE=None -DPROXBASE_PYTHON=ON -DPROXBASE_ISAS="$(ISA)" \

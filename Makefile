@@ -86,6 +86,7 @@ SANITIZED_TESTS = crossings call_sequences random_compositions calculus conjugat
   minimize minimize_crossings minimize_path minimize_scales coordinate_descent regression_models
 test-sanitized: $(VENV)/build.group $(VENV)/test.group
 	$(CMAKE) -B build/sanitized -DCMAKE_BUILD_TYPE=None -DPROXBASE_PYTHON=ON -DPROXBASE_ISAS="$(ISA)" \
+	  -DPROXBASE_INCREMENTAL=ON \
 	  -DCMAKE_CXX_FLAGS="-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all" \
 	  -DCMAKE_LIBRARY_OUTPUT_DIRECTORY=$(CURDIR)/build/sanitized/proxbase
 	cmake --build build/sanitized -j $(JOBS)

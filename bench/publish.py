@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from causes import CAUSES
+from causes import CAUSES, UNREAD
 from harness.chart import draw
 from harness.goals import BASE, COPY, CPP, DRAW, FLOOR, OPERATORS, OURS, Verdict, fastest, rivals
 from harness.report import ABOUT, microseconds, spread
@@ -95,6 +95,8 @@ def worst(found):
 
 
 def by_family(rows):
+    rows = [row for row in rows if not re.match(UNREAD, row["name"])]
+
     def of(family):
         names = {row.name for row in families()[family].ROWS}
         return [lead for lead in leads(rows) if lead.name in names]

@@ -26,6 +26,9 @@ function(proxbase_compile_for target isa)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
     # GCC would clear and copy a shape by a string instruction, whose start costs more than a call.
     target_compile_options(${target} PRIVATE -mstringop-strategy=libcall)
+    # These passes lengthen the build, and gain nothing on a processor that reorders instructions.
+    target_compile_options(${target} PRIVATE -fno-schedule-insns2 -fno-gcse -fno-rerun-cse-after-loop
+      -fno-devirtualize-speculatively)
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC 12 reports the deliberately undefined registers of its own AVX-512 header.

@@ -152,12 +152,10 @@ class Kernels : public Description {
                                             : prox_of<T>(self(), fiber, {call.gamma}, fiber,
                                                          gives_value_and_array(call.oracle));
       };
-      const auto for_all = [](auto formula) {
-        return [formula](auto& x, Index /*j*/) { return formula(x); };
-      };
       if (call.oracle == Oracle::Value)
-        return map_fibers<T, false>(call.fibers, for_all(self().value_in_lanes(call.slack)), alone);
-      return map_fibers<T>(call.fibers, for_all(self().prox_in_lanes(call.gamma)), alone);
+        return map_fibers<T, false>(call.fibers, for_every_fiber(self().value_in_lanes(call.slack)),
+                                    alone);
+      return map_fibers<T>(call.fibers, for_every_fiber(self().prox_in_lanes(call.gamma)), alone);
     } else {
       return std::nullopt;
     }

@@ -47,18 +47,19 @@ class SlabGeometry {
     return value_from<T>(distance, size, x.size, slack);
   }
 
-  template <class T, Index Length>
-  [[nodiscard]] Pack<T> value(const Bundle<T, Length>& x, double slack) const {
-    const double* const a = a_.values().data();
-    Pack<T> product = 0;
-    Pack<T> size = 0;
-    x.for_each([&](Index i) {
-      const Pack<T> term = x[i] * a[a_.is_uniform() ? 0 : i];
-      product += term;
-      size += abs(term);
-    });
-    return value_from<T>(abs(product - clamp(product, lower_, upper_)), finite_or_nan(size),
-                         x.length(), slack);
+  [[nodiscard]] auto value_in_lanes(double slack) const {
+    return [this, slack]<class T, Index Length>(const Bundle<T, Length>& x) {
+      const double* const a = a_.values().data();
+      Pack<T> product = 0;
+      Pack<T> size = 0;
+      x.for_each([&](Index i) {
+        const Pack<T> term = x[i] * a[a_.is_uniform() ? 0 : i];
+        product += term;
+        size += abs(term);
+      });
+      return value_from<T>(abs(product - clamp(product, lower_, upper_)), finite_or_nan(size),
+                           x.length(), slack);
+    };
   }
 
   template <class T>
@@ -163,9 +164,7 @@ class Slab : public Function<Derived> {
     return geometry_.project(x, gamma, out);
   }
 
-  [[nodiscard]] auto value_in_lanes(double slack) const {
-    return [this, slack](const auto& x) { return geometry_.value(x, slack); };
-  }
+  [[nodiscard]] auto value_in_lanes(double slack) const { return geometry_.value_in_lanes(slack); }
 
   [[nodiscard]] auto prox_in_lanes(double /*gamma*/) const {
     return geometry_.projection_in_lanes();

@@ -201,4 +201,10 @@ double map_fibers(const Fibers<T>& fibers, const Formula& formula,
   return detail::map_fibers<T>(fibers, in_lanes, alone);
 }
 
+/// A formula of a Bundle alone, as one for `map_fibers`.
+template <class Formula>
+auto for_every_fiber(const Formula& formula) {
+  return [formula](auto& x, Index /*j*/) { return formula(x); };
+}
+
 }  // namespace proxbase

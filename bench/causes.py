@@ -35,9 +35,10 @@ CAUSES = {
         "Small or narrow float32 matrices",
         "The predictor, the responses and the loss are in double precision; the peer's are not.",
     ),
-    r"all threads": (
-        "All threads",
-        "The threads of BLAS and those of proxbase share two cores.",
+    r"IndBallL1.*sorted": (
+        "The ℓ1 ball of a sorted vector",
+        "Its sample holds both ends, so the bound that it suggests is too high, and the search "
+        "starts again.",
     ),
     r"^(Norm|SqrNorm|Linear|IndHyper|IndHalf|IndBall)": (
         "Streams of memory",
